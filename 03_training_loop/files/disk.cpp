@@ -32,13 +32,6 @@ bool write_all(int descriptor, const char* data, int64_t bytes) {
   return true;
 }
 
-// A rename changes the folder, so it is the folder that must reach the disk. Some file systems
-// cannot promise that, and then there is nothing more to do.
-void sync_folder_of(const std::string& path) {
-  const int folder = open(fs::absolute(path).parent_path().c_str(), O_RDONLY);
-  if (folder >= 0) fsync(folder), close(folder);
-}
-
 }  // namespace
 
 File::File(const std::string& path)
@@ -68,30 +61,6 @@ void File::read(void* to, int64_t offset, int64_t bytes) const {
 }
 
 bool File::try_lock() { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
-
-NewFile::NewFile(const std::string& path)
-    : path_(path),
-      partial_(path + ".partial"),
-      descriptor_(open(partial_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)) {
-  if (descriptor_ < 0) cannot_write(path_);
-}
-
-NewFile::~NewFile() {
-  close(descriptor_);
-  unlink(partial_.c_str());  // after a commit there is none
-}
-
-void NewFile::write(const void* data, int64_t bytes) {
-  if (!write_all(descriptor_, static_cast<const char*>(data), bytes)) cannot_write(path_);
-}
-
-// [region commit]
-void NewFile::commit() {
-  if (fsync(descriptor_) != 0) cannot_write(path_);  // first the bytes are on the disk,
-  rename(partial_, path_);                           // then the name points to them
-  sync_folder_of(path_);
-}
-// [endregion]
 
 void append(const std::string& path, std::string_view bytes) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);

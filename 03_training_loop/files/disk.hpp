@@ -28,23 +28,6 @@ class File {
   int descriptor_;
 };
 
-// A file that appears under its name only on commit(), whole and safely on the disk. Until then it
-// is PATH.partial, which is deleted if anything goes wrong.
-class NewFile {
- public:
-  explicit NewFile(const std::string& path);
-  NewFile(const NewFile&) = delete;
-  NewFile& operator=(const NewFile&) = delete;
-  ~NewFile();
-
-  void write(const void* data, int64_t bytes);
-  void commit();
-
- private:
-  std::string path_, partial_;
-  int descriptor_;
-};
-
 void append(const std::string& path, std::string_view bytes);
 
 bool exists(const std::string& path);

@@ -6,6 +6,7 @@
 #include "03_training_loop/files/excerpt.hpp"
 #include "common/bf16.hpp"
 #include "common/buffer.hpp"
+#include "common/files.hpp"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
               "numbers are stored as they lie in memory");
@@ -179,7 +180,7 @@ void write_safetensors(const std::string& path, const std::vector<NamedTensor>& 
   header.resize((header.size() + 7) / 8 * 8, ' ');  // so that the numbers are aligned
   const uint64_t length = header.size();
 
-  disk::NewFile file(path);
+  NewFile file(path);
   file.write(&length, sizeof length);
   file.write(header.data(), length);
   for (const auto& [name, tensor] : tensors) {

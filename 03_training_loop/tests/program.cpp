@@ -127,12 +127,11 @@ TEST_CASE("the vocabulary's padding is never sampled, and never in the loss") {
   CHECK(highest == vocabulary - 1);
 }
 
-TEST_CASE("an empty path counts as left out, and the run says so") {
+TEST_CASE("an empty path is refused") {
   const Workshop shop;
-  const Finished run = shop.succeed(shop.tiny("a") + Words{"--steps", "1", "--resume", ""});
-  CHECK(has(run.err, "--resume is empty, so it counts as left out"));
-  CHECK_FALSE(has(run.err, "--data is empty"));
-  CHECK(run.number("steps") == 1);
+  shop.refuse(shop.tiny("a") + Words{"--steps", "1", "--resume", ""}, "--resume is empty");
+  shop.refuse({"eval", "--data", ""}, "--data is empty");
+  CHECK_FALSE(path_exists(shop / "a"));
 }
 
 TEST_CASE("too little text says how much there is and how much is needed") {

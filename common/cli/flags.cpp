@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 
 #include "common/error.hpp"
@@ -13,6 +12,12 @@ namespace {
 std::string as_text(double number) {
   const bool whole = number == std::floor(number) && std::abs(number) < 9e18;
   return whole ? concat(static_cast<int64_t>(number)) : concat(number);
+}
+
+// A shell turns --resume "$RUN" into an empty text if RUN is not set.
+const std::string& not_empty(const std::string& flag, const std::string& text) {
+  if (text.empty()) throw InputError(flag, " is empty: give it a value, or leave it out");
+  return text;
 }
 
 }  // namespace
@@ -32,14 +37,8 @@ Flags& Flags::add(const std::string& name, bool& target, const std::string& help
   return append({name, help, "", "", [&target](const std::string&) { target = true; }});
 }
 
-// A shell turns --resume "$RUN" into an empty text if RUN is not set. That must not go unnoticed.
 Flags& Flags::add(const std::string& name, std::string& target, const std::string& help) {
-  const auto set = [name, &target, no_default = target.empty()](const std::string& text) {
-    if (text.empty() && no_default) {
-      std::fprintf(stderr, "%s is empty, so it counts as left out.\n", name.c_str());
-    }
-    target = text;
-  };
+  const auto set = [name, &target](const std::string& text) { target = not_empty(name, text); };
   return append({name, help, "TEXT", target, set});
 }
 
@@ -50,7 +49,7 @@ Flags& Flags::add(const std::string& name, std::optional<std::string>& target,
 
 Flags& Flags::add(const std::string& name, std::vector<std::string>& target,
                   const std::string& help) {
-  const auto set = [&target](const std::string& text) { target.push_back(text); };
+  const auto set = [name, &target](const auto& text) { target.push_back(not_empty(name, text)); };
   return append({name, help, "TEXT", "", set, true});
 }
 

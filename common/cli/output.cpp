@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
+#include <random>
 
+#include "common/cli/printable.hpp"
 #include "common/cli/table.hpp"
 #include "common/pictures/report.hpp"
 
@@ -19,6 +21,11 @@ struct Output::State {
   nlohmann::json json = nlohmann::json::object();
   std::string transcript;
   std::vector<Figure> figures;
+  Paths inputs;
+
+  // styled() writes a colour's code between two of these. No text from outside can guess it, so
+  // ours are the only escapes that reach the terminal.
+  const std::string mark = concat('\033', std::random_device()(), '\033');
 
   nlohmann::json& at(const std::string& path) {
     return json[nlohmann::json::json_pointer("/" + path)];
@@ -31,15 +38,24 @@ struct Output::State {
 
   void print(std::FILE* stream, const std::string& words) {
     if (settings.silent) return;
+    std::string shown;
+    bool is_code = false;
+    for (size_t first = 0, end; first < words.size(); first = end + mark.size()) {
+      end = std::min(words.find(mark, first), words.size());
+      const std::string part = printable(std::string_view(words).substr(first, end - first));
+      shown += is_code ? concat("\033[", part, 'm') : part;
+      if (!is_code && !settings.report.empty()) transcript += part;
+      is_code = !is_code;
+    }
     erase_progress();
-    std::fwrite(words.data(), 1, words.size(), stream);
+    std::fwrite(shown.data(), 1, shown.size(), stream);
     std::fflush(stream);
-    if (!settings.report.empty()) transcript += words;
   }
 };
 
 Output::Output(std::string title, OutputSettings settings) : state_(std::make_unique<State>()) {
-  if (!settings.report.empty()) expect_writable(settings.report);
+  if (!settings.report.empty()) expect_room_for_report(settings.report, {});
+  if (!settings.figures.empty()) const NewFolder trial(settings.figures);
   if (settings.json) state_->text = stderr;
   const char* no_colour = std::getenv("NO_COLOR");
   state_->colour =
@@ -50,19 +66,32 @@ Output::Output(std::string title, OutputSettings settings) : state_(std::make_un
 
 Output::~Output() { state_->erase_progress(); }
 
+void Output::reads(const std::string& path) {
+  state_->inputs.push_back(path);
+  if (!state_->settings.report.empty()) expect_no_input(state_->settings.report, {path});
+}
+
+const Paths& Output::inputs() const { return state_->inputs; }
+
+void Output::clear_screen() {
+  std::fputs(isatty(fileno(state_->text)) ? "\033[H\033[2J" : "\n", state_->text);
+}
+
 void Output::write(const std::string& text) { state_->print(state_->text, text); }
 void Output::write_note(const std::string& text) { state_->print(stderr, text); }
 void Output::heading(const std::string& text) { say('\n', styled(Style::bold, text)); }
 
 void Output::progress(const std::string& text) {
   if (state_->settings.silent || !isatty(STDERR_FILENO)) return;
-  std::fprintf(stderr, "\r\033[?7l%s\033[K\033[?7h", text.c_str());  // cut off, never wrapped
+  const std::string line = printable(text, "");
+  std::fprintf(stderr, "\r\033[?7l%s\033[K\033[?7h", line.c_str());  // cut off, never wrapped
   state_->progress_shown = true;
 }
 
 std::string Output::styled(Style style, const std::string& text) const {
   const char* codes[] = {"1", "2", "32", "1;31"};
-  return state_->colour ? concat("\033[", codes[static_cast<int>(style)], "m", text, "\033[0m")
+  const std::string& mark = state_->mark;
+  return state_->colour ? concat(mark, codes[static_cast<int>(style)], mark, text, mark, '0', mark)
                         : text;
 }
 
@@ -100,10 +129,15 @@ void Output::finish() {
   const OutputSettings& settings = state_->settings;
   state_->erase_progress();
   if (settings.json) {
-    std::puts(state_->json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace).c_str());
+    const auto dump = [&](bool ascii) {
+      return state_->json.dump(2, ' ', ascii, nlohmann::json::error_handler_t::replace);
+    };
+    const std::string object = dump(false);  // JSON lets a few controls stand as they are
+    std::puts((printable(object) == object ? object : dump(true)).c_str());
   }
-  if (!settings.figures.empty()) write_figures(settings.figures, state_->figures);
+  if (!settings.figures.empty()) write_figures(settings.figures, state_->figures, state_->inputs);
   if (!settings.report.empty()) {
+    expect_room_for_report(settings.report, state_->inputs);  // the run may have put a file there
     write_report(settings.report, state_->title, state_->figures, state_->transcript);
     note("Wrote ", settings.report);
   }

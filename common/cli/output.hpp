@@ -1,4 +1,6 @@
 // All that a run tells: text for people, one JSON object for scripts, pictures for a report.
+// Control characters in the text are spelled out, so it is safe to print what a user or a model
+// wrote.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "common/files.hpp"
 #include "common/pictures/plots.hpp"
 #include "common/strings.hpp"
 
@@ -26,6 +29,10 @@ class Output {
   Output(std::string title, OutputSettings settings);
   ~Output();
 
+  // Names a file or a folder that the run reads. Throws InputError if the report would replace it.
+  void reads(const std::string& path);
+  const Paths& inputs() const;
+
   template <class... Parts>
   void say(const Parts&... parts) {  // one line
     write(concat(parts..., '\n'));
@@ -34,9 +41,10 @@ class Output {
   void note(const Parts&... parts) {  // one line about the run, on stderr: a pipe gets results only
     write_note(concat(parts..., '\n'));
   }
-  void write(const std::string& text);     // as it is, and at once
+  void write(const std::string& text);     // with no line end, and at once
   void heading(const std::string& text);   // after an empty line
   void progress(const std::string& text);  // on a terminal only; the next output replaces it
+  void clear_screen();                     // or, where there is none, leaves an empty line
   std::string styled(Style style, const std::string& text) const;  // plain but on a terminal
 
   // The first row holds the titles. Columns of numbers are aligned to the right.

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "common/cli/device_choice.hpp"
+#include "common/cli/printable.hpp"
 
 namespace pop {
 namespace {
@@ -77,7 +78,8 @@ int Program::run(int argc, char** argv) {
     return parse_and_run(argc, argv);
   } catch (const std::exception& error) {
     const std::string message = on_error ? on_error(error.what()) : error.what();
-    if (!message.empty()) std::fprintf(stderr, "%s: %s\n", name_.c_str(), message.c_str());
+    if (!message.empty())
+      std::fprintf(stderr, "%s: %s\n", name_.c_str(), printable(message).c_str());
     return dynamic_cast<const InputError*>(&error) ? 2 : 1;
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "common/cli/printable.hpp"
 #include "common/strings.hpp"
 
 namespace pop {
@@ -14,7 +15,7 @@ std::vector<std::string> lay_out_table(const std::vector<std::vector<std::string
   std::vector<std::string> lines(rows.size());
   for (size_t column = 0; column < columns; ++column) {
     const auto cell = [&](size_t row) {
-      return column < rows[row].size() ? rows[row][column] : "";
+      return column < rows[row].size() ? printable(rows[row][column], "") : "";
     };
     int width = 0;
     bool numbers = true, used = rows.size() == 1;

@@ -1,14 +1,9 @@
 #include "common/pictures/report.hpp"
 
-#include <sys/stat.h>
+#include <algorithm>
 
-#include <cerrno>
-#include <cstdio>
-#include <cstring>
-
-#include "common/error.hpp"
-#include "common/files.hpp"
 #include "common/pictures/svg.hpp"
+#include "common/strings.hpp"
 
 namespace pop {
 namespace {
@@ -28,21 +23,20 @@ pre { font-size: 12px; overflow-x: auto; padding: 1rem; border-radius: 6px; back
 </style>
 )";
 
-std::string without_colours(std::string text) {
-  for (size_t at = 0; (at = text.find("\033[", at)) != std::string::npos;) {
-    text.erase(at, text.find_first_not_of("0123456789;", at + 2) - at + 1);
-  }
-  return text;
+// A picture's first tag without its sizes, which is the same whatever the run.
+std::string opening_of(std::string_view svg) {
+  std::string tag(svg.substr(0, svg.find('>')));
+  const auto in_number = [](char c) { return c == '.' || (c >= '0' && c <= '9'); };
+  tag.erase(std::remove_if(tag.begin(), tag.end(), in_number), tag.end());
+  return tag;
 }
 
 }  // namespace
 
-void expect_writable(const std::string& path) {
-  const bool existed = path_exists(path);
-  std::FILE* file = std::fopen(path.c_str(), "ab");
-  if (!file) throw InputError("cannot write ", path, ": ", std::strerror(errno));
-  std::fclose(file);
-  if (!existed) std::remove(path.c_str());
+void expect_room_for_report(const std::string& path, const Paths& inputs) {
+  const std::string_view page = head, opening = page.substr(0, page.find("body"));
+  expect_replaceable(path, inputs, "a report",
+                     [&](std::string_view start) { return starts_with(start, opening); });
 }
 
 void write_report(const std::string& path, const std::string& title,
@@ -54,14 +48,23 @@ void write_report(const std::string& path, const std::string& title,
     page += concat("<h2>", escape(figure.title), "</h2>\n<p>", escape(figure.caption), "</p>\n",
                    figure.svg);
   }
-  page += concat("<h2>What the run printed</h2>\n<pre>", escape(without_colours(text)), "</pre>\n");
+  page += concat("<h2>What the run printed</h2>\n<pre>", escape(text), "</pre>\n");
   write_file(path, page);
 }
 
-void write_figures(const std::string& folder, const std::vector<Figure>& figures) {
-  mkdir(folder.c_str(), 0777);  // if this fails for a reason that matters, so does the writing
-  for (const Figure& figure : figures)
-    write_file(concat(folder, "/", figure.id, ".svg"), figure.svg);
+void write_figures(const std::string& folder, const std::vector<Figure>& figures,
+                   const Paths& inputs) {
+  NewFolder out(folder);
+  Paths names;
+  for (const Figure& figure : figures) {
+    const std::string& name = names.emplace_back(figure.id + ".svg");
+    expect_replaceable(
+        concat(folder, '/', name), inputs, "a picture of ours",
+        [&](std::string_view start) { return opening_of(start) == opening_of(figure.svg); });
+    write_file(concat(out.draft(), '/', name), figure.svg);
+  }
+  out.will_replace(names, inputs);
+  out.commit();
 }
 
 }  // namespace pop

@@ -4,17 +4,19 @@
 #include <string>
 #include <vector>
 
+#include "common/files.hpp"
 #include "common/pictures/plots.hpp"
 
 namespace pop {
 
-// Throws InputError now, rather than after a long run.
-void expect_writable(const std::string& path);
+// Throws InputError unless the path is free, or holds an earlier report that is no input.
+void expect_room_for_report(const std::string& path, const Paths& inputs);
 
 // One page that needs no other file, with the run's text under the pictures.
 void write_report(const std::string& path, const std::string& title,
                   const std::vector<Figure>& figures, const std::string& text);
 
-void write_figures(const std::string& folder, const std::vector<Figure>& figures);
+void write_figures(const std::string& folder, const std::vector<Figure>& figures,
+                   const Paths& inputs);
 
 }  // namespace pop

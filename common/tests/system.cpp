@@ -1,39 +1,16 @@
-// What common asks of the operating system: files, the standard output, free memory.
+// What common asks of the operating system: the standard output, free memory.
 #include <unistd.h>
 
 #include <cstdio>
-#include <filesystem>
 
 #include "common/cli/output.hpp"
+#include "common/cli/printable.hpp"
 #include "common/files.hpp"
 #include "common/host/memory.hpp"
 #include "common/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
-
-TEST_CASE("a file that cannot be written stays as it was") {
-  const TemporaryFolder folder;
-  const std::string path = folder.write("notes", "old");
-  folder.write("notes.partial/in the way", "");
-  CHECK_THROWS_WITH(write_file(path, "new"), doctest::Contains("cannot write"));
-  CHECK(file_bytes(path) == "old");
-}
-
-TEST_CASE("writing to a link or a device does not replace it") {
-  const TemporaryFolder folder;
-  std::filesystem::create_symlink(folder.write("target", "old"), folder / "link");
-  write_file(folder / "link", "new");
-  CHECK(std::filesystem::is_symlink(folder / "link"));
-  CHECK(file_bytes(folder / "target") == "new");
-
-  int ends[2];
-  REQUIRE(pipe(ends) == 0);
-  write_file(concat("/dev/fd/", ends[1]), "piped");
-  close(ends[1]);
-  CHECK(file_bytes(concat("/dev/fd/", ends[0])) == "piped");
-  close(ends[0]);
-}
 
 TEST_CASE("output that a full disk swallows is an error") {
   if (!path_exists("/dev/full")) skip("this system has no /dev/full");
@@ -78,4 +55,12 @@ TEST_CASE("text splits into its parts that are not empty") {
   CHECK(split("", ';').empty());
   CHECK((starts_with("abc", "ab") && ends_with("abc", "bc")));
   CHECK_FALSE((starts_with("a", "ab") || ends_with("c", "bc")));
+}
+
+TEST_CASE("control characters are spelled out, and all other text stays") {
+  CHECK(printable("\033[2J\a\b\x7f\rx") == R"(\x1b[2J\x07\x08\x7f\x0dx)");
+  CHECK(printable("\xc2\x9bm \x9bm") == R"(\xc2\x9bm \x9bm)");
+  const std::string plain = "a\tb\r\nc\n \\ \u00a0\u00db\u201b\U0001f601";
+  CHECK(printable(plain) == plain);
+  CHECK(printable("a\tb\r\n", "") == R"(a\x09b\x0d\x0a)");
 }

@@ -60,7 +60,7 @@ void watch(Output& out, const Exercises& all, const Exercise& first) {
   while (current && !interrupt.happened()) {
     if (due) {
       // The verdict that made us move on stays in sight.
-      out.write(isatty(STDOUT_FILENO) && !moved_on ? "\033[H\033[2J" : "\n");
+      moved_on ? out.say("") : out.clear_screen();
       checked = read_answer(*current);
       moved_on = check(out, *current, fresh_seed(), false);
       due = moved_on;
