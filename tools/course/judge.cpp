@@ -8,9 +8,9 @@
 #include "01_embedding/text.hpp"
 #include "01_embedding/text/utf8.hpp"
 #include "common/error.hpp"
+#include "common/support/process.hpp"
 #include "tools/course/places.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
-#include "tools/emulator/runner/process.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
 namespace pop::course {
@@ -91,8 +91,8 @@ class Examination {
   Verdict run(uint64_t seed, const std::string& mode) const {
     if (failure_) return *failure_;
     const std::string file = concat(folder_, "/verdict-", mode);
-    const auto exit = pop_emulator::run_process(
-        {{folder_ + "/check", file, concat(seed), mode}, {}, seconds_, true, folder_});
+    const auto exit =
+        run_process({{folder_ + "/check", file, concat(seed), mode}, {}, seconds_, true, folder_});
     if (exit.signal == SIGINT) throw std::runtime_error("interrupted");
 
     Verdict verdict = Verdict::unpack(path_exists(file) ? pop_emulator::read_file(file) : "crash");

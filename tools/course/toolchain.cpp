@@ -16,10 +16,8 @@ namespace pop::course {
 namespace {
 
 using pop_emulator::Code;
-using pop_emulator::Exit;
 using pop_emulator::read_file;
 using pop_emulator::run_tool;
-using pop_emulator::operator+;  // NOLINT(misc-unused-using-decls): the check misses operators
 
 std::string flavoured(const std::string& name, Flavour flavour) {
   const char* suffixes[] = {"-checked", "-emulated", ""};

@@ -10,7 +10,6 @@
 namespace pop::course {
 
 using pop_emulator::Compiled;
-using pop_emulator::Words;
 
 enum class Flavour { checked, emulated, native };  // as in cmake/stage.cmake
 

@@ -21,7 +21,7 @@ int main(int argc, char** argv) try {
   std::fputs(compiled.messages.c_str(), stderr);
   if (!compiled.succeeded) return 2;
 
-  const Command command{
+  const pop::Command command{
       Words{program} + wishes->arguments, {}, wishes->seconds, wishes->output.json};
   const bool count = wishes->counts || output.wants_pictures();
   const Results results = run_checked(command, wishes->options, count);

@@ -15,6 +15,7 @@ namespace pop_emulator {
 namespace {
 
 namespace fs = std::filesystem;
+using pop::run_process;
 using pop::split;
 
 class Compiler {

@@ -5,9 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "tools/emulator/runner/process.hpp"
+#include "common/support/process.hpp"
 
 namespace pop_emulator {
+
+using pop::Exit;
+using pop::Words;
+using pop::operator+;  // NOLINT(misc-unused-using-decls): the check misses operators
 
 struct Compiled {
   bool succeeded = false;

@@ -44,7 +44,7 @@ KernelCounts kernel_from(const json& object) {
 
 }  // namespace
 
-Results run_checked(Command command, const Options& options, bool count) {
+Results run_checked(pop::Command command, const Options& options, bool count) {
   const std::string path = std::filesystem::absolute(command.words[0] + ".results");
   write_scratch_file(path, "");
   command.environment.insert(

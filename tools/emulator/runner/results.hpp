@@ -3,17 +3,17 @@
 
 #include <cuda_emulator.h>
 
-#include "tools/emulator/runner/process.hpp"
+#include "common/support/process.hpp"
 
 namespace pop_emulator {
 
 struct Results {
-  Exit exit;
+  pop::Exit exit;
   std::vector<Finding> findings;      // which the program has also printed on its stderr
   std::vector<KernelCounts> kernels;  // if counted
 };
 
 // The results travel in a file beside the program, which is the command's first word.
-Results run_checked(Command command, const Options& options = {}, bool count = false);
+Results run_checked(pop::Command command, const Options& options = {}, bool count = false);
 
 }  // namespace pop_emulator

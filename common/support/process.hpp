@@ -1,10 +1,12 @@
 // Starts another program and waits for it.
 #pragma once
 
+#include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
-namespace pop_emulator {
+namespace pop {
 
 using Words = std::vector<std::string>;
 
@@ -19,6 +21,10 @@ struct Command {
   double seconds = 0;       // after which it is killed; 0 for never
   bool capture = true;      // if not, it shares our input and output
   std::string folder = {};  // to run in; empty for ours
+
+  // For streams of any length, if captured. An exception from either kills the program.
+  std::function<std::string()> input = {};            // the next piece to send; empty at the end
+  std::function<void(std::string_view)> output = {};  // takes each piece, in place of Exit::out
 };
 
 struct Exit {
@@ -32,4 +38,4 @@ struct Exit {
 // caller, who sees SIGINT as its signal and can tidy up.
 Exit run_process(const Command& command);
 
-}  // namespace pop_emulator
+}  // namespace pop
