@@ -59,6 +59,11 @@ void become(const Command& command, const Pipe& in, const Pipe& out, const Pipe&
   std::vector<char*> words;
   for (const std::string& word : command.words) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
+  try {
+    if (command.prepare) command.prepare();
+  } catch (const std::exception&) {
+    return;
+  }
   execvp(words[0], words.data());
 }
 

@@ -25,6 +25,10 @@ struct Command {
   // For streams of any length, if captured. An exception from either kills the program.
   std::function<std::string()> input = {};            // the next piece to send; empty at the end
   std::function<void(std::string_view)> output = {};  // takes each piece, in place of Exit::out
+
+  // Runs in the new process just before the program, to take rights away from it. If it throws, the
+  // program is not started.
+  std::function<void()> prepare = {};
 };
 
 struct Exit {

@@ -1,5 +1,6 @@
 #include "tools/emulator/checker/source_lines.hpp"
 
+#include <cuda_emulator.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -38,30 +39,38 @@ const std::string* own_source(const std::string& path) {
   return best;
 }
 
+std::string start_addr2line(const std::string& addresses) {
+  const std::string command = words("addr2line -a -i -e /proc/", getpid(), "/exe 2>/dev/null");
+  std::string output;
+  if (FILE* pipe = popen((command + addresses).c_str(), "r")) {
+    for (char buffer[1024]; fgets(buffer, sizeof buffer, pipe);) output += buffer;
+    pclose(pipe);
+  }
+  return output;
+}
+
 void run_addr2line(const void* const* addresses, size_t count, const char* image) {
   // An ELF header says at byte 16 whether addresses are absolute (2) or relative to it.
   const uintptr_t base = image[16] == 2 ? 0 : reinterpret_cast<uintptr_t>(image);
-  std::string command = words("addr2line -a -i -e /proc/", getpid(), "/exe 2>/dev/null");
+  std::string numbers;
   for (size_t i = 0; i < count; ++i) {
     char number[24];  // one less than a return address lies within the call
     snprintf(number, sizeof number, " %zx", reinterpret_cast<uintptr_t>(addresses[i]) - base - 1);
-    command += number;
+    numbers += number;
   }
 
+  const std::string output = (options().addr2line ? options().addr2line : start_addr2line)(numbers);
   size_t answered = 0;
-  if (FILE* pipe = popen(command.c_str(), "r")) {
-    for (char buffer[PATH_MAX + 64]; fgets(buffer, sizeof buffer, pipe);) {
-      const std::string answer = buffer;
-      const size_t colon = answer.rfind(':');
-      if (colon == answer.npos) {
-        ++answered;  // the address, which comes before its lines
-      } else if (const std::string* source = own_source(answer.substr(0, colon))) {
-        const int line = atoi(buffer + colon + 1);
-        if (line && answered - 1 < count)
-          line_table().lines[addresses[answered - 1]].push_back({*source, line});
-      }
+  for (size_t from = 0, to; (to = output.find('\n', from)) != output.npos; from = to + 1) {
+    const std::string answer = output.substr(from, to - from);
+    const size_t colon = answer.rfind(':');
+    if (colon == answer.npos) {
+      ++answered;  // the address, which comes before its lines
+    } else if (const std::string* source = own_source(answer.substr(0, colon))) {
+      const int line = atoi(answer.c_str() + colon + 1);
+      if (line && answered - 1 < count)
+        line_table().lines[addresses[answered - 1]].push_back({*source, line});
     }
-    pclose(pipe);
   }
   static bool warned = false;
   if (answered == 0 && !std::exchange(warned, true)) {

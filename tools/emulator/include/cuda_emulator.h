@@ -65,6 +65,10 @@ struct Options {
   Order order = Order::forward;      // of the blocks in a grid, and of the threads in a block
   uint64_t seed = 1;                 // of the shuffled order
   int64_t step_budget = 50'000'000;  // for one block; a step is a stretch of code without a branch
+
+  // For a program that may start no other. Given addresses in the program, in hex with a space
+  // before each, it returns what `addr2line -a -i` prints for them.
+  std::string (*addr2line)(const std::string& addresses) = nullptr;
 };
 
 Options& options();  // changes take effect at the next launch
