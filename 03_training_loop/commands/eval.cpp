@@ -48,9 +48,10 @@ void eval(Run& run, Family& family, const EvalFlags& flags) {
   request.hold_out = flags.split == "val";
   request.by_sentence =
       request.hold_out && notes.has("by_sentence") && notes["by_sentence"].boolean();
-  if (flags.data.empty() && !notes.has("data")) throw InputError("which text? Give --data FILE");
+  const std::string data = flags.data.empty() ? stored.checkpoint.data() : flags.data;
+  if (data.empty()) throw InputError("which text? Give --data FILE");
 
-  Corpus corpus(run, flags.data.empty() ? notes["data"].text() : flags.data);
+  Corpus corpus(run, data);
   const Dataset dataset = family.open_data(corpus, *stored.tokenizer, request);
   run.say(dataset.description);
   stored.load_for_reading(run.context());

@@ -28,9 +28,11 @@ class Train {
 
   void operator()() {
     choose_settings();
-    // The run to resume may still be going, and then its memory and its files must be left alone.
     if (saved_ && saves() && !flags_.plan) folder_.emplace(flags_.resume);
     Corpus corpus(run_, settings_.data);
+    if (!corpus.is_story() && !flags_.plan && !disk::is_folder(corpus.path())) {
+      run_.reads(corpus.path());
+    }
     choose_model(corpus);
     const int64_t length = settings_.architecture.context;
     if (flags_.plan)
@@ -40,19 +42,25 @@ class Train {
     if (exchange_) expect_one_run(dataset);
     const PeakMemory peak(*context_);
     Trainer trainer(*context_, *model_, settings_.recipe, *dataset.training, options());
+    // A forward pass costs a third of a step, so this many sequences add a tenth to the time.
+    const int64_t sequences = std::max<int64_t>(eval_every() * settings_.recipe.batch * 3 / 10, 1);
+    BestWeights best(*context_, trainer, model_->parameters, *dataset.validation, sequences);
+    if (saved_) best.recall(resume_folder());
     if (stored_) stored_->load_weights(*context_);
     if (saved_) stored_->checkpoint.load_state(model_->parameters, trainer.memory().update);
     introduce(trainer, dataset);
 
     // Only now that all the input has proved good does anything appear on the disk.
-    if (saves()) open_folder();
-    TrainingRun training(run_, *context_, trainer, dataset, plan(trainer, dataset));
+    if (saves() && !saved_) start_folder(dataset);
+    if (ended_on_a_candidate(trainer)) best.offer(folder());
+    TrainingRun training(run_, *context_, trainer, dataset, best, plan(trainer, dataset));
     if (fine_tuning()) show_state("before", training.validate(), dataset);
     const bool finished = training.train();
     run_.record("peak_memory_bytes", peak.bytes());
     run_.record("steady_memory_bytes", peak.steady_bytes());
     training.show_speed();
-    conclude(trainer, training, dataset, finished);
+    conclude(trainer, training, dataset, best, finished);
+    if (folder_) say_what_next(trainer, finished);
   }
 
  private:
@@ -61,6 +69,18 @@ class Train {
   int64_t last_step() const {
     return std::min(settings_.recipe.steps, flags_.stop_after.value_or(INT64_MAX));
   }
+  int64_t eval_every() const {
+    return settings_.eval_every > 0 ? settings_.eval_every : (settings_.recipe.steps + 9) / 10;
+  }
+  RunFolder* folder() { return folder_ ? &*folder_ : nullptr; }
+
+  // The step at which a run stops is not offered as the best. It is when the run goes on, if a
+  // validation was due there, or if it was the last one.
+  bool ended_on_a_candidate(const Trainer& trainer) const {
+    const int64_t step = trainer.steps();
+    return saved_ && step < last_step() &&
+           (step % eval_every() == 0 || step == TrainSettings::from(*saved_).recipe.steps);
+  }
 
   void choose_settings() {
     if (!flags_.resume.empty()) {
@@ -68,8 +88,14 @@ class Train {
         throw InputError("--resume goes on in its own folder, so it cannot take another --out");
       }
       if (!flags_.model.empty()) throw InputError("give either --resume or --model, not both");
-      family_.restore_flags(Checkpoint(flags_.resume).settings());
-      stored_.emplace(family_, flags_.resume);
+      if (!flags_.plan && is_being_written(flags_.resume)) {
+        throw InputError("the run in ", flags_.resume,
+                         " is still running: wait for it to end, or stop it first");
+      }
+      settle_folder(flags_.resume);
+      const std::string folder = RunFolder::to_resume(flags_.resume);
+      family_.restore_flags(Checkpoint(folder).settings());
+      stored_.emplace(family_, folder);
       saved_ = stored_->checkpoint.settings();
       settings_ = flags_.for_resuming(TrainSettings::from(*saved_));
       context_ = &resumed_context_.emplace(resumed_settings(run_, *saved_));
@@ -116,6 +142,8 @@ class Train {
       throw InputError(corpus.name(), " is not the data that the run in ", flags_.resume,
                        " was trained on. To train its model on other data, use --model");
     }
+    const bool by_name = corpus.is_story() || !path_exists(corpus.name());
+    public_name_ = by_name ? corpus.name() : "";
     if (!corpus.is_story()) settings_.data = disk::absolute(corpus.path());
     return dataset;
   }
@@ -143,25 +171,34 @@ class Train {
     return options;
   }
 
-  void open_folder() {
-    if (saved_) return folder_->resume(stored_->checkpoint.step());
+  RunFolder* resume_folder() {
+    if (folder_) folder_->resume(stored_->checkpoint);
+    return folder();
+  }
+
+  void start_folder(const Dataset& dataset) {
     folder_.emplace(flags_.out.empty() ? new_run_folder(family_, settings_.name) : flags_.out);
     Json notes;  // what `eval` needs to cut a text as this run does
-    notes.set("data", settings_.data).set("by_sentence", settings_.by_sentence);
-    notes.set("context", settings_.architecture.context);
-    folder_->start(model_->config(), notes, *tokenizer_, flags_.overwrite);
+    notes.set("by_sentence", settings_.by_sentence).set("context", settings_.architecture.context);
+    if (!public_name_.empty()) notes.set("data", public_name_);
+    const std::string run = concat(context_->seed(), ' ', dataset.fingerprint,
+                                   settings_.what_is_learned().dump(), model_->config().dump());
+    notes.set("run_id", concat(fingerprint(run)));
+
+    Paths inputs = run_.inputs();
+    if (stored_) inputs.push_back(stored_->checkpoint.folder() + "/config.json");
+    folder_->start(model_->config(), notes, *tokenizer_, flags_.overwrite, inputs);
   }
 
   RunPlan plan(const Trainer& trainer, const Dataset& dataset) {
     RunPlan plan;
-    const int64_t steps = settings_.recipe.steps;
     plan.last_step = last_step();
-    plan.eval_every = settings_.eval_every > 0 ? settings_.eval_every : (steps + 9) / 10;
+    plan.eval_every = eval_every();
     plan.save_every = settings_.save_every;
     if (flags_.profile) {
       plan.profiled_steps = std::clamp<int64_t>((plan.last_step - trainer.steps()) / 2, 1, 10);
     }
-    plan.folder = folder_ ? &*folder_ : nullptr;
+    plan.folder = folder();
 
     // Sums round differently when a batch is split differently, so a resumed run keeps the split.
     settings_.micro_batch = trainer.shape().micro_batch;
@@ -189,6 +226,10 @@ class Train {
     } else if (saved_) {
       run_.say("Resuming after step ", trainer.steps(), " on ", context_->describe(), ".");
     }
+    if (saved_ && folder_ && folder_->replacing()) {
+      run_.say("This is the run in ", folder_->own_path(),
+               ", which replaces the earlier model when it is done.");
+    }
     run_.record("hardware", context_->describe());
     run_.record("ranks", exchange_ ? exchange_->ranks() : 1);
     run_.record("parameters", model_->parameters.count());
@@ -208,7 +249,7 @@ class Train {
   }
 
   void conclude(const Trainer& trainer, TrainingRun& training, const Dataset& dataset,
-                bool finished) {
+                BestWeights& best, bool finished) {
     run_.record("steps", trainer.steps());
     run_.record("train_loss", training.history.train_loss());
     run_.record("interrupted", !finished);
@@ -221,17 +262,35 @@ class Train {
       run_.record("val_loss", loss);
       run_.record("val_perplexity", std::exp(loss));
       show_bounds(run_, dataset);
+      better_ = best.better_than(loss, folder());
     }
     if (run_.wants_pictures()) run_.show(training.history.figure(dataset));
-    if (!folder_) return;
+    if (!folder_ || !finished) return;
+    if (!better_ && trainer.steps() == settings_.recipe.steps) folder_->remove_best();
+    folder_->finish();
+  }
 
-    const std::string course = concat("  ./course run ", family_.stage()),
-                      path = quoted(folder_->path());
-    run_.record("out", folder_->path());
+  void say_what_next(const Trainer& trainer, bool finished) {
+    const std::string course = concat("  ./course run ", family_.stage());
+    run_.record("out", folder_->own_path());
+    if (better_) {
+      run_.say("The best weights are those of step ", better_->step, ", with validation loss ",
+               run_.styled(Style::bold, fixed(better_->loss, 4)), ". They are in ",
+               folder_->best_path());
+      run_.record("best/model", folder_->best_path());
+      run_.record("best/step", better_->step);
+      run_.record("best/val_loss", better_->loss);
+    }
+    if (folder_->replacing()) {
+      run_.say("The earlier model stays in ", folder_->path(), " until this run is done.");
+    }
     run_.say(finished ? "Saved" : "Interrupted, and saved", " after step ", trainer.steps(),
              ". Next:");
-    if (trainer.steps() < settings_.recipe.steps) run_.say(course, " train --resume ", path);
-    run_.say(course, " sample --model ", path);
+    if (trainer.steps() < settings_.recipe.steps || folder_->replacing()) {
+      run_.say(course, " train --resume ", quoted(folder_->path()));
+    }
+    run_.say(course, " sample --model ",
+             quoted(better_ ? folder_->best_path() : folder_->own_path()));
   }
 
   Run& run_;
@@ -247,7 +306,9 @@ class Train {
   std::unique_ptr<Tokenizer> new_tokenizer_;
   Model* model_ = nullptr;
   const Tokenizer* tokenizer_ = nullptr;
+  std::string public_name_;  // of the data, if it is the story or a download
   std::optional<RunFolder> folder_;
+  std::optional<BestWeights::Found> better_;
 };
 
 }  // namespace

@@ -104,6 +104,18 @@ Json TrainSettings::to_json() const {
   return json;
 }
 
+Json TrainSettings::what_is_learned() const {
+  Json json = Json().set("optimizer", recipe.optimizer).set("by_sentence", by_sentence);
+  TrainSettings copy = *this;
+  if (recipe.schedule_steps == 0) copy.recipe.schedule_steps = recipe.steps;
+  for (const Number& number : numbers_of(copy)) {
+    if (number.kind != Kind::recipe) continue;
+    if (number.whole) json.set(number.key, *number.whole);
+    if (number.real) json.set(number.key, *number.real);
+  }
+  return json;
+}
+
 TrainSettings TrainSettings::from(const Json& json) {
   TrainSettings s;
   s.name = json["preset"].text();
@@ -149,7 +161,7 @@ void TrainFlags::add_to(Flags& flags, Family& family) {
     if (n.real) flags.add(flag_for(n.key), real[n.key], n.help, n.low, n.high);
   }
   flags.add("--memory-limit", memory_limit, "The most memory to plan for, in MiB", 1, 1e9)
-      .add("--overwrite", overwrite, "Replace an earlier run in --out");
+      .add("--overwrite", overwrite, "Replace an earlier run in --out, once this one is done");
 }
 
 TrainSettings TrainFlags::applied_to(TrainSettings s) const {

@@ -15,6 +15,7 @@ struct TrainSettings : Preset {
   int64_t save_every = 0;  // 0 is every five minutes
 
   Json to_json() const;
+  Json what_is_learned() const;  // those of them that decide the weights
   static TrainSettings from(const Json& json);
 };
 

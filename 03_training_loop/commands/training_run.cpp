@@ -50,11 +50,12 @@ bool due(int64_t step, int64_t every) { return every > 0 && step % every == 0; }
 }  // namespace
 
 TrainingRun::TrainingRun(Output& output, Context& context, Trainer& trainer, const Dataset& dataset,
-                         RunPlan plan)
+                         BestWeights& best, RunPlan plan)
     : output_(output),
       context_(context),
       trainer_(trainer),
       dataset_(dataset),
+      best_(best),
       plan_(std::move(plan)),
       first_step_(trainer.steps()),
       tokens_per_step_(trainer.recipe().batch * trainer.shape().length) {
@@ -120,10 +121,8 @@ std::string TrainingRun::progress() const {
                        seconds_now() - started_);
 }
 
-// A forward pass costs a third of a step, so this many sequences add a tenth to the time.
 void TrainingRun::show_validation() {
-  const int64_t most = std::max<int64_t>(plan_.eval_every * trainer_.recipe().batch * 3 / 10, 1);
-  const Evaluation validation = trainer_.evaluate(*dataset_.validation, {most});
+  const Evaluation validation = best_.offer(plan_.folder);
   history.add(trainer_.steps(), validation);
   output_.say("  ", progress(), "  validation ", fixed(validation.loss, 4));
 }
@@ -158,11 +157,20 @@ void TrainingRun::save() {
 }
 
 void TrainingRun::give_up(const std::string& what) const {
-  const bool saved = plan_.folder && plan_.folder->saved_step();
-  throw std::runtime_error(
-      concat(what, ": try a lower --lr", trainer_.recipe().clip > 0 ? ". " : ", or --clip 1. ",
-             saved ? concat(plan_.folder->path(), " keeps step ", *plan_.folder->saved_step())
-                   : "Nothing was saved"));
+  std::string kept = "Nothing was saved";
+  if (RunFolder* folder = plan_.folder) {
+    folder->diverged();
+    if (folder->saved_step()) {
+      kept = concat(folder->own_path(), " keeps step ", *folder->saved_step());
+    }
+    if (folder->has_best()) {
+      kept = concat(folder->saved_step() ? kept + ", and " : "", folder->best_path(),
+                    " has the best weights");
+    }
+    if (folder->replacing()) kept += concat(". The earlier model stays in ", folder->path());
+  }
+  throw std::runtime_error(concat(what, ": try a lower --lr",
+                                  trainer_.recipe().clip > 0 ? ". " : ", or --clip 1. ", kept));
 }
 
 void TrainingRun::show_speed() {

@@ -1,9 +1,9 @@
 // The loop around a trainer: progress, validation, checkpoints, and the ways that a run can end.
 #pragma once
 
+#include "03_training_loop/commands/best_weights.hpp"
 #include "03_training_loop/commands/costs.hpp"
 #include "03_training_loop/commands/history.hpp"
-#include "03_training_loop/files/checkpoint.hpp"
 
 namespace pop {
 
@@ -19,7 +19,7 @@ struct RunPlan {
 class TrainingRun {
  public:
   TrainingRun(Output& output, Context& context, Trainer& trainer, const Dataset& dataset,
-              RunPlan plan);
+              BestWeights& best, RunPlan plan);
 
   // Trains until the last step, or a signal such as Ctrl-C, and saves. Returns false in the second
   // case. If the loss stops being finite it throws, and the last checkpoint stays.
@@ -43,6 +43,7 @@ class TrainingRun {
   Context& context_;
   Trainer& trainer_;
   const Dataset& dataset_;
+  BestWeights& best_;
   const RunPlan plan_;
   const int64_t first_step_, tokens_per_step_;
   double started_ = 0, saved_at_ = 0;

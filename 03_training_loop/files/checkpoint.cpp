@@ -6,6 +6,7 @@
 
 #include "03_training_loop/files/checkpoint_names.hpp"
 #include "03_training_loop/files/excerpt.hpp"
+#include "common/files.hpp"
 #include "common/random.hpp"
 
 namespace pop {
@@ -20,6 +21,7 @@ Files open_weights(const std::string& folder) {
     throw InputError(folder, disk::exists(folder) ? " is a file" : " does not exist",
                      ": a model is a folder with config.json and model.safetensors");
   }
+  settle_folder(folder);
   const std::string whole = concat(folder, '/', names::weights), index = whole + ".index.json";
   Files files;
   if (disk::exists(whole)) {
@@ -113,12 +115,23 @@ void load(const Files& files, const std::vector<NamedTensor>& tensors,
   for (size_t i = 0; i < tensors.size(); ++i) matches[i].read(tensors[i].tensor);
 }
 
+std::string text_or_empty(const Json& json, const char* key) {
+  return json.has(key) ? json[key].text() : "";
+}
+
 uint64_t absorb(uint64_t hash, uint64_t value) { return Random(hash).bits(value); }
 
 }  // namespace
 
 Checkpoint::Checkpoint(const std::string& folder)
-    : folder_(folder), weights_(open_weights(folder)), config_(read_config(folder)) {}
+    : folder_(folder), weights_(open_weights(folder)), config_(read_config(folder)) {
+  const Json& metadata = weights_[0].metadata();
+  if (metadata.has("run_id") && notes().has("run_id") &&
+      metadata["run_id"].text() != notes()["run_id"].text()) {
+    throw InputError(weights_[0].path(), " is from another run than the config.json beside it: ",
+                     "copy a model's whole folder");
+  }
+}
 
 Json Checkpoint::notes() const {
   return config_.has(names::notes) ? config_[names::notes] : Json();
@@ -152,26 +165,53 @@ void Checkpoint::load_weights(Context& context, Parameters& parameters,
   parameters.publish(context);
 }
 
-int64_t Checkpoint::step() const {
+std::string Checkpoint::data() const {
+  if (path_exists(concat(folder_, '/', names::state(step_of_weights())))) {
+    return settings()["data"].text();
+  }
+  const std::string above = folder_ + "/..";
+  if (weights_[0].metadata().has("best") && path_exists(concat(above, '/', names::weights))) {
+    const Checkpoint run(above);
+    if (run.config().dump() == config_.dump()) return run.data();
+  }
+  return text_or_empty(notes(), "data");
+}
+
+int64_t Checkpoint::step_of_weights() const {
   const Json& metadata = weights_[0].metadata();
-  const int64_t step =
-      metadata.has("step") ? std::strtoll(metadata["step"].text().c_str(), nullptr, 10) : -1;
-  if (step < 0 || !disk::exists(concat(folder_, '/', names::state(step)))) {
+  return metadata.has("step") ? std::strtoll(metadata["step"].text().c_str(), nullptr, 10) : -1;
+}
+
+Files Checkpoint::open_state() const {
+  const std::string path = concat(folder_, '/', names::state(step_of_weights()));
+  if (step_of_weights() < 0 || !path_exists(path)) {
     throw InputError(folder_, " has weights, but not the state of the run that made them, so it ",
                      "cannot be resumed: start a new run from them with --model");
   }
-  return step;
+  Files files;
+  const Json &state = files.emplace_back(path).metadata(), &weights = weights_[0].metadata();
+  if (text_or_empty(state, "run_id") != text_or_empty(weights, "run_id") ||
+      text_or_empty(state, "weights") != names::seal(weights)) {
+    throw InputError(path, " is from another run than the weights beside it: put back their own ",
+                     "state, or start a new run from them with --model");
+  }
+  return files;
+}
+
+int64_t Checkpoint::step() const {
+  open_state();
+  return step_of_weights();
 }
 
 Json Checkpoint::settings() const {
-  const Safetensors state(concat(folder_, '/', names::state(step())));
+  const Files files = open_state();
+  const Safetensors& state = files[0];
   if (!state.metadata().has("settings")) throw InputError(state.path(), " lacks the settings");
   return Json::parse(state.metadata()["settings"].text(), "the settings in " + state.path());
 }
 
 void Checkpoint::load_state(const Parameters& parameters, const Update& update) const {
-  Files state;
-  state.emplace_back(concat(folder_, '/', names::state(step())));
+  const Files state = open_state();
   if (!update.means || update.means.shape == parameters.masters.shape) {
     return load(state, names::state_tensors(parameters, update), nullptr);
   }
@@ -192,6 +232,12 @@ void Checkpoint::load_state(const Parameters& parameters, const Update& update) 
 uint64_t fingerprint(const std::vector<int>& ids) {
   uint64_t hash = ids.size();
   for (const int id : ids) hash = absorb(hash, id);
+  return hash;
+}
+
+uint64_t fingerprint(std::string_view text) {
+  uint64_t hash = text.size();
+  for (const unsigned char byte : text) hash = absorb(hash, byte);
   return hash;
 }
 

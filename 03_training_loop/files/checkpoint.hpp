@@ -11,7 +11,6 @@
 
 #include <deque>
 #include <functional>
-#include <optional>
 
 #include "01_embedding/tokenizer.hpp"
 #include "03_training_loop/files/safetensors.hpp"
@@ -39,42 +38,28 @@ class Checkpoint {
   void check(const Tokenizer& tokenizer, int64_t model_vocabulary) const;
   void load_weights(Context& context, Parameters& parameters, const Rename& rename) const;
 
-  // For resuming.
+  // What it was trained on, as --data takes it; empty if that is not known. A path on the user's
+  // machine is in the state alone, so that it is not passed on with the model.
+  std::string data() const;
+
+  int64_t step_of_weights() const;  // -1 if they do not say
+
+  // For resuming. They throw an InputError unless the state is there, and belongs to the weights.
   int64_t step() const;
   Json settings() const;
   void load_state(const Parameters& parameters, const Update& update) const;
 
  private:
+  std::deque<Safetensors> open_state() const;
+
   std::string folder_;
   std::deque<Safetensors> weights_;  // ours are in one file
   Json config_;
 };
 
-// The folder that a run writes to. While this object lives, no other run can.
-class RunFolder {
- public:
-  explicit RunFolder(const std::string& folder);  // makes it if need be
-
-  // For a new run. `overwrite` lets it delete an earlier run's files, and no others.
-  void start(Json config, Json notes, const Tokenizer& tokenizer, bool overwrite);
-  void resume(int64_t step);
-
-  void save(int64_t step, const Parameters& parameters, const Update& update, const Json& settings);
-
-  const std::string& path() const { return lock_.path(); }
-  std::string log_path() const { return path() + "/metrics.jsonl"; }
-  std::optional<int64_t> saved_step() const { return saved_step_; }
-
- private:
-  void remove_earlier_run(bool overwrite);
-  void remove_leftovers();
-
-  disk::File lock_;
-  std::optional<int64_t> saved_step_;
-};
-
 // A hash that tells data and tokenizers apart. It guards against mix-ups, not against forgery.
 uint64_t fingerprint(const std::vector<int>& ids);
+uint64_t fingerprint(std::string_view text);
 uint64_t fingerprint(const Tokenizer& tokenizer);
 
 }  // namespace pop

@@ -11,6 +11,11 @@ constexpr char notes[] = "popcorn_to_gpt";  // our key in the config, beside the
 
 inline std::string state(int64_t step) { return concat("state-", step, ".safetensors"); }
 
+// What a state records of the weights that it belongs to, given their metadata.
+inline std::string seal(const Json& weights) {
+  return weights.has("checksums") ? concat(fingerprint(weights["checksums"].text())) : "";
+}
+
 inline std::vector<NamedTensor> weight_tensors(const Parameters& parameters) {
   std::vector<NamedTensor> tensors;
   for (const Parameter& parameter : parameters.table()) {

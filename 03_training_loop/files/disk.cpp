@@ -1,7 +1,6 @@
 #include "03_training_loop/files/disk.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,8 +58,6 @@ void File::read(void* to, int64_t offset, int64_t bytes) const {
     next += done, offset += done, bytes -= done;
   }
 }
-
-bool File::try_lock() { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 void append(const std::string& path, std::string_view bytes) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);

@@ -20,9 +20,6 @@ class File {
   int64_t size() const;
   void read(void* to, int64_t offset, int64_t bytes) const;
 
-  // False if another process holds the lock. It ends with this object, or with the process.
-  bool try_lock();
-
  private:
   std::string path_;
   int descriptor_;

@@ -1,27 +1,22 @@
-#include <fcntl.h>
-#include <unistd.h>
+#include "03_training_loop/files/run_folder.hpp"
 
+#include <algorithm>
 #include <cstdio>
-#include <cstring>
+#include <filesystem>
 
-#include "01_embedding/text.hpp"
 #include "03_training_loop/files/checkpoint_names.hpp"
 
 namespace pop {
 namespace {
 
+namespace fs = std::filesystem;
 namespace names = checkpoint_names;
 
-// A run should learn that it cannot save before it has anything to lose.
-const std::string& writable_folder(const std::string& folder) {
-  if (disk::exists(folder) && !disk::is_folder(folder)) {
-    throw InputError(folder, " is a file, and a run needs a folder: choose another --out");
-  }
-  disk::make_folder(folder);
-  if (faccessat(AT_FDCWD, folder.c_str(), W_OK | X_OK, AT_EACCESS) == 0) return folder;
-  const std::string reason = std::strerror(errno);
-  throw InputError("a run cannot save in ", folder, ": ", reason,
-                   ". Choose another --out, or resume a copy of it");
+constexpr char log_name[] = "metrics.jsonl", replacement_name[] = "replacement.unfinished";
+constexpr char diverged_name[] = "diverged";  // an empty file in a replacement
+
+std::string in(const std::string& folder, const std::string& name) {
+  return fs::path(folder) / name;
 }
 
 bool is_state(const std::string& name) {
@@ -30,28 +25,158 @@ bool is_state(const std::string& name) {
          (name == names::state(step) || name == names::state(step) + ".partial");
 }
 
-void remove_with_files(const std::string& folder) {
-  for (const std::string& name : disk::names_in(folder)) disk::remove(folder + "/" + name);
-  disk::remove(folder);
+bool is_written_later(const std::string& name) {
+  return is_state(name) || name == names::weights || name == concat(names::weights, ".partial") ||
+         name == log_name;
+}
+
+bool holds_best_weights(const std::string& folder) {
+  try {
+    return Safetensors(in(folder, names::weights)).metadata().has("best");
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+// "best", unless the user has something of their own by that name.
+std::string name_for_best(const std::string& folder) {
+  std::string name = "best";
+  for (int n = 2; path_exists(in(folder, name)) && !holds_best_weights(in(folder, name)); ++n) {
+    name = concat("best-", n);
+  }
+  return name;
+}
+
+// The config and the tokenizer of the run in a folder. None if no run of ours wrote it.
+Paths fixed_files(const std::string& folder) {
+  if (!path_exists(in(folder, names::config))) return {};
+  const Json config = Json::read(in(folder, names::config));
+  if (!config.has(names::notes)) return {};
+  Paths files = {names::config};
+  for (const Json& json : config[names::notes]["tokenizer_files"].items()) {
+    const std::string name = json.text();
+    if (name.find('/') == name.npos && fs::is_regular_file(in(folder, name))) files.push_back(name);
+  }
+  return files;
+}
+
+Paths best_files(const std::string& folder, const std::string& best) {
+  Paths files = fixed_files(in(folder, best));
+  if (files.empty()) return {};
+  files.insert(files.end(), {names::weights, concat(names::weights, ".partial")});
+  for (std::string& name : files) name = in(best, name);
+  return files;
+}
+
+Paths files_of_run(const std::string& folder) {
+  Paths files = fixed_files(folder);
+  if (files.empty()) return {};
+  for (const std::string& name : disk::names_in(folder)) {
+    if (is_written_later(name)) files.push_back(name);
+    if (!starts_with(name, "best") || !holds_best_weights(in(folder, name))) continue;
+    for (const std::string& file : best_files(folder, name)) files.push_back(file);
+  }
+  return files;
+}
+
+void write_config(const std::string& folder, Json config, const Json& notes) {
+  write_file(in(folder, names::config), config.set(names::notes, notes).dump(2) + "\n");
 }
 
 }  // namespace
 
-RunFolder::RunFolder(const std::string& folder) : lock_(writable_folder(folder)) {
-  if (!lock_.try_lock()) throw InputError("another run is writing to ", folder, " right now");
+RunFolder::RunFolder(const std::string& folder) : folder_(folder), best_(name_for_best(folder)) {}
+
+// A replacement that came to nothing leaves nothing.
+RunFolder::~RunFolder() {
+  try {
+    if (!replacing() || path_exists(in(own_path(), names::weights)) || has_best()) return;
+    for (const std::string& name : files_of_run(own_path())) fs::remove(in(own_path(), name));
+    fs::remove(own_path());
+  } catch (const std::exception&) {  // the error that ended the run is the one to tell
+  }
+}
+
+std::string RunFolder::to_resume(const std::string& folder) {
+  const std::string replacement = in(folder, replacement_name);
+  const bool can_go_on =
+      path_exists(in(replacement, names::weights)) && !path_exists(in(replacement, diverged_name));
+  return can_go_on ? replacement : folder;
+}
+
+void RunFolder::start(Json config, Json notes, const Tokenizer& tokenizer, bool overwrite,
+                      const Paths& inputs) {
+  const Paths earlier = files_of_run(path());
+  const bool saved = path_exists(in(to_resume(path()), names::weights));
+  if ((!earlier.empty() || to_resume(path()) != path()) && !overwrite) {
+    throw InputError(path(), " holds another run: ", saved ? "go on with --resume, " : "",
+                     "replace it with --overwrite, or choose another --out");
+  }
+  for (const std::string& name : disk::names_in(path())) {
+    if (!earlier.empty() || !is_written_later(name)) continue;
+    throw InputError(path(), " has a file ", name,
+                     " that no run of ours wrote: choose another --out");
+  }
+  folder_.will_replace(earlier, inputs);
+
+  // Other programs look here for the token that a text begins and ends with.
+  for (const char* key : {"bos_token_id", "eos_token_id"}) {
+    if (!config.has(key)) config.set(key, tokenizer.end_of_text_id());
+  }
+  notes.set("format_version", checkpoint_format_version);
+  notes.set("tokenizer_fingerprint", concat(fingerprint(tokenizer)));
+  run_id_ = notes["run_id"].text();
+  const auto draft = [&](NewFolder& folder) {
+    tokenizer.save(folder.draft());
+    const Paths files = disk::names_in(folder.draft());
+    notes.set("tokenizer_files", Json::array(std::vector<Json>(files.begin(), files.end())));
+    write_config(folder.draft(), config, notes);
+  };
+  draft(folder_);
+  if (!saved && !has_best()) return folder_.commit();
+
+  folder_.expect_room();  // now, and not when the run has ended
+  fs::remove_all(folder_.draft());
+  const std::string replacement = in(path(), replacement_name);
+  replacement_.emplace(replacement).will_replace(files_of_run(replacement), inputs);
+  draft(*replacement_);
+  replacement_->commit();
+  remove_leftovers();
+}
+
+void RunFolder::resume(const Checkpoint& checkpoint) {
+  const int64_t step = checkpoint.step();
+  if (checkpoint.folder() != path()) replacement_.emplace(checkpoint.folder());
+  saved_step_ = step;
+  remove_leftovers();
+
+  const Json notes = checkpoint.notes();
+  if (notes.has("run_id")) run_id_ = notes["run_id"].text();
+  if (!notes.has("data") || !starts_with(notes["data"].text(), "/")) return;
+  Json without_path;  // which the first release put here, and which the state has too
+  for (const auto& [key, value] : notes.members()) {
+    if (key != "data") without_path.set(key, value);
+  }
+  write_config(own_path(), checkpoint.config(), without_path);
+}
+
+Json RunFolder::metadata(int64_t step, const std::vector<NamedTensor>& tensors) const {
+  Json json = Json().set("format_version", concat(checkpoint_format_version));
+  if (!run_id_.empty()) json.set("run_id", run_id_);
+  return json.set("step", concat(step)).set("checksums", checksums(tensors));
 }
 
 // [region save]
 void RunFolder::save(int64_t step, const Parameters& parameters, const Update& update,
                      const Json& settings) {
-  Json metadata = Json().set("format_version", concat(checkpoint_format_version));
-  metadata.set("step", concat(step));
+  const auto weights = names::weight_tensors(parameters);
+  const auto state = names::state_tensors(parameters, update);
+  const Json of_weights = metadata(step, weights);
+  Json of_state = metadata(step, state).set("settings", settings.dump());
+  of_state.set("weights", names::seal(of_weights));
 
-  write_safetensors(concat(path(), '/', names::state(step)),
-                    names::state_tensors(parameters, update),
-                    Json(metadata).set("settings", settings.dump()));
-  write_safetensors(concat(path(), '/', names::weights), names::weight_tensors(parameters),
-                    metadata);  // the commit point
+  write_safetensors(in(own_path(), names::state(step)), state, of_state);
+  write_safetensors(in(own_path(), names::weights), weights, of_weights);  // the commit point
   saved_step_ = step;
   remove_leftovers();
 }
@@ -59,69 +184,49 @@ void RunFolder::save(int64_t step, const Parameters& parameters, const Update& u
 
 // The state before the last save, and whatever a save that was cut off left behind.
 void RunFolder::remove_leftovers() {
-  for (const std::string& name : disk::names_in(path())) {
+  for (const std::string& name : disk::names_in(own_path())) {
     const bool current = saved_step_ && name == names::state(*saved_step_);
-    if ((is_state(name) && !current) || name == concat(names::weights, ".partial")) {
-      disk::remove(path() + "/" + name);
+    if ((is_state(name) && !current) || name == concat(names::weights, ".partial") ||
+        (name == diverged_name && fs::path(own_path()).filename() == replacement_name)) {
+      fs::remove(in(own_path(), name));
     }
   }
+  if (has_best()) fs::remove(in(best_path(), concat(names::weights, ".partial")));
 }
 
-void RunFolder::resume(int64_t step) {
-  saved_step_ = step;
-  remove_leftovers();
+void RunFolder::finish() {
+  if (!replacing()) return;
+  folder_.will_replace(files_of_run(path()), {});
+  folder_.commit(own_path());
+  replacement_.reset();
 }
 
-void RunFolder::remove_earlier_run(bool overwrite) {
-  const std::string config_path = concat(path(), '/', names::config);
-  if (!disk::exists(config_path)) return;
-  const Json config = Json::read(config_path);
-  if (!config.has(names::notes)) return;  // not ours: start() will refuse to touch it
-  if (!overwrite) {
-    const bool saved = disk::exists(concat(path(), '/', names::weights));
-    throw InputError(path(), " holds another run: ", saved ? "go on with --resume, " : "",
-                     "replace it with --overwrite, or choose another --out");
+void RunFolder::diverged() {
+  if (replacing() && saved_step_) write_file(in(own_path(), diverged_name), "");
+}
+
+void RunFolder::save_best(int64_t step, const Parameters& parameters) {
+  const bool first = !has_best();  // then the whole folder appears at once
+  const std::string folder = first ? in(own().draft(), best_) : best_path();
+  const auto weights = names::weight_tensors(parameters);
+  fs::create_directory(folder);
+  write_safetensors(in(folder, names::weights), weights,
+                    metadata(step, weights).set("best", "true"));
+  if (!first) return;
+  for (const std::string& name : fixed_files(own_path())) {
+    fs::copy_file(in(own_path(), name), in(folder, name));
   }
-
-  // The weights go first and the config last, so that this too can be cut off at any point.
-  disk::remove(concat(path(), '/', names::weights));
-  remove_leftovers();
-  disk::remove(log_path());
-  for (const Json& name : config[names::notes]["tokenizer_files"].items()) {
-    if (name.text().find('/') == std::string::npos) disk::remove(path() + "/" + name.text());
-  }
-  disk::remove(config_path);
+  own().commit();
 }
 
-void RunFolder::start(Json config, Json notes, const Tokenizer& tokenizer, bool overwrite) {
-  remove_earlier_run(overwrite);
+bool RunFolder::has_best() const { return holds_best_weights(best_path()); }
 
-  // Only the tokenizer knows the names of its files, so it first saves them out of the way.
-  const std::string aside = path() + "/tokenizer.partial";
-  remove_with_files(aside);
-  disk::make_folder(aside);
-  tokenizer.save(aside);
-  const std::vector<std::string> files = disk::names_in(aside);
-
-  for (const std::string& name : disk::names_in(path())) {
-    bool needed = name == names::config || name == names::weights || is_state(name) ||
-                  path() + "/" + name == log_path();
-    for (const std::string& file : files) needed = needed || name == file;
-    if (!needed) continue;
-    remove_with_files(aside);
-    throw InputError(path(), " has a file ", name,
-                     " that no run of ours wrote: choose another --out");
-  }
-
-  // Other programs look here for the token that a text begins and ends with.
-  config.set("bos_token_id", tokenizer.end_of_text_id());
-  config.set("eos_token_id", tokenizer.end_of_text_id());
-  notes.set("format_version", checkpoint_format_version)
-      .set("tokenizer_files", Json::array(std::vector<Json>(files.begin(), files.end())))
-      .set("tokenizer_fingerprint", concat(fingerprint(tokenizer)));
-  write_file(concat(path(), '/', names::config), config.set(names::notes, notes).dump(2) + "\n");
-  for (const std::string& name : files) disk::rename(aside + "/" + name, path() + "/" + name);
-  disk::remove(aside);
+void RunFolder::remove_best() {
+  if (!has_best()) return;
+  own().will_replace(best_files(own_path(), best_), {});
+  own().commit();
 }
+
+std::string RunFolder::log_path() const { return in(own_path(), log_name); }
 
 }  // namespace pop

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "03_training_loop/files/excerpt.hpp"
 #include "common/bf16.hpp"
@@ -41,6 +42,24 @@ float from_f16(uint16_t bits) {
 
 bool all_finite(const std::vector<float>& values) {
   return std::all_of(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
+}
+
+// The sum of (2i + 1) times the bits of number i, modulo 2^64. These numbers begin at i = `first`.
+uint64_t checksum(const std::vector<float>& values, uint64_t first) {
+  uint64_t sum = 0;
+  for (size_t i = 0; i < values.size(); ++i) {
+    uint32_t bits;
+    std::memcpy(&bits, &values[i], sizeof bits);
+    sum += (2 * (first + i) + 1) * bits;
+  }
+  return sum;
+}
+
+template <class Visit>
+void for_each_piece(Tensor tensor, const Visit& visit) {
+  for (int64_t first = 0; first < tensor.count(); first += piece) {
+    visit(download(tensor.flat().slice(0, first, std::min(piece, tensor.count() - first))), first);
+  }
 }
 
 // What people end up with when a download goes wrong.
@@ -119,6 +138,9 @@ Safetensors::Safetensors(const std::string& path) : file_(path) {
       metadata_ = json;
     }
   }
+  if (metadata_.has("format_version") && metadata_.has("checksums")) {
+    checksums_ = Json::parse(metadata_["checksums"].text(), "the checksums in " + path);
+  }
 
   std::sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) {
     return a.begin != b.begin ? a.begin < b.begin : a.end < b.end;
@@ -147,6 +169,7 @@ void Safetensors::read(Tensor to, const Entry& entry) const {
   }
   std::vector<float> values;
   std::vector<uint16_t> halves;
+  uint64_t sum = 0;
   for (int64_t first = 0; first < to.count(); first += piece) {
     const int64_t count = std::min(piece, to.count() - first);
     values.resize(count);
@@ -160,8 +183,25 @@ void Safetensors::read(Tensor to, const Entry& entry) const {
     }
     if (!all_finite(values))
       throw InputError(path(), ": ", excerpt(entry.name), " holds NaN or infinity");
+    sum += checksum(values, first);
     copy(to.flat().slice(0, first, count), view(values));
   }
+  if (entry.type == "F32" && checksums_.has(entry.name) &&
+      checksums_[entry.name].text() != concat(sum)) {
+    throw InputError(path(), " is damaged: ", excerpt(entry.name),
+                     " does not match its checksum. Fetch or copy it again");
+  }
+}
+
+std::string checksums(const std::vector<NamedTensor>& tensors) {
+  Json all;
+  for (const auto& [name, tensor] : tensors) {
+    uint64_t sum = 0;
+    for_each_piece(tensor,
+                   [&](const auto& values, int64_t first) { sum += checksum(values, first); });
+    all.set(name, concat(sum));
+  }
+  return all.dump();
 }
 
 void write_safetensors(const std::string& path, const std::vector<NamedTensor>& tensors,
@@ -183,16 +223,14 @@ void write_safetensors(const std::string& path, const std::vector<NamedTensor>& 
   NewFile file(path);
   file.write(&length, sizeof length);
   file.write(header.data(), length);
-  for (const auto& [name, tensor] : tensors) {
-    for (int64_t first = 0; first < tensor.count(); first += piece) {
-      const int64_t count = std::min(piece, tensor.count() - first);
-      const std::vector<float> values = download(tensor.flat().slice(0, first, count));
+  for (const NamedTensor& named : tensors) {
+    for_each_piece(named.tensor, [&](const std::vector<float>& values, int64_t) {
       if (!all_finite(values)) {
         throw std::runtime_error(
-            concat(name, " holds NaN or infinity, so ", path, " is not saved"));
+            concat(named.name, " holds NaN or infinity, so ", path, " is not saved"));
       }
-      file.write(values.data(), 4 * count);
-    }
+      file.write(values.data(), 4 * values.size());
+    });
   }
   file.commit();
 }

@@ -21,6 +21,10 @@ struct NamedTensor {
 void write_safetensors(const std::string& path, const std::vector<NamedTensor>& tensors,
                        Json metadata);
 
+// A JSON text with a checksum for each tensor. Stored in the metadata as "checksums", it makes
+// reading refuse a tensor whose numbers have changed.
+std::string checksums(const std::vector<NamedTensor>& tensors);
+
 class Safetensors {
  public:
   struct Entry {
@@ -46,7 +50,7 @@ class Safetensors {
   disk::File file_;
   int64_t data_start_ = 0;
   std::vector<Entry> entries_;
-  Json metadata_;
+  Json metadata_, checksums_;
 };
 
 }  // namespace pop

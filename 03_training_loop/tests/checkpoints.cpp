@@ -1,7 +1,7 @@
 // Checkpoints that are resumed, old, damaged or mixed up, given to the real program.
 #include <filesystem>
 
-#include "03_training_loop/files/checkpoint.hpp"
+#include "03_training_loop/files/run_folder.hpp"
 #include "03_training_loop/tests/workshop.hpp"
 
 using namespace pop;
@@ -85,7 +85,7 @@ TEST_CASE("a run that is still going cannot be resumed, only planned") {
   const RunFolder running(shop / "a");
   shop.succeed({"train", "--resume", "a", "--plan"});
   disk::remove(shop / "text.txt");  // the refusal comes before any data is read
-  shop.refuse({"train", "--resume", "a"}, "another run is writing");
+  shop.refuse({"train", "--resume", "a"}, "is still running");
 }
 
 // Never make this fixture again: it stands for the checkpoints that people have on their disks.
@@ -98,6 +98,17 @@ DEVICE_TEST("a checkpoint of format version 1 opens, gives its loss, and resumes
   if (emulated()) return;
   const Finished resumed = shop.succeed({"train", "--resume", "old"});
   CHECK(resumed.number("val_loss") == doctest::Approx(4.280891).epsilon(1e-4));
+}
+
+TEST_CASE("resuming takes the data's path out of a config that the first release wrote") {
+  const Workshop shop;
+  std::filesystem::copy(source_path("03_training_loop/tests/fixtures/lstm-v1"), shop / "old");
+  Json config = Json::read(shop / "old/config.json");
+  config.set("popcorn_to_gpt", Json(config["popcorn_to_gpt"]).set("data", "/secret/text.txt"));
+  shop.write("old/config.json", config.dump());
+  shop.succeed({"train", "--resume", "old"});
+  CHECK_FALSE(has(file_bytes(shop / "old/config.json"), "secret"));
+  shop.succeed({"eval", "--model", "old", "--split", "val"});
 }
 
 TEST_CASE("weights that are something else are named for what they are") {

@@ -6,9 +6,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <set>
 
-#include "03_training_loop/files/checkpoint.hpp"
+#include "03_training_loop/files/run_folder.hpp"
 #include "03_training_loop/tests/workshop.hpp"
 
 using namespace pop;
@@ -97,6 +98,7 @@ TEST_CASE(
     Running running(shop, shop.tiny("a") + recipe);
     wait_for(shop / "a/metrics.jsonl");
     shop.refuse(shop.tiny("a") + Words{"--overwrite"}, "another run is writing");
+    shop.refuse({"train", "--resume", "a"}, "the run in a is still running");
     CHECK(running.end(signal) == 0);
     CHECK(has(file_bytes(shop / "log"), "Interrupted, and saved"));
 
@@ -154,4 +156,67 @@ TEST_CASE("a loss that turns NaN stops the run at that step, and keeps the last 
                 run.err);
   CHECK(has(run.err, concat("a keeps step ", kept)));
   shop.succeed({"eval", "--model", "a", "--split", "val"});
+}
+
+TEST_CASE("--overwrite keeps the earlier model if the new run diverges or fills the disk") {
+  const Workshop shop;
+  shop.succeed(shop.tiny("a") + Words{"--steps", "4"});
+  const std::string before = shop.checkpoint("a", 4);
+  const Words files = disk::names_in(shop / "a");
+  const Words again = shop.tiny("a") + Words{"--overwrite", "--save-every", "2", "--steps", "200"};
+
+  CHECK(Running(shop, again, 5000).end() == 1);
+  CHECK(shop.checkpoint("a", 4) == before);
+  CHECK(disk::names_in(shop / "a") == files);
+
+  const Finished diverged = shop.run(again + Words{"--lr", "1000", "--warmup-steps", "0"});
+  CHECK(diverged.status == 1);
+  CHECK(has(diverged.err, "a/replacement.unfinished keeps step"));
+  CHECK(has(diverged.err, "The earlier model stays in a"));
+  CHECK(shop.checkpoint("a", 4) == before);
+  CHECK(shop.succeed({"train", "--resume", "a"}).number("steps") == 4);
+
+  shop.succeed(again + Words{"--steps", "4"});
+  CHECK(disk::names_in(shop / "a") == files);
+}
+
+TEST_CASE("a replacement that is interrupted leaves the earlier model, and can be resumed") {
+  const Workshop shop;
+  shop.succeed(shop.tiny("a") + Words{"--steps", "4"});
+  const std::string before = shop.checkpoint("a", 4);
+  Running running(shop, shop.tiny("a") + Words{"--overwrite", "--steps", "100000000"});
+  wait_for(shop / "a/replacement.unfinished/metrics.jsonl");
+  CHECK(running.end(SIGTERM) == 0);
+  CHECK(has(file_bytes(shop / "log"), "The earlier model stays in a"));
+  CHECK(shop.checkpoint("a", 4) == before);
+
+  const int64_t step = Checkpoint(shop / "a/replacement.unfinished").step() + 5;
+  shop.succeed({"train", "--resume", "a", "--stop-after", concat(step)});
+  CHECK(Checkpoint(shop / "a").step() == step);
+  CHECK_FALSE(path_exists(shop / "a/replacement.unfinished"));
+}
+
+TEST_CASE("a replacement that is killed at any moment leaves the earlier model or the new one") {
+  Workshop shop;
+  shop.start_quickly();
+  const Words recipe = {"--steps", "4", "--save-every", "1", "--overwrite"};
+  shop.succeed(shop.tiny("old") + recipe + Words{"--tokenizer", "word"});
+  double seconds = seconds_now();
+  shop.succeed(shop.tiny("new") + recipe);
+  seconds = seconds_now() - seconds;
+
+  std::set<std::string> outcomes;
+  for (int trial = 0; trial < 40 || (outcomes.size() < 2 && trial < 400); ++trial) {
+    std::filesystem::remove_all(shop / "a");
+    std::filesystem::copy(shop / "old", shop / "a", std::filesystem::copy_options::recursive);
+    Running running(shop, shop.tiny("a") + recipe);
+    usleep(1e6 * seconds * (0.5 + Random(2).uniform(trial) / 2));
+    seconds *= running.end(SIGKILL) == -1 ? 1.05 : 0.9;  // keeps close to the end of the run
+
+    shop.succeed({"sample", "--model", "a", "--tokens", "1"});
+    const bool replaced = shop.checkpoint("a", 4) == shop.checkpoint("new", 4);
+    REQUIRE((replaced || shop.checkpoint("a", 4) == shop.checkpoint("old", 4)));
+    outcomes.insert(replaced ? "new" : "old");
+  }
+  CHECK(outcomes.size() == 2);
 }

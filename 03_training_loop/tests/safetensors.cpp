@@ -101,3 +101,8 @@ TEST_CASE("a file with random damage is read within its bounds, or refused as ba
   }
   CHECK(refused > 500);
 }
+
+TEST_CASE("the checksum is the one that the format states") {
+  const Floats a = {1, -2};  // 0x3f800000 + 3 * 0xc0000000
+  CHECK(checksums({{"a", view(a)}}) == R"({"a":"10729029632"})");
+}

@@ -44,6 +44,13 @@ void try_the_cache(Lesson& lesson, const GptFamily& family, const Inspection& op
   const int64_t vocabulary = model.sizes().vocabulary;
   const std::vector<int> ids = Random(context.seed()).integers(options.tokens, vocabulary);
 
+  if (!options.logits_file.empty()) {
+    expect_replaceable(options.logits_file, lesson.inputs(), "a file of logits",
+                       [](std::string_view start) {
+                         return start.find(R"("uncached":{"data_offsets")") != start.npos;
+                       });
+  }
+
   const std::vector<float> at_once = logits_at_once(context, model, ids);
   const std::vector<float> cached = logits_one_by_one(context, model, ids);
   lesson.check_error(concat("cached logits = uncached, at all ", ids.size(), " positions"),

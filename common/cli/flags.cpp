@@ -14,10 +14,10 @@ std::string as_text(double number) {
   return whole ? concat(static_cast<int64_t>(number)) : concat(number);
 }
 
-// A shell turns --resume "$RUN" into an empty text if RUN is not set.
+// A shell turns --resume "$RUN" into an empty text if RUN is not set. Only a prompt may be empty.
 const std::string& not_empty(const std::string& flag, const std::string& text) {
-  if (text.empty()) throw InputError(flag, " is empty: give it a value, or leave it out");
-  return text;
+  if (!text.empty() || flag == "--prompt") return text;
+  throw InputError(flag, " is empty: give it a value, or leave it out");
 }
 
 }  // namespace
@@ -44,7 +44,8 @@ Flags& Flags::add(const std::string& name, std::string& target, const std::strin
 
 Flags& Flags::add(const std::string& name, std::optional<std::string>& target,
                   const std::string& help) {
-  return append({name, help, "TEXT", "", [&target](const auto& text) { target = text; }});
+  const auto set = [name, &target](const std::string& text) { target = not_empty(name, text); };
+  return append({name, help, "TEXT", "", set});
 }
 
 Flags& Flags::add(const std::string& name, std::vector<std::string>& target,

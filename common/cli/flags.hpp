@@ -24,7 +24,7 @@ class Flags {
  public:
   Flags& add(const std::string& name, bool& target, const std::string& help);
 
-  // An empty text is refused, except by an optional one: that is for a prompt, and never a path.
+  // An empty text is refused, except for --prompt.
   Flags& add(const std::string& name, std::string& target, const std::string& help);
   Flags& add(const std::string& name, std::optional<std::string>& target, const std::string& help);
   Flags& add(const std::string& name, std::vector<std::string>& target, const std::string& help);

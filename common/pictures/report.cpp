@@ -1,6 +1,8 @@
 #include "common/pictures/report.hpp"
 
 #include <algorithm>
+#include <cctype>
+#include <filesystem>
 
 #include "common/pictures/svg.hpp"
 #include "common/strings.hpp"
@@ -22,6 +24,24 @@ svg { max-width: 100%; height: auto; border-radius: 6px; }
 pre { font-size: 12px; overflow-x: auto; padding: 1rem; border-radius: 6px; background: #8881; }
 </style>
 )";
+
+// Pictures and reports are passed on, so they do not tell of this machine's folders. A word that
+// begins with some, as /home/ann/texts/a.txt does, becomes …/a.txt.
+std::string without_folders(std::string text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    const unsigned char before = at > 0 ? text[at - 1] : ' ';
+    if (std::isalnum(before) || before >= 0x80 || before == '/' || before == '<') continue;
+    if (text[at] != '/' && text.compare(at, 3, "../") != 0) continue;
+    size_t end = at;
+    std::error_code absent;
+    for (size_t next; (next = text.find('/', end + 1)) != text.npos; end = next) {
+      if (next == end + 1 || !std::filesystem::is_directory(text.substr(at, next - at), absent))
+        break;
+    }
+    if (end > at) text.replace(at, end - at, "…");
+  }
+  return text;
+}
 
 // A picture's first tag without its sizes, which is the same whatever the run.
 std::string opening_of(std::string_view svg) {
@@ -45,10 +65,10 @@ void write_report(const std::string& path, const std::string& title,
   std::string page =
       concat(head, "<title>", escape(title), "</title>\n<h1>", escape(title), "</h1>\n");
   for (const Figure& figure : figures) {
-    page += concat("<h2>", escape(figure.title), "</h2>\n<p>", escape(figure.caption), "</p>\n",
-                   figure.svg);
+    page += concat("<h2>", escape(without_folders(figure.title)), "</h2>\n<p>",
+                   escape(without_folders(figure.caption)), "</p>\n", without_folders(figure.svg));
   }
-  page += concat("<h2>What the run printed</h2>\n<pre>", escape(text), "</pre>\n");
+  page += concat("<h2>What the run printed</h2>\n<pre>", escape(without_folders(text)), "</pre>\n");
   write_file(path, page);
 }
 
@@ -61,7 +81,7 @@ void write_figures(const std::string& folder, const std::vector<Figure>& figures
     expect_replaceable(
         concat(folder, '/', name), inputs, "a picture of ours",
         [&](std::string_view start) { return opening_of(start) == opening_of(figure.svg); });
-    write_file(concat(out.draft(), '/', name), figure.svg);
+    write_file(concat(out.draft(), '/', name), without_folders(figure.svg));
   }
   out.will_replace(names, inputs);
   out.commit();
