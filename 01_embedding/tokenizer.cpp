@@ -3,6 +3,7 @@
 
 #include "01_embedding/embedding.hpp"
 #include "01_embedding/text/utf8.hpp"
+#include "common/error.hpp"
 
 namespace pop {
 
@@ -14,6 +15,10 @@ std::string Tokenizer::decode(const std::vector<int>& ids) const {
     text += token(ids[t]);
   }
   return text;
+}
+
+void Tokenizer::allow_special() {
+  throw InputError("a ", kind(), " tokenizer has no special tokens: leave --allow-special out");
 }
 
 std::string TextStream::push(int id) {

@@ -19,7 +19,7 @@ class Tokenizer {
   virtual int vocabulary_size() const = 0;             // ids run from 0 to this, less one
   virtual const std::string& token(int id) const = 0;  // its bytes
   virtual int unknown_id() const = 0;      // for all that the vocabulary lacks; -1 if it lacks none
-  virtual int end_of_text_id() const = 0;  // stands between two texts, and for an empty prompt
+  virtual int end_of_text_id() const = 0;  // stands between two texts
   // [endregion]
 
   virtual std::string kind() const = 0;                    // as --tokenizer spells it
@@ -30,6 +30,19 @@ class Tokenizer {
 
   // Whether decode() puts a space between these two tokens.
   virtual bool space_between(int /*previous*/, int /*next*/) const { return false; }
+
+  // The rest matters only to a tokenizer with special tokens, such as stage 05's <|endoftext|>.
+
+  // For a text that goes on from another. Only encode() puts a start token in front, if any.
+  virtual std::vector<int> encode_rest(std::string_view text) const { return encode(text); }
+
+  virtual int empty_prompt_id() const { return end_of_text_id(); }
+  virtual std::vector<int> stop_ids() const { return {}; }  // sampling ends at any of these
+
+  // A text that spells a special token is just text, until this is called.
+  virtual void allow_special();  // throws InputError if there are none
+  virtual bool allows_special() const { return false; }
+  virtual std::string special_in(std::string_view /*text*/) const { return ""; }  // read as text
 };
 
 // The two tokenizers of this stage learn their vocabulary from a text. Id 0 is the unknown token.

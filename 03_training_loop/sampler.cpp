@@ -2,9 +2,44 @@
 
 #include <algorithm>
 
-#include "01_embedding/text/utf8.hpp"
-
 namespace pop {
+namespace {
+
+// A stop text may come in several tokens, so whatever could be the start of one has to wait.
+class StopTexts {
+ public:
+  explicit StopTexts(const std::vector<std::string>& texts) : texts_(texts) {}
+  bool found() const { return found_; }
+
+  std::string push(const std::string& piece) {  // returns what has proved to be no part of one
+    if (found_) return "";
+    waiting_ += piece;
+    size_t safe = waiting_.npos;
+    for (const std::string& text : texts_) safe = std::min(safe, waiting_.find(text));
+    found_ = safe != waiting_.npos;
+    if (!found_) {
+      for (safe = 0; safe < waiting_.size() && !begins_one(safe);) ++safe;
+    }
+    std::string text = waiting_.substr(0, safe);
+    waiting_.erase(0, found_ ? waiting_.npos : safe);
+    return text;
+  }
+
+  const std::string& rest() const { return waiting_; }
+
+ private:
+  bool begins_one(size_t from) const {
+    return std::any_of(texts_.begin(), texts_.end(), [&](const std::string& text) {
+      return starts_with(text, std::string_view(waiting_).substr(from));
+    });
+  }
+
+  const std::vector<std::string>& texts_;
+  std::string waiting_;
+  bool found_ = false;
+};
+
+}  // namespace
 
 Sampler::Sampler(Context& context, Model& model, const Tokenizer& tokenizer)
     : context_(context),
@@ -14,7 +49,7 @@ Sampler::Sampler(Context& context, Model& model, const Tokenizer& tokenizer)
       token_(context, "a token", {1}, Type::i32) {}
 
 int64_t Sampler::start(std::vector<int> prompt) {
-  if (prompt.empty()) prompt.push_back(tokenizer_.end_of_text_id());
+  if (prompt.empty()) prompt.push_back(tokenizer_.empty_prompt_id());
   const int64_t cut = std::max<int64_t>(static_cast<int64_t>(prompt.size()) - window_, 0);
   text_.assign(prompt.begin() + cut, prompt.end());
   read_ = 0;
@@ -33,7 +68,7 @@ Tensor Sampler::logits() {
   if (read_ == 0) decoder_->reset();
   if (read_ < text_.size()) logits_ = decoder_->feed({text_.begin() + read_, text_.end()});
   read_ = text_.size();
-  return logits_.flat().slice(0, 0, tokenizer_.vocabulary_size());  // without the padding
+  return logits_.flat().slice(0, 0, tokenizer_.vocabulary_size());  // an embedding may have more
 }
 
 void Sampler::add(int id) { text_.push_back(id); }
@@ -46,19 +81,24 @@ int Sampler::draw(const Sampling& sampling, Random random) {
 }
 
 // [region write]
-std::vector<int> Sampler::write(int64_t tokens, const Sampling& sampling, Random random,
-                                const std::function<void(const std::string&)>& out) {
+Written Sampler::write(const Stops& stops, const Sampling& sampling, Random random,
+                       const std::function<void(const std::string&)>& out) {
   TextStream stream(tokenizer_);
   for (const int id : text_) stream.push(id);  // so that it knows whether a space comes first
+  StopTexts watch(stops.texts);
 
   std::vector<int> ids;
-  for (int64_t t = 0; t < tokens; ++t) {
-    ids.push_back(draw(sampling, random.stream(t)));
-    add(ids.back());
-    out(stream.push(ids.back()));
+  bool ended = false;
+  for (int64_t t = 0; t < stops.tokens && !ended && !watch.found(); ++t) {
+    const int id = draw(sampling, random.stream(t));
+    add(id);
+    ids.push_back(id);
+    ended = std::count(stops.ids.begin(), stops.ids.end(), id) > 0;
+    if (!ended) out(watch.push(stream.push(id)));
   }
-  out(stream.finish());
-  return ids;
+  out(watch.push(stream.finish()));
+  out(watch.rest());
+  return {ids, watch.found() ? "stop" : ended ? "eos" : "length"};
 }
 // [endregion]
 
@@ -85,12 +125,13 @@ std::string sample_text(Context& context, Model& model, const Tokenizer& tokeniz
                         const std::vector<int>& prompt, int64_t tokens, const Sampling& sampling) {
   Sampler sampler(context, model, tokenizer);
   sampler.start(prompt);
-  std::vector<int> ids = prompt;
   const Random random = Random(context.seed()).stream("sampling").stream(0);
-  for (const int id : sampler.write(tokens, sampling, random, [](const std::string&) {})) {
-    ids.push_back(id);
-  }
-  return utf8::mended(tokenizer.decode(ids));
+  const Stops stops = {tokens, tokenizer.stop_ids()};
+  TextStream stream(tokenizer);
+  std::string text;
+  for (const int id : prompt) text += stream.push(id);
+  sampler.write(stops, sampling, random, [&](const std::string& piece) { text += piece; });
+  return text;
 }
 
 }  // namespace pop

@@ -14,11 +14,23 @@ struct Candidate {
   double probability;
 };
 
+// Writing ends at whichever of these comes first.
+struct Stops {
+  int64_t tokens = 0;
+  std::vector<int> ids = {};            // end tokens
+  std::vector<std::string> texts = {};  // none of them empty
+};
+
+struct Written {
+  std::vector<int> ids;  // with the one that ended it
+  std::string reason;    // "length", "eos" or "stop"
+};
+
 class Sampler {
  public:
   Sampler(Context& context, Model& model, const Tokenizer& tokenizer);
 
-  // Begins a text; an empty one as if another had just ended. Returns how many of its first tokens
+  // Begins a text; an empty one with the model's start token. Returns how many of its first tokens
   // did not fit in the model's window.
   int64_t start(std::vector<int> prompt);
 
@@ -26,9 +38,9 @@ class Sampler {
   std::vector<Candidate> likeliest(int64_t count);    // at temperature 1
   void add(int id);
 
-  // Draws and adds so many tokens, and hands on their text as it comes.
-  std::vector<int> write(int64_t tokens, const Sampling& sampling, Random random,
-                         const std::function<void(const std::string&)>& out);
+  // Draws and adds tokens, and hands on their text as it comes, without what ended it.
+  Written write(const Stops& stops, const Sampling& sampling, Random random,
+                const std::function<void(const std::string&)>& out);
 
   bool forgot() const { return forgot_; }  // whether the text has outgrown the window
 

@@ -36,6 +36,9 @@ GptConfig gpt_config(const Architecture& architecture, int64_t vocabulary) {
 
 void GptFamily::add_flags(const std::string& command, Flags& flags) {
   flags.add("--merges", merges_, "GPT-2's merges.txt or tokenizer.json, if not with the model");
+  if (command != "cache") {  // which reads random ids, and no text
+    flags.add("--allow-special", allow_special_, "Read <|endoftext|> and its like as tokens");
+  }
   if (command != "train") return;
   flags.choose("--recompute", recompute_, "Save memory by working activations out twice [none]",
                {"none", "selective", "full"});
@@ -43,10 +46,17 @@ void GptFamily::add_flags(const std::string& command, Flags& flags) {
 
 void GptFamily::save_flags(Json& settings) const {
   settings.set("recompute", recompute_.empty() ? "none" : recompute_);
+  settings.set("allow_special", allow_special_);
 }
 
 void GptFamily::restore_flags(const Json& settings) {
   if (recompute_.empty() && settings.has("recompute")) recompute_ = settings["recompute"].text();
+  const bool allowed = settings.has("allow_special") && settings["allow_special"].boolean();
+  if (allow_special_ && !allowed) {
+    throw InputError("the run that --resume goes on with began without --allow-special: leave the ",
+                     "flag out, or start a new run from its weights with --model");
+  }
+  allow_special_ = allowed;
 }
 
 std::unique_ptr<Model> GptFamily::model_of(GptConfig config) const {
@@ -66,8 +76,17 @@ std::unique_ptr<Model> GptFamily::open_model(const Json& json,
   return model_of(config);
 }
 
+Json GptFamily::inherited_config(const Json& stored, const Json& own) const {
+  return with_inherited_keys(own, stored);
+}
+
 std::string GptFamily::parameter_name(const std::string& stored) const {
   return gpt_parameter_name(stored);
+}
+
+std::unique_ptr<Tokenizer> GptFamily::with_flags(std::unique_ptr<Tokenizer> tokenizer) const {
+  if (allow_special_) tokenizer->allow_special();
+  return tokenizer;
 }
 
 std::unique_ptr<Tokenizer> GptFamily::make_tokenizer(const std::string& kind, int64_t vocab_size,
@@ -76,8 +95,8 @@ std::unique_ptr<Tokenizer> GptFamily::make_tokenizer(const std::string& kind, in
     if (merges_.empty() && has_bpe(corpus.path())) return load_bpe(corpus.path());
     return gpt2_tokenizer(merges_);
   }
-  if (kind == "gpt2") return gpt2_tokenizer(merges_);
-  if (kind != "bpe") return Family::make_tokenizer(kind, vocab_size, corpus);
+  if (kind == "gpt2") return with_flags(gpt2_tokenizer(merges_));
+  if (kind != "bpe") return with_flags(Family::make_tokenizer(kind, vocab_size, corpus));
 
   const int64_t wanted = vocab_size > 0 ? vocab_size : default_bpe_size;
   auto tokenizer = train_bpe(corpus.text(), wanted);
@@ -85,13 +104,13 @@ std::unique_ptr<Tokenizer> GptFamily::make_tokenizer(const std::string& kind, in
     corpus.output().say("The text has repeated pairs for only ", tokenizer->vocabulary_size(),
                         " of the ", wanted, " tokens asked for.");
   }
-  return tokenizer;
+  return with_flags(std::move(tokenizer));
 }
 
 std::unique_ptr<Tokenizer> GptFamily::open_tokenizer(const std::string& folder) const {
-  if (!merges_.empty()) return gpt2_tokenizer(merges_);
-  if (has_vocabulary(folder)) return Family::open_tokenizer(folder);
-  if (has_bpe(folder)) return load_bpe(folder);
+  if (!merges_.empty()) return with_flags(load_bpe(find_data(merges_), folder));
+  if (has_vocabulary(folder)) return with_flags(Family::open_tokenizer(folder));
+  if (has_bpe(folder)) return with_flags(load_bpe(folder));
   throw InputError(folder, " has no tokenizer (merges.txt, tokenizer.json or vocabulary.json): ",
                    "name the model's merges with --merges FILE");
 }
@@ -103,13 +122,23 @@ std::optional<int64_t> GptFamily::fixed_vocabulary(const std::string& kind) cons
 
 Dataset GptFamily::open_data(Corpus& corpus, const Tokenizer& tokenizer,
                              const DataRequest& request) const {
+  if (holds_shards(corpus) && allow_special_) {
+    throw InputError(corpus.name(),
+                     " holds tokens, and no text: give --allow-special to `prepare`");
+  }
   if (holds_shards(corpus)) return shard_dataset(corpus.path(), tokenizer, request);
   if (!corpus.is_story() && is_json_lines(corpus.path())) {
     corpus.output().note(corpus.name(), " is read as plain text, with its braces and keys. For ",
                          "its documents alone, make shards of it with `prepare`.");
-  } else if (!corpus.is_story() && corpus.text().find(end_of_text_mark) != std::string::npos) {
-    corpus.output().note(end_of_text_mark, " in ", corpus.name(), " is read as ordinary text. If ",
-                         "it separates documents, make shards with `prepare --allow-special`.");
+  } else if (const std::string special =
+                 corpus.is_story() ? "" : tokenizer.special_in(corpus.text());
+             !special.empty()) {
+    corpus.output().note(special, " in ", corpus.name(),
+                         " is text. --allow-special makes it the token.");
+  } else if (tokenizer.kind() != "gpt2" && !corpus.is_story() &&
+             corpus.text().find(end_of_text_mark) != std::string::npos) {
+    corpus.output().note(end_of_text_mark, " in ", corpus.name(), " is text. If it separates ",
+                         "documents, use --tokenizer bpe and --allow-special.");
   }
   return Family::open_data(corpus, tokenizer, request);
 }

@@ -26,6 +26,7 @@ class GptFamily : public Family {
                                     int64_t vocabulary) const override;
   std::unique_ptr<Model> open_model(const Json& config,
                                     std::optional<double> dropout) const override;
+  Json inherited_config(const Json& stored, const Json& own) const override;
   std::string parameter_name(const std::string& stored) const override;
 
   std::vector<std::string> tokenizers() const override { return {"char", "word", "gpt2", "bpe"}; }
@@ -38,8 +39,10 @@ class GptFamily : public Family {
 
  private:
   std::unique_ptr<Model> model_of(GptConfig config) const;
+  std::unique_ptr<Tokenizer> with_flags(std::unique_ptr<Tokenizer> tokenizer) const;
 
   std::string merges_, recompute_;
+  bool allow_special_ = false;
 };
 
 }  // namespace pop

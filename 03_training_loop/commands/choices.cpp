@@ -22,11 +22,11 @@ int64_t read_label(const Json& label, int64_t endings) {
 
 Question read_question(const Json& json, const Tokenizer& tokenizer, int64_t longest) {
   std::vector<int> context = tokenizer.encode(json["ctx"].text());
-  if (context.empty()) context.push_back(tokenizer.end_of_text_id());
+  if (context.empty()) context.push_back(tokenizer.empty_prompt_id());
 
   Question question;
   for (const Json& text : json["endings"].items()) {
-    const std::vector<int> ending = tokenizer.encode(" " + text.text());
+    const std::vector<int> ending = tokenizer.encode_rest(" " + text.text());
     const int64_t size = ending.size();
     if (size == 0 || size > longest) {
       throw InputError(text.origin(), " has ", size, " tokens, and it needs from 1 to ", longest);

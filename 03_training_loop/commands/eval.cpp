@@ -50,6 +50,7 @@ void eval(Run& run, Family& family, const EvalFlags& flags) {
       request.hold_out && notes.has("by_sentence") && notes["by_sentence"].boolean();
   const std::string data = flags.data.empty() ? stored.checkpoint.data() : flags.data;
   if (data.empty()) throw InputError("which text? Give --data FILE");
+  if (flags.data.empty() && notes.has("allow_special")) stored.tokenizer->allow_special();
 
   Corpus corpus(run, data);
   const Dataset dataset = family.open_data(corpus, *stored.tokenizer, request);

@@ -44,6 +44,9 @@ class Family {
   virtual std::unique_ptr<Model> open_model(const Json& config,
                                             std::optional<double> dropout) const = 0;
 
+  // The config of a model that is fine-tuned: its `own`, and what else the stored one has to say.
+  virtual Json inherited_config(const Json& /*stored*/, const Json& own) const { return own; }
+
   // The defaults of `train --model`: the recipe, architecture.context and architecture.dropout.
   virtual Preset fine_tuning(const Model& model) const = 0;
 

@@ -13,8 +13,15 @@ struct SampleFlags {
   std::string model, prompt;
   int64_t tokens = 200, samples = 1, likeliest = 0;
   Sampling sampling = {0.8f};
-  bool interactive = false;
+  std::vector<std::string> stop;
+  bool interactive = false, ignore_eos = false;
 };
+
+void expect_utf8(const std::string& text, const char* what) {
+  if (const size_t valid = utf8::valid_prefix(text); valid < text.size()) {
+    throw InputError(what, " is not UTF-8 at byte ", valid, ": set the terminal to UTF-8");
+  }
+}
 
 std::string in_quotes(const std::string& token) { return Json(utf8::mended(token)).dump(); }
 
@@ -37,10 +44,11 @@ class Conversation {
         sampler_(run.context(), *stored.model, tokenizer_) {}
 
   void continue_from(const std::string& prompt) {
-    if (const size_t valid = utf8::valid_prefix(prompt); valid < prompt.size()) {
-      throw InputError("the prompt is not UTF-8 at byte ", valid, ": set the terminal to UTF-8");
-    }
+    expect_utf8(prompt, "the prompt");
     name_unknown(prompt);
+    if (const std::string special = tokenizer_.special_in(prompt); !special.empty()) {
+      run_.note(in_quotes(special), " in the prompt is text. --allow-special makes it the token.");
+    }
     const std::vector<int> ids = tokenizer_.encode(prompt);
     for (int64_t sample = 0; sample < flags_.samples; ++sample) {
       const int64_t cut = sampler_.start(ids);
@@ -90,21 +98,26 @@ class Conversation {
     run_.write(prompt);
     const Random random = Random(run_.context().seed()).stream("sampling").stream(written_);
     const double start = seconds_now();
-    const std::vector<int> ids =
-        sampler_.write(flags_.tokens, flags_.sampling, random, [&](std::string piece) {
-          if (std::exchange(spaced, false) && piece.rfind(' ', 0) == 0) piece.erase(0, 1);
-          completion += piece;
-          run_.write(piece);
-        });
+    Stops stops = {flags_.tokens, tokenizer_.stop_ids(), flags_.stop};
+    if (flags_.ignore_eos) stops.ids.clear();
+    const Written written = sampler_.write(stops, flags_.sampling, random, [&](std::string piece) {
+      if (std::exchange(spaced, false) && piece.rfind(' ', 0) == 0) piece.erase(0, 1);
+      completion += piece;
+      run_.write(piece);
+    });
     seconds_ += seconds_now() - start;
-    tokens_ += ids.size();
+    tokens_ += written.ids.size();
     outgrown_ = outgrown_ || sampler_.forgot();
     run_.write("\n");
+    if (written.reason == "eos" && completion.empty()) {
+      run_.note("The model ended the text at once. --ignore-eos makes it go on.");
+    }
 
     const auto record = [&](const std::string& path) {
       run_.record(path + "text", prompt + completion);
       run_.record(path + "completion", completion);
-      run_.record(path + "ids", ids);
+      run_.record(path + "ids", written.ids);
+      run_.record(path + "finish_reason", written.reason);
     };
     if (written_ == 0) record("");
     record(concat("samples/", written_++, "/"));
@@ -121,6 +134,7 @@ class Conversation {
 };
 
 void sample(Run& run, const Family& family, const SampleFlags& flags) {
+  for (const std::string& text : flags.stop) expect_utf8(text, "--stop");
   StoredModel stored(family, find_model(family, flags.model));
   stored.load_for_reading(run.context());
   if (flags.model.empty()) run.note("The newest run is ", stored.checkpoint.folder(), ".");
@@ -151,7 +165,9 @@ void add_sample_command(Program& program, Family& family) {
                                  [&family, f](Run& run) { sample(run, family, *f); });
   flags.add("--model", f->model, "A model's folder; by default this stage's newest run")
       .add("--prompt", f->prompt, "The text to continue")
-      .add("--tokens", f->tokens, "How many tokens to write", 0, 1e8)
+      .add("--tokens", f->tokens, "The most tokens to write", 0, 1e8)
+      .each("--stop", f->stop, "End before this text; it may be given several times")
+      .add("--ignore-eos", f->ignore_eos, "Go on past the model's end token")
       .add("--temperature", f->sampling.temperature,
            "Lower is safer, higher is wilder; 0 always takes the likeliest", 0, 1e6)
       .add("--top-k", f->sampling.top_k, "Draw only from so many of the likeliest tokens; 0 is all",

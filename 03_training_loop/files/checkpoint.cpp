@@ -146,13 +146,14 @@ void Checkpoint::check(const Parameters& parameters, const Rename& rename) const
 }
 
 void Checkpoint::check(const Tokenizer& tokenizer, int64_t model_vocabulary) const {
-  // Others store a vocabulary with its padding.
+  // Others pad an embedding to a round number of rows, or keep some in reserve.
   const int64_t size = tokenizer.vocabulary_size();
-  if (model_vocabulary < size || model_vocabulary > padded_vocabulary(size)) {
+  if (model_vocabulary < size || model_vocabulary > size + 1024) {
     throw InputError("the tokenizer does not belong to the model in ", folder_, ": it has ",
                      with_commas(size), " tokens, and the model ", with_commas(model_vocabulary));
   }
-  if (notes().has("tokenizer_fingerprint") &&
+  // transformers keeps our notes when it saves the model again, perhaps with more tokens.
+  if (weights_[0].metadata().has("format_version") && notes().has("tokenizer_fingerprint") &&
       notes()["tokenizer_fingerprint"].text() != concat(fingerprint(tokenizer))) {
     throw InputError("the tokenizer does not belong to the model in ", folder_,
                      ": the model was trained with other tokens");

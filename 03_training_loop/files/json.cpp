@@ -64,6 +64,7 @@ class Inspector : public json::json_sax_t {
 
 Json::Json() : value_(std::make_shared<json>(json::object())) {}
 Json::Json(const std::string& text) : value_(std::make_shared<json>(text)) {}
+Json::Json(const nlohmann::json& value) : value_(std::make_shared<json>(value)) {}
 Json::Json(std::shared_ptr<Value> value, std::string origin)
     : value_(std::move(value)), origin_(std::move(origin)) {}
 

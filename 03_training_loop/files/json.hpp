@@ -39,6 +39,9 @@ class Json {
   std::vector<std::pair<std::string, Json>> members() const;
   std::vector<Json> items() const;
 
+  explicit Json(const nlohmann::json& value);
+  const nlohmann::json& value() const { return *value_; }
+
   bool is_text() const;
   std::string text() const;
   bool boolean() const;

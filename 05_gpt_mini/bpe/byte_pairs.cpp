@@ -26,9 +26,9 @@ constexpr Alphabet alphabet;
 
 }  // namespace
 
-BytePairs::BytePairs(std::vector<std::string> tokens, std::vector<Merge> merges, int end_of_text)
-    : tokens_(std::move(tokens)), merges_(std::move(merges)), end_of_text_(end_of_text) {
-  for (int id = 0; id < vocabulary_size(); ++id) {
+BytePairs::BytePairs(std::vector<std::string> tokens, std::vector<Merge> merges)
+    : tokens_(std::move(tokens)), merges_(std::move(merges)) {
+  for (int id = 0; id < static_cast<int>(tokens_.size()); ++id) {
     if (tokens_[id].size() == 1) id_of_byte_[static_cast<unsigned char>(tokens_[id][0])] = id;
   }
   // Most pieces of a text are whole tokens, so their merging is done here, once.
@@ -47,8 +47,8 @@ void BytePairs::merge_piece(std::vector<int>& ids, std::string_view piece) const
   merges_.apply(ids);
 }
 
-std::vector<int> BytePairs::encode(std::string_view text) const {
-  std::vector<int> ids, merged;
+void BytePairs::encode(std::vector<int>& ids, std::string_view text) const {
+  std::vector<int> merged;
   Pieces pieces(text);
   for (std::string_view piece = pieces.next(); !piece.empty(); piece = pieces.next()) {
     if (const auto whole = whole_.find(piece); whole != whole_.end()) {
@@ -58,21 +58,8 @@ std::vector<int> BytePairs::encode(std::string_view text) const {
       ids.insert(ids.end(), merged.begin(), merged.end());
     }
   }
-  return ids;
 }
 // [endregion]
-
-std::vector<int> encode_with_end_of_text(const Tokenizer& tokenizer, std::string_view text) {
-  std::vector<int> ids;
-  while (true) {
-    const size_t mark = text.find(end_of_text_mark);
-    const std::vector<int> part = tokenizer.encode(text.substr(0, mark));
-    ids.insert(ids.end(), part.begin(), part.end());
-    if (mark == std::string_view::npos) return ids;
-    ids.push_back(tokenizer.end_of_text_id());
-    text.remove_prefix(mark + end_of_text_mark.size());
-  }
-}
 
 std::string spell(std::string_view bytes) {
   std::string spelling;

@@ -1,5 +1,7 @@
 #include "05_gpt_mini/bpe/pieces.hpp"
 
+#include <algorithm>
+
 #ifdef POP_HAS_PCRE2
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -55,8 +57,7 @@ std::string pattern() {
 
 // Compiled once, to machine code where PCRE2 can. Threads may share it.
 struct Pattern {
-  Pattern() {
-    const std::string text = pattern();
+  explicit Pattern(const std::string& text) {
     int error;
     PCRE2_SIZE place;
     code = pcre2_compile(reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(),
@@ -75,7 +76,7 @@ struct Pattern {
 class Pieces::Matcher {
  public:
   size_t first_length(std::string_view valid_text) {
-    static const Pattern gpt2;
+    static const Pattern gpt2(pattern());
     const int result = gpt2.match(gpt2.code, reinterpret_cast<PCRE2_SPTR>(valid_text.data()),
                                   valid_text.size(), 0, PCRE2_NO_UTF_CHECK, found_.get(), nullptr);
     expect(result > 0, "PCRE2 gave up on this text, with the code ", result);
@@ -86,14 +87,28 @@ class Pieces::Matcher {
   std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> found_{
       pcre2_match_data_create(1, nullptr), pcre2_match_data_free};
 };
+
+// Letters (circled and squared ones too), marks, digits, and what joins words, such as _.
+bool is_word_character(std::string_view character) {
+  static const Pattern word(concat(R"([\p{L}\p{M}\p{Nd}\p{Nl}\p{Pc}\x{200c}\x{200d})",
+                                   R"(\x{24b6}-\x{24e9}\x{1f130}-\x{1f149}\x{1f150}-\x{1f169})",
+                                   R"(\x{1f170}-\x{1f189})", newer_letters, "]"));
+  if (character.empty()) return false;
+  const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> found{
+      pcre2_match_data_create(1, nullptr), pcre2_match_data_free};
+  return pcre2_match(word.code, reinterpret_cast<PCRE2_SPTR>(character.data()), character.size(), 0,
+                     0, found.get(), nullptr) > 0;
+}
 #else
+constexpr const char* missing =
+    "GPT-2's tokenizer needs PCRE2. Install it (apt install libpcre2-dev) and build again";
+
 class Pieces::Matcher {
  public:
-  size_t first_length(std::string_view) {
-    throw std::runtime_error(
-        "GPT-2's tokenizer needs PCRE2. Install it (apt install libpcre2-dev) and build again");
-  }
+  size_t first_length(std::string_view) { throw std::runtime_error(missing); }
 };
+
+bool is_word_character(std::string_view) { throw std::runtime_error(missing); }
 #endif
 
 Pieces::Pieces(std::string_view text) : matcher_(std::make_unique<Matcher>()), rest_(text) {}
@@ -110,11 +125,21 @@ std::string_view Pieces::next() {
   return piece;
 }
 
+std::string_view first_character(std::string_view text) {
+  return text.empty() ? text : text.substr(0, utf8::first(text).bytes);
+}
+
+std::string_view last_character(std::string_view text) {
+  size_t bytes = std::min<size_t>(text.size(), 1);
+  while (bytes < std::min<size_t>(text.size(), 4) && (text[text.size() - bytes] & 0xc0) == 0x80) {
+    ++bytes;
+  }
+  return text.substr(text.size() - bytes);
+}
+
 bool ends_in_white_space(std::string_view text) {
   if (text.empty()) return false;
-  size_t start = text.size() - 1;
-  while (start > 0 && (text[start] & 0xc0) == 0x80) --start;
-  const char32_t code = utf8::first(text.substr(start)).code;
+  const char32_t code = utf8::first(last_character(text)).code;
   for (const auto& [first, last] : white_space) {
     if (code >= first && code <= last) return true;
   }

@@ -22,6 +22,11 @@ class Pieces {
   size_t valid_ = 0;  // bytes at the front of rest_ that are known to be UTF-8
 };
 
+// Both are empty for an empty text.
+std::string_view first_character(std::string_view text);
+std::string_view last_character(std::string_view text);
+
 bool ends_in_white_space(std::string_view text);
+bool is_word_character(std::string_view character);  // as \w is in Hugging Face's tokenizers
 
 }  // namespace pop

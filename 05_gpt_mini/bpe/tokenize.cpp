@@ -1,11 +1,11 @@
 #include "05_gpt_mini/bpe/tokenize.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "01_embedding/story.hpp"
 #include "01_embedding/text.hpp"
 #include "01_embedding/text/utf8.hpp"
-#include "03_training_loop/files/disk.hpp"
 #include "05_gpt_mini/bpe/bpe.hpp"
 
 namespace pop {
@@ -57,7 +57,7 @@ std::unique_ptr<Tokenizer> choose_tokenizer(Run& run, const Options& options) {
 }
 
 // In quotes, with \xNN for a byte that is invisible, or only a part of a character.
-std::string quoted(std::string_view token) {
+std::string in_quotes(std::string_view token) {
   constexpr const char* digits = "0123456789abcdef";
   std::string text = "\"";
   while (!token.empty()) {
@@ -80,7 +80,8 @@ void show(Run& run, const Tokenizer& tokenizer, const std::vector<int>& ids, siz
     std::vector<std::vector<std::string>> rows{{"token"}, {"id"}};
     for (size_t t = first; t < std::min(first + per_line, shown); ++t) {
       const std::string& token = tokenizer.token(ids[t]);
-      rows[0].push_back(quoted(token.substr(0, longest)) + (token.size() > longest ? "..." : ""));
+      rows[0].push_back(in_quotes(token.substr(0, longest)) +
+                        (token.size() > longest ? "..." : ""));
       rows[1].push_back(concat(ids[t]));
     }
     run.say("");
@@ -89,22 +90,33 @@ void show(Run& run, const Tokenizer& tokenizer, const std::vector<int>& ids, siz
   if (shown < ids.size()) run.say("\n  and so on; --json gives all the ids");
 }
 
+// One file of another tokenizer would be replaced, or else be read as a part of the new one.
+void expect_no_tokenizer(const std::string& folder) {
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name == "vocabulary.json" ||
+        (is_tokenizer_file(name) && name != "generation_config.json")) {
+      throw InputError(folder, " holds a tokenizer already, or its ", name,
+                       ": choose another --out");
+    }
+  }
+}
+
 void tokenize(Run& run, const Options& options) {
   if (!options.prompt && options.data.empty()) {
     throw InputError("name the text: --prompt \"some words\" or --data FILE");
   }
-  if (!options.out.empty() && (has_bpe(options.out) || has_vocabulary(options.out))) {
-    throw InputError(options.out, " holds a tokenizer already: choose another --out");
-  }
+  std::optional<NewFolder> out;
+  if (!options.out.empty()) expect_no_tokenizer(out.emplace(options.out).path());
   const std::unique_ptr<Tokenizer> tokenizer = choose_tokenizer(run, options);
+  if (options.allow_special) tokenizer->allow_special();
   const bool bytes = tokenizer->unknown_id() < 0;
   const std::string text =
       options.prompt ? *options.prompt
                      : read_data(run, options.data, bytes ? Reading::verbatim : Reading::tidy);
 
   const double start = seconds_now();
-  const std::vector<int> ids =
-      options.allow_special ? encode_with_end_of_text(*tokenizer, text) : tokenizer->encode(text);
+  const std::vector<int> ids = tokenizer->encode(text);
   const double seconds = seconds_now() - start;
 
   run.say(with_commas(text.size()), " bytes make ", with_commas(ids.size()),
@@ -120,9 +132,12 @@ void tokenize(Run& run, const Options& options) {
   run.record("vocabulary", tokenizer->vocabulary_size());
   run.record("ids", ids);
 
-  if (options.out.empty()) return;
-  disk::make_folder(options.out);
-  tokenizer->save(options.out);
+  if (!out) return;
+  tokenizer->save(out->draft());
+  if (path_exists(options.out + "/config.json")) {  // the model there says where it stops
+    std::filesystem::remove(out->draft() + "/generation_config.json");
+  }
+  out->commit();
   run.say("\nSaved the tokenizer in ", options.out);
 }
 
@@ -142,8 +157,7 @@ void add_tokenize_command(Program& program) {
       .add("--vocab-size", options->vocab_size, "Tokens to learn (default for bpe: 4096)", 3,
            largest_vocabulary)
       .add("--out", options->out, "A folder to save the tokenizer in")
-      .add("--allow-special", options->allow_special,
-           "Read <|endoftext|> as the end-of-text token");
+      .add("--allow-special", options->allow_special, "Read <|endoftext|> and its like as tokens");
 }
 
 }  // namespace pop

@@ -6,7 +6,6 @@
 
 #include "05_gpt_mini/bpe/byte_pairs.hpp"
 #include "05_gpt_mini/bpe/pieces.hpp"
-#include "common/error.hpp"
 
 namespace pop {
 namespace {
@@ -91,18 +90,13 @@ class PairCounts {
 
 }  // namespace
 
-std::unique_ptr<Tokenizer> train_bpe(std::string_view text, int64_t vocabulary_size) {
-  if (vocabulary_size < 257 || vocabulary_size > largest_vocabulary) {
-    throw InputError("--vocab-size ", vocabulary_size,
-                     ": byte-pair encoding takes from 257 tokens ",
-                     "(the bytes and the end of text) to ", with_commas(largest_vocabulary));
-  }
+Learned learn_merges(std::string_view text, size_t most) {
   std::unordered_map<std::string_view, int64_t> occurrences;
   Pieces pieces(text);
   for (auto piece = pieces.next(); !piece.empty(); piece = pieces.next()) ++occurrences[piece];
 
   std::vector<std::string> tokens = byte_tokens();
-  const BytePairs bytes_only(tokens, {}, -1);
+  const BytePairs bytes_only(tokens, {});
   PairCounts counts;
   std::vector<int> ids;
   for (const auto& [piece, times] : occurrences) {
@@ -112,7 +106,7 @@ std::unique_ptr<Tokenizer> train_bpe(std::string_view text, int64_t vocabulary_s
 
   // [region train]
   std::vector<Merge> merges;
-  while (static_cast<int64_t>(tokens.size()) + 1 < vocabulary_size) {
+  while (tokens.size() < most) {
     const auto [pair, count] = counts.commonest();
     if (count < 2) break;
     const Merge merge{int(pair >> 32), int(pair & 0xffffffff), int(tokens.size())};
@@ -121,8 +115,7 @@ std::unique_ptr<Tokenizer> train_bpe(std::string_view text, int64_t vocabulary_s
     counts.merge(pair, merge.result);
   }
   // [endregion]
-  tokens.emplace_back(end_of_text_mark);
-  return std::make_unique<BytePairs>(tokens, merges, static_cast<int>(tokens.size()) - 1);
+  return {tokens, merges};
 }
 
 }  // namespace pop

@@ -4,6 +4,9 @@
     python -m 05_gpt_mini.huggingface.check                          # the real weights, on the CPU
     python -m 05_gpt_mini.huggingface.check --device gpu --random    # in fp32 and in bf16
 
+On the CPU it also gives the model tokens of its own, and fine-tunes it on either side until it ends
+its answers with one of them. `--only own-tokens --model data/distilgpt2` does just that.
+
 It shows each difference beside its limit, prints them as a JSON object with `checks`, and exits
 with 1 if any is too large.
 """
@@ -28,6 +31,8 @@ from torch import Tensor
 TEXT = Path(__file__).parents[2] / "LICENSE"
 PROMPT = "The best way to make popcorn is"
 BATCH, LENGTH, STEPS, RATE = 2, 32, 10, 3e-5
+ANSWERS = {"Salt?": "A pinch of salt.", "Butter?": "Melted, with [kernel] on top."}
+TEMPLATE = "{% for m in messages %}<|user|>{{ m['content'] }}<|bot|>{% endfor %}"
 
 
 def say(line: str) -> None:
@@ -81,7 +86,7 @@ class Comparison:
         written = self.model.generate(
             prompt, max_new_tokens=50, do_sample=False, eos_token_id=-1, pad_token_id=0
         )
-        flags = ["--prompt", PROMPT, "--tokens", 50, "--temperature", 0]
+        flags = ["--prompt", PROMPT, "--tokens", 50, "--temperature", 0, "--ignore-eos"]
         ours = self.ours("sample", "--model", self.folder, *flags)["ids"]
         pairs = zip(ours, written[0, prompt.shape[1] :].tolist(), strict=True)
         self.report("greedy tokens of 50 that differ", sum(a != b for a, b in pairs), 0)
@@ -160,6 +165,85 @@ class Comparison:
             out = self.scratch / precision
             self.loss("transformers on our checkpoint: loss", out, *self.load(out))
 
+    def same_answers(self, name: str, folder: Path, file: Path) -> None:
+        """On a model that has learned ANSWERS, each of which ends in a token of its own."""
+        model, tokenizer = self.load(folder)
+        ours = ["--model", folder, "--allow-special"]
+        ids = self.ids(tokenizer, file.read_text())
+        same = run(self.program, "tokenize", *ours, "--data", file)["ids"] == ids.tolist()
+        self.report(f"{name}: {len(ids)} ids, lists that differ", int(not same), 0)
+        with torch.no_grad():
+            theirs = F.cross_entropy(model(ids[None, :-1]).logits[0], ids[1:]).item()
+        loss = self.ours("eval", *ours, "--data", file, "--context", len(ids) - 1)["loss"]
+        self.report(f"{name}: loss {theirs:.5f}, difference", abs(loss - theirs), 1e-4)
+
+        for question in ANSWERS:
+            prompt = tokenizer.apply_chat_template(
+                [{"role": "user", "content": question}], tokenize=False
+            )
+            start = self.ids(tokenizer, prompt)[None]
+            written = model.generate(start, max_new_tokens=30, do_sample=False)[0, start.shape[1] :]
+            text = tokenizer.decode(written[:-1])
+            sample = self.ours("sample", *ours, "--prompt", prompt, "--tokens", 30, "--top-k", 1)
+            faults = [
+                sample["ids"] != written.tolist(),
+                sample["completion"] != text,
+                written[-1] != tokenizer.convert_tokens_to_ids("<|end|>"),
+            ]
+            self.report(f"{name}: {text!r} and then its end token, faults", int(sum(faults)), 0)
+
+    def own_tokens(self) -> None:
+        """transformers adds tokens and fine-tunes; we do; and it adds to what we made."""
+        model, tokenizer = self.load(self.folder)
+        roles = {"eos_token": "<|end|>", "pad_token": "[PAD]"}
+        tokenizer.add_special_tokens(roles | {"additional_special_tokens": ["<|user|>", "<|bot|>"]})
+        tokenizer.add_tokens(transformers.AddedToken("[kernel]", lstrip=True))
+        tokenizer.chat_template = TEMPLATE
+        torch.manual_seed(0)
+        model.resize_token_embeddings(len(tokenizer), pad_to_multiple_of=512)
+        rows = model.get_input_embeddings().weight.data[-2048:]  # the new ones start all alike
+        rows += 0.05 * torch.randn_like(rows)
+        model.generation_config.eos_token_id = [tokenizer.eos_token_id, model.config.eos_token_id]
+
+        def save(name: str) -> Path:
+            model.save_pretrained(self.scratch / name)
+            tokenizer.save_pretrained(self.scratch / name)
+            return self.scratch / name
+
+        untrained, file = save("untrained"), self.scratch / "answers.txt"
+        text = "".join(f"<|user|>{q}<|bot|>{answer}<|end|>" for q, answer in ANSWERS.items())
+        file.write_text(text * 6)
+        ids = self.ids(tokenizer, text * 2)
+        optimizer = torch.optim.AdamW(model.parameters(), lr=5e-4, fused=True)
+        for step in range(40):
+            optimizer.zero_grad()
+            window = ids[step % (len(ids) // 2) :][None, :32]
+            model(window, labels=window).loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            optimizer.step()
+        del optimizer
+        self.same_answers("tuned by transformers", save("theirs"), file)
+
+        out = self.scratch / "ours"
+        flags = "--allow-special --steps 40 --batch 2 --context 24 --lr 5e-4 --eval-every 40"
+        self.ours("train", "--model", untrained, "--data", file, "--out", out, *flags.split())
+        self.same_answers("tuned by us", out, file)
+
+        def carried(model: Any, tokenizer: Any) -> list[object]:
+            added = {i: repr(token) for i, token in tokenizer.added_tokens_decoder.items()}
+            ends = model.generation_config.eos_token_id
+            return [added, tokenizer.special_tokens_map, tokenizer.chat_template, ends]
+
+        before = carried(model, tokenizer)
+        model, tokenizer = self.load(out)
+        lost = sum(a != b for a, b in zip(before, carried(model, tokenizer), strict=True))
+        self.report("of added tokens, roles, template and end tokens, lost", lost, 0)
+        leaks = sum(str(self.scratch) in each.read_text() for each in out.glob("*.json"))
+        self.report("files that hold a path", leaks, 0)
+
+        tokenizer.add_tokens("<|later|>")
+        self.same_answers("ours, saved again with a token more", save("again"), file)
+
 
 def with_random_weights(program: Path, folder: Path) -> Path:
     """GPT-2's sizes and tokenizer. No bias is left at 0 and no norm at 1."""
@@ -180,7 +264,12 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path(build, "bin/05_gpt_mini"))
     parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--random", action="store_true", help="random weights of GPT-2's size")
+    parser.add_argument("--only", choices=["maths", "own-tokens"], help="one part")
     arguments = parser.parse_args()
+    real = arguments.device == "cpu" and not arguments.random  # random weights learn too slowly
+    parts = ["maths", "own-tokens"] if real else ["maths"]
+    if arguments.only:
+        parts = [arguments.only]
     if not arguments.random and not (arguments.model / "config.json").exists():
         parser.error(f"{arguments.model} has no config.json. Fetch it: ./course get gpt2")
     if not arguments.program.exists():
@@ -193,11 +282,14 @@ def main() -> None:
         if arguments.random:
             folder = with_random_weights(arguments.program, Path(scratch) / "random")
         check = Comparison(arguments.program.resolve(), arguments.device, folder, Path(scratch))
-        check.loss("loss", folder, check.model, check.tokenizer)
-        check.greedy()
-        for precision in ("fp32", "bf16") if arguments.device == "gpu" else ("fp32",):
-            check.logits(precision)
-            check.fine_tuning(precision)
+        if "maths" in parts:
+            check.loss("loss", folder, check.model, check.tokenizer)
+            check.greedy()
+            for precision in ("fp32", "bf16") if arguments.device == "gpu" else ("fp32",):
+                check.logits(precision)
+                check.fine_tuning(precision)
+        if "own-tokens" in parts:
+            check.own_tokens()
     print(json.dumps({"device": arguments.device, "checks": check.checks}))
     sys.exit(0 if all(each["passed"] for each in check.checks) else 1)
 

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "03_training_loop/files/checkpoint_names.hpp"
 #include "03_training_loop/files/excerpt.hpp"
+#include "05_gpt_mini/huggingface/settings_json.hpp"
 #include "05_gpt_mini/layer_norm.hpp"
 
 namespace pop {
@@ -56,6 +58,7 @@ Json config_to_json(const GptConfig& config) {
       .set("architectures", Json::array({"GPT2LMHeadModel"}))
       .set("vocab_size", config.vocabulary)
       .set("n_positions", config.positions)
+      .set("n_ctx", config.positions)  // its older name, which llama.cpp's converter reads
       .set("n_layer", config.layers)
       .set("n_head", config.heads)
       .set("n_embd", config.width)
@@ -97,6 +100,17 @@ GptConfig config_from_json(const Json& json) {
     throw InputError(json.origin(), ": ", error.what());
   }
   return config;
+}
+
+Json with_inherited_keys(const Json& ours, const Json& stored) {
+  nlohmann::json config = stored.value();
+  config.erase(checkpoint_names::notes);
+  for (const char* key : {"dtype", "torch_dtype"}) {  // transformers would round our weights to it
+    if (config.contains(key)) config[key] = "float32";
+  }
+  config = huggingface::fit_to_pass_on(config);
+  config.update(ours.value());
+  return Json(config);
 }
 
 // The head is the token embedding again, and the two "biases" of attention are its causal mask.

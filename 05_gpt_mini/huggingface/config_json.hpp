@@ -13,6 +13,9 @@ Json config_to_json(const GptConfig& config);
 // Throws an InputError that names any setting which changes the maths in a way that we lack.
 GptConfig config_from_json(const Json& json);
 
+// `ours`, with those keys of `stored` that are still true of the model once we have saved it.
+Json with_inherited_keys(const Json& ours, const Json& stored);
+
 // Our name for a tensor in model.safetensors; empty for one that is no parameter of its own.
 std::string gpt_parameter_name(const std::string& stored);
 

@@ -123,6 +123,15 @@ void expect_prepared_with(const Tokenizer& tokenizer, const std::string& path) {
                      " differs. Prepare the text again with the model's, or train a new model ",
                      "with --merges ", folder);
   }
+
+  // The same merges, but the model would never meet its end token, or the tokens added to it.
+  bool same = own->end_of_text_id() == tokenizer.end_of_text_id();
+  for (int id = own->vocabulary_size(); same && id < tokenizer.vocabulary_size(); ++id) {
+    same = tokenizer.encode_rest(tokenizer.token(id)) != std::vector{id};
+  }
+  if (same) return;
+  throw InputError(path, " was prepared without the model's own end token or added tokens. ",
+                   "Prepare the text again, and name the model's folder with --merges");
 }
 
 Stretches take_end(Stretches& stretches, int64_t tokens) {

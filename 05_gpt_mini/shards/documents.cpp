@@ -6,8 +6,6 @@
 #include "01_embedding/tokenizers/words.hpp"
 #include "03_training_loop/files/disk.hpp"
 #include "03_training_loop/files/json.hpp"
-#include "05_gpt_mini/bpe/bpe.hpp"
-#include "05_gpt_mini/bpe/pieces.hpp"
 #include "common/error.hpp"
 
 namespace pop {
@@ -54,28 +52,8 @@ DocumentFiles find_documents(const std::vector<std::string>& names) {
   return files;
 }
 
-// Any end of a piece will do, unless the piece is white space, whose cutting depends on what
-// follows it. The commonest such place is quickly found: white space after anything else.
-size_t last_safe_cut(std::string_view text) {
-  for (size_t at = text.size(); at-- > 1;) {
-    if ((text[at] == ' ' || text[at] == '\n') && !ends_in_white_space(text.substr(0, at)))
-      return at;
-  }
-
-  // The last pieces may yet grow, and an end-of-text mark must stay whole.
-  size_t cut = 0, end = 0;
-  Pieces pieces(text);
-  for (std::string_view piece = pieces.next(); !piece.empty(); piece = pieces.next()) {
-    end += piece.size();
-    if (end + end_of_text_mark.size() > text.size()) break;
-    const size_t reach = std::min(end, end_of_text_mark.size() - 1);
-    const std::string_view around = text.substr(end - reach, reach + end_of_text_mark.size() - 1);
-    if (!ends_in_white_space(piece) && around.find(end_of_text_mark) == around.npos) cut = end;
-  }
-  return cut;
-}
-
-void read_jobs(const std::string& path, const std::function<void(TextJob)>& take) {
+void read_jobs(const std::string& path, const BpeTokenizer& tokenizer,
+               const std::function<void(TextJob)>& take) {
   TextReader reader(path, Reading::tidy, job_bytes);
   TextJob next{path, "", is_json_lines(path) || extension(path) == "json", 1, true};
   std::string text;
@@ -91,7 +69,7 @@ void read_jobs(const std::string& path, const std::function<void(TextJob)>& take
   for (size_t held = 0; reader.read(text); held = text.size()) {
     if (text.size() < job_bytes) continue;
     if (!next.json_lines) {
-      const size_t cut = last_safe_cut(text);
+      const size_t cut = tokenizer.last_safe_cut(text);
       hand_over(cut == 0 && text.size() > longest_piece ? text.size() : cut);
     } else if (text.find('\n', held) != text.npos) {
       hand_over(text.rfind('\n') + 1);

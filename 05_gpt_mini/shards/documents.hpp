@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "05_gpt_mini/bpe/bpe.hpp"
+
 namespace pop {
 
 bool is_json_lines(const std::string& path);  // by its name
@@ -28,10 +30,7 @@ struct DocumentFiles {
 // The files that were named, and those in the folders that were named, at any depth, by name.
 DocumentFiles find_documents(const std::vector<std::string>& names);
 
-void read_jobs(const std::string& path, const std::function<void(TextJob)>& take);
-
-// A place near the end of a text such that encoding both sides apart gives the same tokens as
-// encoding them together, whatever follows. 0 if there is none.
-size_t last_safe_cut(std::string_view text);
+void read_jobs(const std::string& path, const BpeTokenizer& tokenizer,
+               const std::function<void(TextJob)>& take);
 
 }  // namespace pop

@@ -27,7 +27,7 @@ struct Options {
 struct Encoded {
   std::vector<uint16_t> tokens;
   int64_t documents = 0;
-  bool has_mark = false;     // <|endoftext|>, taken as ordinary text
+  std::string special;       // a special token that was taken as ordinary text
   std::exception_ptr error;  // an exception may not leave a parallel loop by itself
 };
 
@@ -35,14 +35,13 @@ Encoded encode_job(const TextJob& job, const Tokenizer& tokenizer, const Options
   Encoded result;
   const auto add = [&](std::string_view text, bool opens_document) {
     if (text.empty()) return;
-    std::vector<int> ids =
-        options.allow_special ? encode_with_end_of_text(tokenizer, text) : tokenizer.encode(text);
+    std::vector<int> ids = opens_document ? tokenizer.encode(text) : tokenizer.encode_rest(text);
     if (opens_document && ids[0] != tokenizer.end_of_text_id()) {
       ids.insert(ids.begin(), tokenizer.end_of_text_id());
     }
     result.tokens.insert(result.tokens.end(), ids.begin(), ids.end());
     result.documents += std::count(ids.begin(), ids.end(), tokenizer.end_of_text_id());
-    result.has_mark |= !options.allow_special && text.find(end_of_text_mark) != text.npos;
+    if (result.special.empty()) result.special = tokenizer.special_in(text);
   };
   const auto add_line = [&](const Json& line) {
     if (!line.has(options.key)) {
@@ -56,11 +55,11 @@ Encoded encode_job(const TextJob& job, const Tokenizer& tokenizer, const Options
 }
 
 void encode_split(Run& run, const std::string& split, const DocumentFiles& files,
-                  ShardWriter& writer, const Tokenizer& tokenizer, const Options& options) {
+                  ShardWriter& writer, const BpeTokenizer& tokenizer, const Options& options) {
   std::vector<TextJob> jobs;
   size_t waiting = 0;
   int64_t bytes = 0, documents = 0;
-  bool has_mark = false;
+  std::string special;
   // [region round]
   const auto finish_round = [&] {
     std::vector<Encoded> results(jobs.size());
@@ -76,7 +75,7 @@ void encode_split(Run& run, const std::string& split, const DocumentFiles& files
       if (result.error) std::rethrow_exception(result.error);
       writer.write(result.tokens);
       documents += result.documents;
-      has_mark |= result.has_mark;
+      if (special.empty()) special = result.special;
     }
     bytes += static_cast<int64_t>(std::exchange(waiting, 0));
     jobs.clear();
@@ -85,7 +84,7 @@ void encode_split(Run& run, const std::string& split, const DocumentFiles& files
   // [endregion]
 
   for (const std::string& path : files.paths) {
-    read_jobs(path, [&](TextJob job) {
+    read_jobs(path, tokenizer, [&](TextJob job) {
       waiting += job.text.size();
       jobs.push_back(std::move(job));
       if (waiting >= round_bytes || jobs.size() >= round_jobs) finish_round();
@@ -102,16 +101,16 @@ void encode_split(Run& run, const std::string& split, const DocumentFiles& files
     run.say("  Files left out, as not .txt, .md or .jsonl: ", files.skipped.size(), ", such as ",
             files.skipped[0]);
   }
-  if (has_mark) {
-    run.say("  The text has ", end_of_text_mark, " in it, which was taken as ordinary text. If it ",
-            "separates documents, prepare again with --allow-special.");
+  if (!special.empty()) {
+    run.say("  The text has ", special, " in it, which was taken as ordinary text. If it ",
+            "is meant as the token, prepare again with --allow-special.");
   }
   run.record(split + "/documents", documents);
   run.record(split + "/tokens", writer.tokens());
   run.record(split + "/shards", writer.shards());
 }
 
-// The shards that an earlier `prepare` left in the folder. Anything else in it is refused.
+// The files that an earlier `prepare` left in the folder. Anything else in it is refused.
 std::vector<std::string> earlier_shards(const Options& options) {
   std::vector<std::string> shards;
   for (const std::string& name : disk::names_in(options.out)) {
@@ -119,8 +118,7 @@ std::vector<std::string> earlier_shards(const Options& options) {
     std::replace_if(
         form.begin(), form.end(), [](char c) { return c >= '0' && c <= '9'; }, '0');
     const bool shard = form == "train_000000.bin" || form == "val_000000.bin";
-    if (name[0] != '.' && !shard && form != "merges.txt" && form != "vocab.json" &&
-        form != "tokenizer_config.json") {
+    if (name[0] != '.' && !shard && !is_tokenizer_file(form)) {
       throw InputError(options.out, " holds other files, such as ", name, ": choose another --out");
     }
     if (name[0] == '.' || name.find(".partial") != name.npos) continue;
@@ -128,7 +126,7 @@ std::vector<std::string> earlier_shards(const Options& options) {
       throw InputError(options.out, " holds ", name,
                        " already: replace it with --overwrite, or choose another --out");
     }
-    if (shard) shards.push_back(options.out + "/" + name);
+    shards.push_back(options.out + "/" + name);
   }
   return shards;
 }
@@ -161,7 +159,8 @@ void prepare(Run& run, const Options& options) {
   const DocumentFiles validation = find_documents(options.val_data);
   const std::vector<std::string> earlier = earlier_shards(options);
   keep_out_of_training(run, training, validation, options.out);
-  const std::unique_ptr<Tokenizer> tokenizer = gpt2_tokenizer(options.merges);
+  const std::unique_ptr<BpeTokenizer> tokenizer = gpt2_tokenizer(options.merges);
+  if (options.allow_special) tokenizer->allow_special();
   if (tokenizer->vocabulary_size() > largest_shard_vocabulary) {
     throw InputError("a shard's ids have 16 bits, too few for a vocabulary of ",
                      with_commas(tokenizer->vocabulary_size()), ". Use one of at most 65,536");
@@ -194,9 +193,10 @@ void add_prepare_command(Program& program) {
       .add("--data", options->data, "A text file, a .jsonl file, or a folder of them")
       .add("--val-data", options->val_data, "The same, for validation (default: the end of --data)")
       .add("--out", options->out, "The folder for the shards")
-      .add("--merges", options->merges, "A merges.txt or tokenizer.json (default: GPT-2's)")
+      .add("--merges", options->merges,
+           "A merges.txt, a tokenizer.json or a model (default: GPT-2's)")
       .add("--key", options->key, "Where the text is in each object of a .jsonl file")
-      .add("--allow-special", options->allow_special, "Read <|endoftext|> as the end of a document")
+      .add("--allow-special", options->allow_special, "Read <|endoftext|> and its like as tokens")
       .add("--overwrite", options->overwrite, "Replace the shards that are in --out")
       .advanced()
       .add("--shard-tokens", options->shard_tokens, "Tokens in a shard", 1000, largest_shard)

@@ -7,7 +7,6 @@
 #include "01_embedding/text.hpp"
 #include "01_embedding/text/utf8.hpp"
 #include "03_training_loop/files/json.hpp"
-#include "05_gpt_mini/bpe/byte_pairs.hpp"
 #include "05_gpt_mini/bpe/pieces.hpp"
 #include "common/testing/testing.hpp"
 
@@ -80,7 +79,8 @@ TEST_CASE("GPT-2's merges give GPT-2's ids") {
   CHECK(tokenizer->encode("I'M") == Ids{40, 6, 44});
   CHECK(tokenizer->encode("😁") == Ids{47249, 223});
   CHECK(tokenizer->encode("<|endoftext|>") == Ids{27, 91, 437, 1659, 5239, 91, 29});
-  CHECK(encode_with_end_of_text(*tokenizer, "a<|endoftext|>b") == Ids{64, 50256, 65});
+  tokenizer->allow_special();
+  CHECK(tokenizer->encode("a<|endoftext|>b") == Ids{64, 50256, 65});
 }
 
 TEST_CASE("llama.cpp's test vectors for GPT-2 pass") {

@@ -64,8 +64,8 @@ DEVICE_TEST("a GPT trains, resumes to the same bytes, evaluates, samples and is 
 
   CHECK(run(folder, {"eval", "--model", "whole", "--split", "val"}).number("loss") ==
         doctest::Approx(loss).epsilon(1e-3));
-  const Finished sampled =
-      run(folder, {"sample", "--model", "whole", "--prompt", "Café", "--tokens", "40"});
+  const Finished sampled = run(
+      folder, {"sample", "--model", "whole", "--prompt", "Café", "--tokens", "40", "--ignore-eos"});
   CHECK(sampled.number("ids") == 40);  // past the context of 16
   CHECK(sampled.text("text").rfind("Café", 0) == 0);
 

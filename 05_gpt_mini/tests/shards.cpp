@@ -129,15 +129,16 @@ TEST_CASE("a safe cut changes no token, in text with or without spaces") {
     std::string text;
     for (const int i : Random(1).integers(400, spaces ? 11 : 9)) text += parts[i];
     const auto tokenizer = train_bpe(text + text, 2000);
-    const Ids whole = encode_with_end_of_text(*tokenizer, text);
+    tokenizer->allow_special();
+    const Ids whole = tokenizer->encode(text);
     std::set<size_t> cuts;
     for (size_t seen = 0; seen < text.size(); ++seen) {
-      if ((text[seen] & 0xc0) != 0x80) cuts.insert(last_safe_cut(text.substr(0, seen)));
+      if ((text[seen] & 0xc0) != 0x80) cuts.insert(tokenizer->last_safe_cut(text.substr(0, seen)));
     }
     CHECK(cuts.size() > 20);
     for (const size_t cut : cuts) {
-      Ids ids = encode_with_end_of_text(*tokenizer, text.substr(0, cut));
-      for (const int id : encode_with_end_of_text(*tokenizer, text.substr(cut))) ids.push_back(id);
+      Ids ids = tokenizer->encode(text.substr(0, cut));
+      for (const int id : tokenizer->encode(text.substr(cut))) ids.push_back(id);
       CHECK(ids == whole);
     }
   }
@@ -147,6 +148,7 @@ TEST_CASE("prepare puts every document into shards, and loses nothing when it fa
   const TemporaryFolder folder;
   const std::string stories = story_tokenizer()->decode(story_ids(1, 150'000));  // several jobs
   const auto tokenizer = train_bpe(stories, 400);
+  tokenizer->allow_special();
   for (const char* name : {"t", "in/deep"}) disk::make_folder(folder / name);
   tokenizer->save(folder / "t");
   folder.write("in/a.txt", stories);
@@ -163,8 +165,8 @@ TEST_CASE("prepare puts every document into shards, and loses nothing when it fa
       prepare({"--data", folder / "in", "--shard-tokens", "100000", "--threads", "3", "--val-data",
                folder.write("v.txt", "x<|endoftext|>y"), "--allow-special"});
   REQUIRE_MESSAGE(run.status == 0, run.err);
-  const Ids expected = encode_with_end_of_text(
-      *tokenizer, "<|endoftext|>" + stories + "<|endoftext|>é\n<|endoftext|>two");
+  const Ids expected =
+      tokenizer->encode("<|endoftext|>" + stories + "<|endoftext|>é\n<|endoftext|>two");
   CHECK(prepared(folder / "out", "train") == expected);
   CHECK(prepared(folder / "out", "val").size() == 4);
   CHECK(run.number("train/shards") > 1);

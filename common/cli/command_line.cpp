@@ -22,7 +22,8 @@ void declare(CLI::App& app, const Flags& flags, bool advanced, CommandLine& line
     option->group(advanced ? "More options" : "Options");
     option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
     if (flag.value.empty()) option->expected(0)->disable_flag_override();
-    if (flag.repeats) option->expected(1, -1)->allow_extra_args()->take_all();
+    if (flag.repeats && !flag.one_by_one) option->expected(1, -1)->allow_extra_args();
+    if (flag.repeats) option->take_all();
   }
 }
 

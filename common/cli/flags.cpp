@@ -54,6 +54,13 @@ Flags& Flags::add(const std::string& name, std::vector<std::string>& target,
   return append({name, help, "TEXT", "", set, true});
 }
 
+// For texts, which are taken as they stand: a list's parser would read "[END]" as END.
+Flags& Flags::each(const std::string& name, std::vector<std::string>& target,
+                   const std::string& help) {
+  add(name, target, help).list_.back().one_by_one = true;
+  return *this;
+}
+
 Flags& Flags::choose(const std::string& name, std::string& target, const std::string& help,
                      const std::vector<std::string>& choices) {
   std::string all;

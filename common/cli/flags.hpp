@@ -18,6 +18,7 @@ struct Flag {
   std::function<void(const std::string&)> set;  // throws InputError
   bool repeats = false;
   bool advanced = false;
+  bool one_by_one = false;  // it repeats, with one value each time
 };
 
 class Flags {
@@ -28,6 +29,7 @@ class Flags {
   Flags& add(const std::string& name, std::string& target, const std::string& help);
   Flags& add(const std::string& name, std::optional<std::string>& target, const std::string& help);
   Flags& add(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  Flags& each(const std::string& name, std::vector<std::string>& target, const std::string& help);
   Flags& choose(const std::string& name, std::string& target, const std::string& help,
                 const std::vector<std::string>& choices);
 

@@ -20,7 +20,9 @@ if(POP_FUZZ)
   set(parsers 01_embedding/text/*.cpp 01_embedding/ids.cpp 01_embedding/tokenizer.cpp
       03_training_loop/files/disk.cpp 03_training_loop/files/json.cpp
       03_training_loop/files/safetensors.cpp 05_gpt_mini/bpe/byte_pairs.cpp
-      05_gpt_mini/bpe/files.cpp 05_gpt_mini/bpe/merges.cpp 05_gpt_mini/bpe/pieces.cpp
+      05_gpt_mini/bpe/train.cpp 05_gpt_mini/bpe/merges.cpp 05_gpt_mini/bpe/pieces.cpp
+      05_gpt_mini/huggingface/added_tokens.cpp 05_gpt_mini/huggingface/settings_json.cpp
+      05_gpt_mini/huggingface/tokenizer*.cpp 05_gpt_mini/huggingface/vocabulary.cpp
       05_gpt_mini/shards/shard.cpp)
   list(TRANSFORM parsers PREPEND ${POP_ROOT}/)
   file(GLOB parsers CONFIGURE_DEPENDS ${parsers})

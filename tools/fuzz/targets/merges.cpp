@@ -1,5 +1,5 @@
 #include "03_training_loop/files/json.hpp"
-#include "05_gpt_mini/bpe/byte_pairs.hpp"
+#include "05_gpt_mini/bpe/bpe.hpp"
 #include "common/error.hpp"
 #include "tools/fuzz/target.hpp"
 
@@ -23,19 +23,24 @@ std::string with_bytes(std::string input) {
 }
 
 void check_merges(const std::string& input) {
-  const std::unique_ptr<Tokenizer> tokenizer = load_bpe(as_file(with_bytes(input)));
-  const auto& pairs = dynamic_cast<const BytePairs&>(*tokenizer);
+  const auto tokenizer = load_bpe(as_file(with_bytes(input)));
 
   // Every token, then the input itself, must come back from its ids.
   std::vector<std::string> texts = {input};
-  for (int id = 256; id < pairs.vocabulary_size(); ++id) texts.push_back(pairs.token(id));
+  for (int id = 256; id < tokenizer->vocabulary_size(); ++id) texts.push_back(tokenizer->token(id));
   for (const std::string& text : texts) {
     std::vector<int> ids;
-    pairs.merge_piece(ids, text);
+    tokenizer->pairs().merge_piece(ids, text);
     std::string decoded;
-    for (const int id : ids) decoded += pairs.token(id);
+    for (const int id : ids) decoded += tokenizer->token(id);
     expect(decoded == text, "the ids do not spell the text");
   }
+
+  // Whatever tokens were added, every id must be in the vocabulary: token() throws if not.
+#ifdef POP_HAS_PCRE2
+  tokenizer->allow_special();
+  for (const int id : tokenizer->encode(input)) tokenizer->token(id);
+#endif
 }
 
 }  // namespace
@@ -46,7 +51,11 @@ Target merges() {
       {"#version: 0.2\np o\npo p\n\u0120 c\no r\n\u0120c or\n# #\n", "a a\r\naa aa\r\naa a",
        R"({"pre_tokenizer":{"type":"ByteLevel","add_prefix_space":false},)"
        R"("added_tokens":[{"id":258,"content":"<|endoftext|>","special":true}],)"
-       R"("model":{"type":"BPE","vocab":{@bytes"po":256,"pop":257},"merges":["p o",["po","p"]]}})"},
+       R"("model":{"type":"BPE","vocab":{@bytes"po":256,"pop":257},"merges":["p o",["po","p"]]}})",
+       R"({"pre_tokenizer":{},"post_processor":{"type":"TemplateProcessing","single":[)"
+       R"({"SpecialToken":{"id":"s"}},{"Sequence":{}}],"special_tokens":{"s":{"ids":[256]}}},)"
+       R"("added_tokens":[{"id":256,"content":"<|endoftext|>"},{"id":257,"content":" a",)"
+       R"("lstrip":true,"rstrip":true,"single_word":true}],"model":{"vocab":{@bytes"<|endoftext|>":256}}})"},
       check_merges};
 }
 
