@@ -29,7 +29,7 @@ namespace gpu {
 Matmul matmul_naive, matmul_tiled;
 }
 namespace fast {
-Matmul matmul_packed, matmul_blas, matmul_few_rows;                        // CPU
+Matmul matmul_packed, matmul_blas, matmul_blas_in_bands, matmul_few_rows;  // CPU
 Matmul matmul_registers, matmul_wide, matmul_async;                        // f32
 Matmul matmul_tensor_cores;                                                // bf16
 Matmul matmul_wgmma, matmul_producer, matmul_persistent, matmul_clusters;  // bf16 on Hopper

@@ -82,6 +82,7 @@ const Versions<Matmul>& matmul_versions() {
           {"reference", Path::cpu_plain, cpu::matmul, in_f32},
 #ifdef POP_HAS_BLAS
           {"OpenBLAS", Path::cpu_fast, matmul_blas, fits_blas},
+          {"BLAS in bands", Path::cpu_fast, matmul_blas_in_bands, fits_blas},
 #endif
           {"packed tiles", Path::cpu_fast, matmul_packed, packed_gains},
           {"few rows", Path::cpu_fast, matmul_few_rows, has_few_rows},

@@ -18,7 +18,7 @@ double tensor_core_limit(Context* context) {
 
   const Work work{0, 2.0 * n * n * n};
   const Timing timing = measure(*context, work, [&] { matmul(*context, out, a, a); });
-  return 1e3 * work.flops / timing.milliseconds;
+  return 1e3 * work.flops / timing.fastest;
 }
 
 }  // namespace pop

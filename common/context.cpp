@@ -2,16 +2,18 @@
 
 #include <algorithm>
 
+#include "common/fast/instructions.hpp"
 #include "common/host/memory.hpp"
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 namespace pop {
 
 Context::Context(const Settings& settings) : settings_(settings) {
   if (on_gpu()) card_ = runtime::open_card(settings.card);
+  if (const char* missing = fast() && !on_gpu() ? fast::missing_instructions() : nullptr) {
+    throw std::runtime_error(concat("this program was built for a CPU with ", missing,
+                                    ", which this one lacks: build it here, ",
+                                    "or with POP_CMAKE_OPTIONS=-DPOP_CPU_FLAGS= for any CPU"));
+  }
   if (settings.precision == Precision::fp32) return;
 
   if (!on_gpu() || !fast() || emulated()) {
@@ -52,13 +54,5 @@ std::string to_string(Precision precision) {
   const char* names[] = {"fp32", "bf16", "fp8"};
   return names[static_cast<int>(precision)];
 }
-
-#ifdef _OPENMP
-int cpu_threads() { return omp_get_max_threads(); }
-void set_cpu_threads(int threads) { omp_set_num_threads(threads); }
-#else
-int cpu_threads() { return 1; }
-void set_cpu_threads(int) {}
-#endif
 
 }  // namespace pop

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/host/threads.hpp"
 #include "common/runtime.hpp"
 #include "common/tensor.hpp"
 
@@ -73,8 +74,5 @@ class Context {
 };
 
 std::string to_string(Precision precision);
-
-int cpu_threads();  // that the tuned CPU code uses
-void set_cpu_threads(int threads);
 
 }  // namespace pop

@@ -22,6 +22,7 @@ double milliseconds_between(Event, Event) { refuse(); }
 void push_range(const char*) { refuse(); }
 void pop_range() { refuse(); }
 double multiply_add_flat_out(const Card&) { refuse(); }
+void read_flat_out(const void*, int64_t) { refuse(); }
 
 }  // namespace pop::runtime
 #endif

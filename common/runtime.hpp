@@ -47,6 +47,7 @@ void pop_range();
 
 // Keeps every fp32 unit busy for a moment, and returns the number of operations.
 double multiply_add_flat_out(const Card& card);
+void read_flat_out(const void* memory, int64_t bytes);  // which are zeros
 
 }  // namespace runtime
 }  // namespace pop

@@ -1,7 +1,9 @@
 // The program as a learner meets it. These cases also cover what all stages share: flags, JSON,
 // exit statuses and reports.
 #include <cstdlib>
+#include <filesystem>
 
+#include "common/testing/crowd.hpp"
 #include "common/testing/testing.hpp"
 
 using namespace pop;
@@ -82,4 +84,30 @@ TEST_CASE("a report is one page with its pictures inside") {
   CHECK(has(page, "<svg"));
   CHECK(has(page, "time (ms)"));
   CHECK_FALSE(has(page, " src="));
+}
+
+TEST_CASE("a CPU that lacks the tuned code's vectors gets an error, and no crash") {
+  if (!std::filesystem::exists("/usr/bin/qemu-x86_64")) skip("an older CPU is played by qemu-user");
+  const Finished run = run_program(
+      "/usr/bin/qemu-x86_64",
+      {"-cpu", "Nehalem", program_path("00_popcorn"), "--device", "cpu", "--n", "1000"});
+  INFO(run.err);
+  if (run.status == 0 || run.err.find("Invalid ELF") != std::string::npos)
+    skip("this build has no wide x86 vectors");
+  CHECK(run.status == 1);
+  CHECK(run.err.find("was built for a CPU with AVX2") != std::string::npos);
+}
+
+TEST_CASE("no row passes its limit by more than its spread, at any size and on a busy machine") {
+  const Crowd others;
+  for (const char* n : {"3000", "40000", "1000000"}) {
+    const Finished run = run_program("00_popcorn", {"--device", "cpu", "--n", n, "--json"});
+    REQUIRE_MESSAGE(run.status == 0, run.err);
+    REQUIRE(run.number("timings") >= 2);
+    for (int row = 0; row < run.number("timings"); ++row) {
+      const std::string path = concat("timings/", row, "/");
+      INFO(n, " kernels of corn, ", run.text(path + "name"));
+      CHECK(run.number(path + "share_of_limit") <= 1 + run.number(path + "spread"));
+    }
+  }
 }

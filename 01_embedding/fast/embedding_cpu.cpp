@@ -10,7 +10,8 @@ namespace {
 constexpr int64_t floats_per_thread = 1 << 16;  // fewer do not repay the waking of a thread
 
 int threads_for(Tensor rows) {
-  return static_cast<int>(std::clamp<int64_t>(rows.count() / floats_per_thread, 1, cpu_threads()));
+  return static_cast<int>(
+      std::clamp<int64_t>(rows.count() / floats_per_thread, 1, threads_at_work()));
 }
 
 }  // namespace

@@ -61,7 +61,7 @@ void add_dot_products(Matrix out, Matrix a, Matrix b, int64_t left, int64_t widt
 
 void multiply(Matrix out, Matrix a, Matrix b, Matrix plus) {
   // One strip of columns for each thread: as wide as can be, and whole cache lines.
-  const int threads = b.rows * b.columns > 1 << 17 ? cpu_threads() : 1;
+  const int threads = b.rows * b.columns > 1 << 17 ? threads_at_work() : 1;
   const int64_t strip = (out.columns + 16 * threads - 1) / (16 * threads) * 16;
 #pragma omp parallel for schedule(static) if (threads > 1)
   for (int64_t left = 0; left < out.columns; left += strip) {

@@ -146,7 +146,7 @@ Share best_share(Matrix out, int threads) {
 }
 
 void multiply(Matrix out, Matrix a, Matrix b, Matrix plus) {
-  const int threads = out.rows * out.columns * b.rows > 1 << 19 ? cpu_threads() : 1;
+  const int threads = out.rows * out.columns * b.rows > 1 << 19 ? threads_at_work() : 1;
   const Share share = best_share(out, threads);
 #pragma omp parallel for collapse(2) schedule(static) if (threads > 1)
   for (int64_t row = 0; row < out.rows; row += share.rows) {

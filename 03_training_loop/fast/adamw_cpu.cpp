@@ -3,6 +3,7 @@
 
 #include "03_training_loop/fast/adamw_element.hpp"
 #include "common/buffer.hpp"
+#include "common/fast/each_element.hpp"
 
 namespace pop::fast {
 namespace {
@@ -22,15 +23,14 @@ void adamw_threads(Context&, const Update& update) {
   float *means = update.means.floats(), *squares = update.squares.floats();
 
   const auto update_range = [=](int64_t first, int64_t end, float decay) {
-#pragma omp parallel for simd firstprivate(s, clipping, decay) if (parallel : end - first > 32768)
-    for (int64_t i = first; i < end; ++i) {
+    each_element(first, end, end - first > 32768, [=](int64_t i) {
       float weight = weights[i], mean = means[i], square = squares[i];
       adamw_element(weight, mean, square, clipping * gradients[i], decay, s);
       weights[i] = weight;
       means[i] = unless_faded(mean);
       squares[i] = unless_faded(square);
       gradients[i] = 0;
-    }
+    });
   };
   const int64_t count = update.masters.count();
   const int64_t decaying = std::clamp<int64_t>(update.decaying, 0, count);

@@ -16,7 +16,8 @@ constexpr int key_tile = 32;  // so many keys and values stay in the first-level
 // Starting the other threads takes a few microseconds, which a tiny problem does not repay.
 inline int workers_for(const AttentionSizes& n, int64_t tasks) {
   const double multiplications = 1.0 * n.batch * n.heads * n.queries * n.keys * n.head_size;
-  return multiplications < 2e4 ? 1 : static_cast<int>(std::clamp<int64_t>(tasks, 1, cpu_threads()));
+  return multiplications < 2e4 ? 1
+                               : static_cast<int>(std::clamp<int64_t>(tasks, 1, threads_at_work()));
 }
 
 // Replaces each x <= 0 by e^x. What is too small to matter becomes 0: otherwise its products would

@@ -57,14 +57,13 @@ void bench_sampling(Lesson& lesson) {
                        });
                      }});
   }
-  const double milliseconds =
-      lesson.race(concat("Sampling ", tokens, " tokens from GPT-2 124M"), rungs)
-          .back()
-          .alone.milliseconds;
+  const Timing best =
+      lesson.race(concat("Sampling ", tokens, " tokens from GPT-2 124M"), rungs).back().alone;
+  const double milliseconds = best.milliseconds;
   lesson.say("  ", with_commas(1e3 * tokens / milliseconds),
              " tokens/s. The limit is that of reading the weights once for each token.");
   lesson.record("sampling/tokens_per_second", 1e3 * tokens / milliseconds);
-  lesson.record("sampling/share_of_limit", share_of_limit(context, work, milliseconds));
+  lesson.record("sampling/share_of_limit", share_of_limit(context, work, best));
   for (size_t i = 0; i < rungs.size(); ++i) {
     lesson.check_error(rungs[i].name + ": the logits are the plain fp32 model's", errors[i],
                        tolerance_of_a_pass(context.type(), model.sizes()));

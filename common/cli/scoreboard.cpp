@@ -53,9 +53,13 @@ void Scoreboard::show_times(const std::string& job, const std::vector<TimedRow>&
   std::vector<Cells> table = {{"", "ms", "spread", "speed-up", "rate", "of the limit"}};
   std::vector<std::string> names;
   std::vector<double> times;
+  const auto share_of = [](const TimedRow& row) {
+    return row.with_copies ? 0 : share_of_limit(*row.context, row.work, row.timing);
+  };
+  for (const TimedRow& row : rows) share_of(row);  // a limit that one row raises holds for all
   for (const TimedRow& row : rows) {
     const double milliseconds = row.timing.milliseconds, speed_up = pace(row) / pace(rows[0]);
-    const double share = row.with_copies ? 0 : share_of_limit(*row.context, row.work, milliseconds);
+    const double share = share_of(row);
     table.push_back({row.name, significant(milliseconds), fixed(100 * row.timing.spread, 0) + "%",
                      significant(speed_up) + "x", rate(row),
                      share > 0 ? significant(100 * share, 2) + "%" : ""});

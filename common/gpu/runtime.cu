@@ -1,6 +1,7 @@
 #include "common/runtime.hpp"
 
 #include "common/gpu/cuda.cuh"
+#include "common/host/memory.hpp"
 
 #if !defined(POP_EMULATED) && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -30,6 +31,18 @@ __global__ void multiply_add_kernel(float* never_written, float factor) {
   float sum = 0;
   for (int c = 0; c < chains; ++c) sum += x[c];
   if (sum < 0) *never_written = sum;  // without a use, the compiler would drop the loop
+}
+
+// Each thread reads four times 16 bytes, and waits for none of them before it asks for the next.
+__global__ void read_kernel(int* never_written, const int4* zeros, int64_t count) {
+  const int64_t first = 4 * int64_t{blockDim.x} * blockIdx.x + threadIdx.x;
+  int bits = 0;
+  for (int step = 0; step < 4; ++step) {
+    const int64_t i = first + step * int64_t{blockDim.x};
+    const int4 x = zeros[i < count ? i : 0];
+    bits |= x.x | x.y | x.z | x.w;
+  }
+  if (bits != 0) *never_written = bits;
 }
 
 std::string cuda_version(int number) { return concat(number / 1000, ".", number % 1000 / 10); }
@@ -74,8 +87,9 @@ int compiled_architecture(const Card& card) {
                        ", and the course needs sm_75 or newer"));
   }
   // Code for an older card has to be translated by the driver, which cannot read newer PTX.
-  const std::string why =
-      status == cudaErrorUnsupportedPtxVersion ? driver_too_old() : cudaGetErrorString(status);
+  const std::string why = status == cudaErrorUnsupportedPtxVersion
+                              ? "unsupported toolchain, since " + driver_too_old()
+                              : cudaGetErrorString(status);
   std::string built;
   for (const int target : {__CUDA_ARCH_LIST__}) built += concat(" sm_", target / 10);
   throw NoGpu(concat("this program cannot run on the ", card.name, " (sm_", card.architecture,
@@ -125,6 +139,14 @@ void* allocate(int64_t bytes) {
 void release(void* memory) noexcept { cudaFree(memory); }
 
 int64_t free_bytes() {
+#ifndef POP_EMULATED
+  // An integrated GPU, as in a Jetson, shares the host's memory. CUDA then counts the page cache as
+  // taken, though Linux gives it up on demand.
+  int device = 0, integrated = 0;
+  CUDA_CHECK(cudaGetDevice(&device));
+  CUDA_CHECK(cudaDeviceGetAttribute(&integrated, cudaDevAttrIntegrated, device));
+  if (integrated) return free_host_bytes();
+#endif
   size_t free = 0, total = 0;
   CUDA_CHECK(cudaMemGetInfo(&free, &total));
   return static_cast<int64_t>(free);
@@ -176,6 +198,12 @@ double multiply_add_flat_out(const Card& card) {
   multiply_add_kernel<<<blocks, threads>>>(nullptr, 0.5f);
   CUDA_CHECK_LAUNCH();
   return 2.0 * blocks * threads * chains * rounds;
+}
+
+void read_flat_out(const void* memory, int64_t bytes) {
+  read_kernel<<<blocks_for(bytes / 16, 4 * 256), 256>>>(nullptr, static_cast<const int4*>(memory),
+                                                        bytes / 16);
+  CUDA_CHECK_LAUNCH();
 }
 
 }  // namespace runtime

@@ -37,7 +37,8 @@ TEST_CASE("with no usable card a stage says why and takes the CPU, unless --devi
       {"load=209 sm=86", "cannot run on the Toy (sm_86): no kernel image is available"},
       {"load=209 sm=86", ". It was compiled for sm_"},
       {"load=209 sm=86", "; build it with CUDAARCHS=86"},
-      {"load=222 driver=12020 toolkit=12060", "supports CUDA 12.2, but the toolkit is 12.6"}};
+      {"load=222 driver=12020 toolkit=12060",
+       "unsupported toolchain, since the driver supports CUDA 12.2, but the toolkit is 12.6"}};
   for (const auto& [machine, cause] : causes) {
     for (const Finished& run :
          {run_on(machine, {"--json"}), run_on(machine, {"train", "--json"})}) {
@@ -59,6 +60,11 @@ TEST_CASE("the default precision is the best that both the card and its code hav
           concat("Toy, fast kernels, ", precision));
   }
   check_says(run_on("sm=90", {"train", "--kernels", "plain"}).err, "plain kernels, fp32");
+}
+
+TEST_CASE("an integrated GPU may take what the host can free, whatever CUDA says") {
+  CHECK(run_on("free=4096", {"train", "--json"}).number("free_bytes") == 4096);
+  CHECK(run_on("free=4096 integrated=1", {"train", "--json"}).number("free_bytes") > 1e7);
 }
 
 TEST_CASE("a precision that the card lacks is refused by name") {

@@ -62,3 +62,11 @@ TEST_CASE("an --n that the host has no memory for is refused, with the most that
   CHECK_THROWS_WITH_AS(lesson.expect_room(3, two_fifths), doctest::Contains("Take at most 2"),
                        InputError);
 }
+
+TEST_CASE("a job that beats every measurement of its limit gets no share of it") {
+  Context context({Device::cpu, Kernels::fast});
+  const Work work{1e6};
+  const double at_the_limit = 1e3 * work.bytes / bytes_per_second_limit(context, work.bytes);
+  CHECK(share_of_limit(context, work, {2 * at_the_limit}) == doctest::Approx(0.5));
+  CHECK(share_of_limit(context, work, {at_the_limit / 100}) == 0);
+}

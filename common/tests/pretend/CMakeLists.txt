@@ -3,6 +3,7 @@ if(POP_HAS_CUDA)
   add_executable(pretend-card EXCLUDE_FROM_ALL main.cpp runtime.cpp)
   target_link_libraries(pretend-card PRIVATE pop_common)
   foreach(call GetDeviceCount DriverGetVersion RuntimeGetVersion SetDevice FuncGetAttributes
+               GetDevice DeviceGetAttribute MemGetInfo
                GetDeviceProperties GetDeviceProperties_v2)  # its name in CUDA 13, and in 12
     target_link_options(pretend-card PRIVATE -Wl,--wrap=cuda${call})
   endforeach()

@@ -4,6 +4,7 @@
 int main(int argc, char** argv) {
   pop::Program program("pretend-card", "Says where it would run", pop::Precision::bf16);
   program.lesson([](pop::Lesson&) {});
-  program.command("train", "Says where it would train", [](pop::Run&) {});
+  program.command("train", "Says where it would train",
+                  [](pop::Run& run) { run.record("free_bytes", run.context().free_bytes()); });
   return program.run(argc, argv);
 }

@@ -45,6 +45,21 @@ ANSWER(cudaGetDeviceProperties)(cudaDeviceProp* properties, int) {
 
 ANSWER(cudaSetDevice)(int) { return status("open="); }
 
+ANSWER(cudaGetDevice)(int* device) {
+  *device = 0;
+  return cudaSuccess;
+}
+
+ANSWER(cudaDeviceGetAttribute)(int* value, cudaDeviceAttr attribute, int) {
+  *value = attribute == cudaDevAttrIntegrated ? pretended("integrated=", 0) : 0;
+  return cudaSuccess;
+}
+
+ANSWER(cudaMemGetInfo)(size_t* free, size_t* total) {
+  *free = *total = pretended("free=", 0);
+  return cudaSuccess;
+}
+
 ANSWER(cudaFuncGetAttributes)(cudaFuncAttributes* attributes, const void*) {
   attributes->ptxVersion = pretended("code=", pretended("sm=", 90));
   return status("load=");

@@ -15,29 +15,31 @@ class Workers {
   Workers() {
     const char* wanted = std::getenv("OMP_NUM_THREADS");
     const int cores = wanted ? std::atoi(wanted) : std::thread::hardware_concurrency();
-    count_ = std::clamp(cores, 1, 16) - 1;
-    for (int i = 0; i < count_; ++i) std::thread([this] { work(); }).detach();
+    for (int i = 1; i < std::min(cores, 16); ++i) std::thread([this] { work(); }).detach();
   }
 
   void run(const std::function<void()>& job) {
     std::unique_lock lock(mutex_);
     job_ = &job;
-    busy_ = count_;
     ++round_;
     lock.unlock();
     changed_.notify_all();
     job();
     lock.lock();
+    job_ = nullptr;  // a worker that has not got a core yet would find nothing left to do
     changed_.wait(lock, [&] { return busy_ == 0; });
   }
 
  private:
   void work() {
     std::unique_lock lock(mutex_);
-    for (long done = 0;; ++done) {
-      changed_.wait(lock, [&] { return round_ > done; });
+    for (long done = 0;;) {
+      changed_.wait(lock, [&] { return job_ && round_ > done; });
+      const std::function<void()>& job = *job_;
+      done = round_;
+      ++busy_;
       lock.unlock();
-      (*job_)();
+      job();
       lock.lock();
       if (--busy_ == 0) changed_.notify_all();
     }
@@ -47,7 +49,7 @@ class Workers {
   std::condition_variable changed_;
   const std::function<void()>* job_ = nullptr;
   long round_ = 0;
-  int count_ = 0, busy_ = 0;
+  int busy_ = 0;
 };
 
 }  // namespace

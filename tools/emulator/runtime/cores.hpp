@@ -5,8 +5,8 @@
 
 namespace pop_emulator {
 
-// Runs the job once on every core, this one included, and waits for all. OMP_NUM_THREADS sets
-// their number. Only one caller at a time.
+// Runs the job on this core, and on every other that joins in before it returns here. Then it waits
+// for those. OMP_NUM_THREADS sets their number. Only one caller at a time.
 void on_every_core(const std::function<void()>& job);
 
 }  // namespace pop_emulator
