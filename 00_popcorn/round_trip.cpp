@@ -29,7 +29,8 @@ const Versions<RoundTrip>& round_trip_versions() {
 void scale_round_trip(Context& context, Tensor corn, float factor) {
   expect_shape("corn", corn, {corn.count()});
   expect(corn.device == Device::cpu, "a round trip starts on the host");
-  round_trip_versions().run(context, corn, factor);
+  const Span span(context, "scale_round_trip");
+  round_trip_versions().pick(context, corn, factor).code(context, corn, factor);
 }
 
 std::shared_ptr<float> allocate_pinned(int64_t count) {

@@ -23,6 +23,8 @@ struct WordRows {
   Tensor candidates;  // [examples, 1 + negatives, width]
 };
 
+inline auto tensors_in(const WordRows& x) { return std::array{x.centres, x.candidates}; }
+
 // `losses` is [examples]. Both outputs are overwritten. All is f32.
 void negative_sampling(Context& context, Tensor losses, WordRows gradients, WordRows vectors);
 

@@ -57,6 +57,7 @@ void linear(Context& context, Tensor out, Tensor in, Tensor weight, Tensor bias)
       {{"product", Path::cpu_plain, forward},
        {"product", Path::gpu_plain, forward},
        {"fp8", Path::gpu_fast, IF_CUDA(fast::linear_fp8), fp8_forward}}};
+  expect_on_device(context, versions.operation, out, in, weight, bias);
   out = out.matrix();
   in = in.matrix();
   versions.pick(context, out, in, weight, bias).code(context, out, in, weight, bias);
@@ -69,6 +70,7 @@ void linear_backward(Context& context, Tensor d_in, Tensor d_weight, Tensor d_bi
       {{"products", Path::cpu_plain, backward},
        {"products", Path::gpu_plain, backward},
        {"fp8", Path::gpu_fast, IF_CUDA(fast::linear_backward_fp8), fp8_backward}}};
+  expect_on_device(context, versions.operation, d_in, d_weight, d_bias, d_out, in, weight);
   if (d_in) d_in = d_in.matrix();
   d_out = d_out.matrix();
   in = in.matrix();

@@ -85,6 +85,7 @@ LstmTrace lstm_trace(Tensor saved, const LstmShape& shape, Type type) {
 
 void lstm_by(const Recurrence& recurrence, Context& context, Tensor output, Tensor saved,
              Tensor input, const LstmWeights& weights, const LstmState& state) {
+  expect_on_device(context, "lstm", output, saved, input, weights, state);
   const Span span(context, "lstm");
   const Type type = context.type();
   const LstmShape shape = checked_shape(output, input, weights, type);
@@ -102,6 +103,8 @@ void lstm_by(const Recurrence& recurrence, Context& context, Tensor output, Tens
 void lstm_backward_by(const Recurrence& recurrence, Context& context, Tensor d_input,
                       const LstmWeights& d_weights, Tensor d_output, Tensor saved, Tensor input,
                       const LstmWeights& weights, const LstmState& d_state) {
+  expect_on_device(context, "lstm_backward", d_input, d_weights, d_output, saved, input, weights,
+                   d_state);
   const Span span(context, "lstm_backward");
   const Type type = context.type();
   const LstmShape shape = checked_shape(d_output, input, weights, type);

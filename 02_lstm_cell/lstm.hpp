@@ -25,6 +25,9 @@ struct LstmState {
   Tensor cell;    // [batch, width], always f32: it adds up small changes over many steps
 };
 
+inline auto tensors_in(const LstmWeights& x) { return std::array{x.input, x.hidden, x.bias}; }
+inline auto tensors_in(const LstmState& x) { return std::array{x.hidden, x.cell}; }
+
 struct LstmShape {
   int64_t batch, steps, inputs, width;
 };

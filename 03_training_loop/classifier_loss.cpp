@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "02_lstm_cell/linear.hpp"
+#include "03_training_loop/operations/clear_padding.hpp"
 #include "03_training_loop/operations/targets.hpp"
 #include "common/buffer.hpp"
 #include "common/flavour.hpp"
@@ -45,6 +46,8 @@ int64_t classifier_loss_scratch_bytes(const Context& context, int64_t tokens, co
 
 void classifier_loss(Context& context, Tensor losses, Tensor d_features, Tensor features,
                      const Head& head, Tensor targets, Tensor counted, int64_t rows_at_once) {
+  expect_on_device(context, "classifier_loss", losses, d_features, features, head, targets,
+                   counted);
   const Span span(context, "classifier_loss");
   const int64_t tokens = targets.count(), columns = logit_columns(context, head);
   features = features.matrix();
@@ -57,6 +60,10 @@ void classifier_loss(Context& context, Tensor losses, Tensor d_features, Tensor 
     expect(counted && head.d_weight, "going backward needs the count and the head's gradients");
   }
   if (rows_at_once == 0) rows_at_once = default_rows(context, tokens, columns);
+
+  clear_padding(context, features, targets.flat());
+  const int64_t extra_rows = columns - head.vocabulary;
+  if (extra_rows > 0) clear_padding(context, head.weight.slice(0, head.vocabulary, extra_rows), {});
 
   const Tensor weight = head.weight.slice(0, 0, columns).transposed();
   const Tensor bias = rows_of(head.bias, 0, columns);

@@ -19,10 +19,12 @@ struct Head {
   Tensor d_weight, d_bias;  // f32, in the same shapes; needed only for training
 };
 
+inline auto tensors_in(const Head& x) { return std::array{x.weight, x.bias, x.d_weight, x.d_bias}; }
+
 // With d_features, it also goes backward from the mean loss: sum(losses) / *counted. It overwrites
 // d_features and adds to the head's gradients. `counted` is given, not worked out here, since these
 // tokens may be only a part of the batch. The tokens may have any shape: [batch, steps].
-// Masked tokens and the head's padding take part in the products, so their numbers must be finite.
+// Masked tokens and the head's padding may hold anything: a NaN or an infinity there becomes 0.
 void classifier_loss(Context& context,
                      Tensor losses,      // f32 [tokens]; 0 where the target is masked
                      Tensor d_features,  // [tokens, width]; or no tensor

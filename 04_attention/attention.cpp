@@ -1,18 +1,18 @@
 #include "04_attention/attention.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 
+#include "04_attention/padding.hpp"
 #include "common/buffer.hpp"
 
 namespace pop {
 namespace {
 
-void expect_heads(const Context& context, const char* name, const Tensor& x, const Shape& shape,
-                  Type type) {
+void expect_heads(const char* name, const Tensor& x, const Shape& shape, Type type) {
   expect(x.shape == shape, name, " should have the shape ", shape, ", not ", x.shape);
   expect(x.stride(3) == 1, "the numbers within a head of ", name, " should lie side by side");
   expect(x.type == type, name, " should be ", type, " like q, not ", x.type);
-  expect(x.device == context.device(), name, " is not on the device ", context.device_name());
 }
 
 void expect_problem(const Context& context, const Tensor& out, const Tensor& saved, const Qkv& qkv,
@@ -24,16 +24,15 @@ void expect_problem(const Context& context, const Tensor& out, const Tensor& sav
   expect(type == Type::f32 || (type == Type::bf16 && context.on_gpu() && context.fast()),
          "attention takes f32, or bf16 on the fast GPU path");
   const AttentionSizes n = sizes_of(qkv);
-  expect_heads(context, "q", qkv.q, qkv.q.shape, type);
-  expect_heads(context, "k", qkv.k, {n.batch, n.keys, n.heads, n.head_size}, type);
-  expect_heads(context, "v", qkv.v, qkv.k.shape, type);
-  expect_heads(context, "out", out, qkv.q.shape, type);
+  expect_heads("q", qkv.q, qkv.q.shape, type);
+  expect_heads("k", qkv.k, {n.batch, n.keys, n.heads, n.head_size}, type);
+  expect_heads("v", qkv.v, qkv.k.shape, type);
+  expect_heads("out", out, qkv.q.shape, type);
   if (saved) {
     const Kernels kernels = context.settings().kernels;
     expect_shape("saved", saved,
                  attention_saved_shape(kernels, n.batch, n.heads, n.queries, n.keys));
-    expect(saved.type == Type::f32 && saved.device == context.device(),
-           "saved should be f32, on the device ", context.device_name());
+    expect(saved.type == Type::f32, "saved should be f32");
   }
   // Kernels add positions to the offset in 32 bits.
   expect(std::abs(int64_t{options.offset.fixed}) + n.queries + n.keys < INT32_MAX - 1024,
@@ -41,6 +40,11 @@ void expect_problem(const Context& context, const Tensor& out, const Tensor& sav
   if (!(options.dropout.rate >= 0 && options.dropout.rate < 1)) {
     throw InputError("the dropout rate is ", options.dropout.rate,
                      ", but must be at least 0 and below 1");
+  }
+  if (options.dropout.active() && std::max(n.queries, n.keys) > longest_with_dropout) {
+    throw InputError("dropout in attention takes up to ", with_commas(longest_with_dropout),
+                     " tokens, not ", with_commas(std::max(n.queries, n.keys)),
+                     ": use a shorter context, or no dropout");
   }
 }
 
@@ -67,19 +71,22 @@ Shape attention_saved_shape(Kernels kernels, int64_t batch, int64_t heads, int64
 void attention(Context& context, Tensor out, Tensor saved, const Qkv& qkv,
                const AttentionOptions& options) {
   expect_problem(context, out, saved, qkv, options);
-  if (out.count() > 0) attention_versions().run(context, out, saved, qkv, options);
+  if (out.count() == 0) return;
+  attention_versions().run(context, out, saved, qkv, options);
+  mend_outputs(context, out, qkv, options);
 }
 
 void attention_backward(Context& context, const Qkv& d_qkv, Tensor d_out, Tensor out, Tensor saved,
                         const Qkv& qkv, const AttentionOptions& options) {
   expect(bool{saved}, "attention's backward pass needs what its forward pass saved");
   expect_problem(context, out, saved, qkv, options);
-  expect_heads(context, "d_out", d_out, out.shape, out.type);
-  expect_heads(context, "d_q", d_qkv.q, qkv.q.shape, out.type);
-  expect_heads(context, "d_k", d_qkv.k, qkv.k.shape, out.type);
-  expect_heads(context, "d_v", d_qkv.v, qkv.v.shape, out.type);
+  expect_heads("d_out", d_out, out.shape, out.type);
+  expect_heads("d_q", d_qkv.q, qkv.q.shape, out.type);
+  expect_heads("d_k", d_qkv.k, qkv.k.shape, out.type);
+  expect_heads("d_v", d_qkv.v, qkv.v.shape, out.type);
   if (qkv.q.count() + qkv.k.count() == 0) return;
   attention_backward_versions().run(context, d_qkv, d_out, out, saved, qkv, options);
+  mend_gradients(context, d_qkv, d_out, out, saved, qkv, options);
 }
 
 std::vector<float> attention_maps(const Qkv& qkv, const AttentionOptions& options) {

@@ -6,6 +6,9 @@
 //
 // Causal attention hides later keys, and full attention hides none. Cross attention is full
 // attention whose keys and values come from another sequence, of any length.
+//
+// Padding may hold anything, even NaN: no output depends on a key or value that its query does not
+// see, and no gradient on a query whose d_out is zero, or on what only such queries see.
 #pragma once
 
 #include <vector>
@@ -41,6 +44,8 @@ struct AttentionOptions {
 // [endregion]
 
 // The number of p[query][key] within dropout.mask(sequence, head). Keys 2n and 2n + 1 are a pair.
+// Each of the two has 16 bits, so attention refuses dropout on a longer sequence.
+constexpr int longest_with_dropout = 1 << 16;
 HOST_DEVICE inline uint32_t dropout_element(uint32_t query, uint32_t key) {
   return (query << 16) + key;
 }

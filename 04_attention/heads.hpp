@@ -2,6 +2,8 @@
 // must be dense, so a slice of a packed projection or of a KV cache is used where it lies.
 #pragma once
 
+#include <array>
+
 #include "common/host_device.hpp"
 #include "common/tensor.hpp"
 
@@ -11,6 +13,8 @@ struct Qkv {
   Tensor q;     // [batch, queries, heads, head size]: what each position looks for
   Tensor k, v;  // [batch, keys, heads, head size]: what each position offers, and what it gives
 };
+
+inline auto tensors_in(const Qkv& x) { return std::array{x.q, x.k, x.v}; }
 
 void expect_heads_divide(int64_t width, int heads);  // or throws an InputError
 

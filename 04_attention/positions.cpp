@@ -9,7 +9,6 @@ void expect_fit(const Context& context, const Tensor& x, const Tensor& table, in
   expect(x.rank() == 3 && x.dense(), "x should be dense [batch, length, width], not ", x.shape);
   expect_shape("the table of positions", table, {table.size(0), x.size(2)});
   for (const Tensor& tensor : {x, table}) {
-    expect(tensor.device == context.device(), "a tensor is not on ", context.device_name());
     expect(tensor.type == Type::f32 ||
                (tensor.type == Type::bf16 && context.on_gpu() && context.fast()),
            "positions take f32, or bf16 on the fast GPU path");
@@ -34,8 +33,7 @@ void add_positions_backward(Context& context, Tensor d_table, Tensor d_x) {
 }
 
 void sinusoidal_positions(Context& context, Tensor table) {
-  expect(table.rank() == 2 && table.dense() && table.device == context.device(),
-         "the table should be dense [positions, width], on ", context.device_name());
+  expect(table.rank() == 2 && table.dense(), "the table should be dense [positions, width]");
   sinusoidal_positions_versions().run(context, table);
 }
 

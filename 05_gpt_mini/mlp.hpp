@@ -29,6 +29,9 @@ void mlp_backward(Context& context, Tensor d_in, const MlpWeights& d_weights, Te
                   const MlpSaved& saved, Tensor in, const MlpWeights& weights);
 // [endregion]
 
+inline auto tensors_in(const MlpWeights& x) { return std::array{x.up, x.up_bias, x.down}; }
+inline auto tensors_in(const MlpSaved& x) { return std::array{x.hidden, x.activated}; }
+
 // The versions take matrices.
 using Mlp = decltype(mlp);
 using MlpBackward = decltype(mlp_backward);

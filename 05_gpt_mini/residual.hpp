@@ -40,6 +40,9 @@ void dropout_add_layer_norm_backward(Context& context, Tensor d_stream, Tensor d
 void dropout_add(Context& context, Tensor sum, Tensor stream, Tensor branch, Tensor branch_bias,
                  const Dropout& dropout);
 
+inline auto tensors_in(const Normed& x) { return std::array{x.sum, x.normed, x.statistics}; }
+inline auto tensors_in(const NormWeights& x) { return std::array{x.branch_bias, x.weight, x.bias}; }
+
 using DropoutAdd = decltype(dropout_add);
 using DropoutAddLayerNorm = decltype(dropout_add_layer_norm);
 using DropoutAddLayerNormBackward = decltype(dropout_add_layer_norm_backward);

@@ -118,4 +118,12 @@ void expect_shape(const char* name, const Tensor& tensor, const Shape& shape) {
   expect(tensor.dense(), name, " should be dense, not a strided view");
 }
 
+void expect_device(const char* operation, const Tensor& tensor, Device device) {
+  if (!tensor.data || tensor.device == device) return;
+  const bool on_gpu = device == Device::gpu;
+  throw std::invalid_argument(concat(operation, " runs on the ", on_gpu ? "GPU" : "CPU",
+                                     ", but its tensor of shape ", tensor.shape, " is on the ",
+                                     on_gpu ? "CPU" : "GPU", ": copy it over first"));
+}
+
 }  // namespace pop

@@ -67,5 +67,6 @@ struct Tensor {
 
 // For an operation's front function: throws unless the tensor is dense and has this shape.
 void expect_shape(const char* name, const Tensor& tensor, const Shape& shape);
+void expect_device(const char* operation, const Tensor& tensor, Device device);
 
 }  // namespace pop

@@ -2,6 +2,8 @@
 // lists them. The front function picks from it, the tests check every row, `bench` times them.
 #pragma once
 
+#include <array>
+#include <type_traits>
 #include <vector>
 
 #include "common/context.hpp"
@@ -14,6 +16,22 @@ enum class Path { cpu_plain, cpu_fast, gpu_plain, gpu_fast };
 inline Device device_of(Path path) { return path < Path::gpu_plain ? Device::cpu : Device::gpu; }
 inline Kernels kernels_of(Path path) {
   return path == Path::cpu_plain || path == Path::gpu_plain ? Kernels::plain : Kernels::fast;
+}
+
+// Throws unless every tensor among the arguments lies on the context's device: a pointer does not
+// say whose memory it points to. A struct that holds tensors lists them in a function beside it,
+// tensors_in(). One that is large enough to hold any does not compile here without.
+template <class... Arguments>
+void expect_on_device(const Context& context, const char* operation,
+                      const Arguments&... arguments) {
+  [[maybe_unused]] const auto check = [&](const auto& argument) {
+    if constexpr (std::is_base_of_v<Tensor, std::decay_t<decltype(argument)>>) {
+      expect_device(operation, argument, context.device());
+    } else if constexpr (sizeof argument >= sizeof(Tensor)) {
+      for (const Tensor& x : tensors_in(argument)) expect_device(operation, x, context.device());
+    }
+  };
+  (check(arguments), ...);
 }
 
 // A version's code is a function, and its test of a problem takes the same arguments. Where
@@ -63,6 +81,8 @@ struct Versions {
 
   template <class... Arguments>
   auto run(Context& context, const Arguments&... arguments) const {
+    expect_on_device(context, operation, arguments...);
+    if (context.fast() && !context.on_gpu()) pace_threads();
     const Span span(context, operation);
     return pick(context, arguments...).code(context, arguments...);
   }

@@ -56,6 +56,7 @@ void adamw(Context& context, const Update& update) {
 
 void refresh_copy(Context& context, Tensor values, Tensor masters) {
   if (values.data == masters.data) return;
+  expect_on_device(context, "refresh_copy", values, masters);
   const auto round = IF_CUDA(fast::round_to_bf16);
   expect(context.on_gpu() && values.type == Type::bf16, "a working copy is bf16, on a GPU");
   round(values, masters);

@@ -35,6 +35,11 @@ struct Update {
   Tensor settings;            // the bytes of an UpdateSettings
 };
 
+inline auto tensors_in(const Update& x) {
+  return std::array{x.masters, x.gradients,    x.values,  x.means,
+                    x.squares, x.squared_norm, x.settings};
+}
+
 // [region clip]
 HOST_DEVICE inline float clip_factor(float squared_norm, float clip) {
   const float norm = sqrtf(squared_norm);

@@ -72,6 +72,24 @@ void check_extremes(Context& context, int64_t tokens, int64_t vocabulary, int64_
   CHECK(all_are(run(context, p), [](float x) { return x == 0; }));
 }
 
+void check_nan_in_padding(Context& context, int64_t tokens, int64_t vocabulary, int64_t width) {
+  Problem p(tokens, vocabulary, width);
+  std::fill_n(&p.features[width], width, 0.0f);
+  const Outcome expected = run(context, p);
+  for (const float garbage : {NAN, -INFINITY}) {
+    std::fill_n(&p.features[width], width, garbage);
+    std::fill(p.weight.begin() + vocabulary * width, p.weight.end(), garbage);
+    const Outcome actual = run(context, p);
+    const double limit = tolerance(context.type(), p.features.size());
+    CHECK_CLOSE(actual.losses, expected.losses, limit);
+    CHECK_CLOSE(actual.d_features, expected.d_features, limit);
+    CHECK_CLOSE(actual.d_weight, expected.d_weight, limit);
+    CHECK_CLOSE(actual.d_bias, expected.d_bias, limit);
+  }
+  p.features[0] = NAN;  // of a real token
+  CHECK(std::isnan(run(context, p).d_weight[0]));
+}
+
 }  // namespace
 
 DEVICE_TEST("the classifier takes odd shapes") {
@@ -96,12 +114,18 @@ DEVICE_TEST("logits of ±10,000 and a batch of padding put no NaN in the classif
                    [](Context& context) { check_extremes(context, 5, 19, 8); });
 }
 
+DEVICE_TEST("NaN in a masked token or in the head's padding changes none of the results") {
+  for_each_context({Type::f32, Type::bf16},
+                   [](Context& context) { check_nan_in_padding(context, 5, 19, 8); });
+}
+
 GPU_TEST("in fp8 the classifier keeps to its masks, and near to bf16") {
   if (Context(settings(Kernels::fast)).architecture() < 89) skip("fp8 needs sm_89");
   Context fine(settings(Kernels::fast, Precision::bf16));
   Context coarse(settings(Kernels::fast, Precision::fp8));
   constexpr int64_t tokens = 2048, vocabulary = 1031, width = 1024;  // enough to gain from fp8
   check_extremes(coarse, tokens, vocabulary, width);
+  check_nan_in_padding(coarse, tokens, vocabulary, width);
 
   const Problem p(tokens, vocabulary, width);
   const Outcome expected = run(fine, p), actual = run(coarse, p);

@@ -2,15 +2,12 @@
 #include <cmath>
 
 #include "01_embedding/fast/pack.cuh"
-#include "04_attention/gpu/elements.cuh"
+#include "04_attention/elements.hpp"
 #include "04_attention/positions.hpp"
+#include "common/gpu/cuda.cuh"
 
 namespace pop::fast {
 namespace {
-
-using gpu::Bf16Bits;
-using gpu::read;
-using gpu::write;
 
 constexpr int threads = 256, wide = 4;
 

@@ -3,8 +3,9 @@
 // together.
 #pragma once
 
-#include "04_attention/gpu/elements.cuh"
+#include "04_attention/elements.hpp"
 #include "04_attention/heads.hpp"
+#include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {
 

@@ -84,3 +84,17 @@ TEST_CASE("seed, step, site, sequence and head each give an unrelated mask") {
   }
   CHECK(dropped({0.5f, 1, &steps[0], 2, 0}, 3) == mask);  // the same sequence of the global batch
 }
+
+TEST_CASE("attention refuses dropout on a sequence so long that its masks would repeat") {
+  Context context;
+  const Buffer one = upload(context, std::vector<float>{1}, {1, 1, 1, 1});
+  const Buffer many = upload(context, std::vector<float>(65'537, 1), {1, 65'537, 1, 1});
+  const auto attend = [&](Tensor queries, Tensor keys, float rate) {
+    const Buffer out(context, "out", queries.shape);
+    attention(context, out, {}, {queries, keys, keys}, {false, {}, {rate}});
+  };
+  CHECK_NOTHROW(attend(one, many, 0));
+  CHECK_NOTHROW(attend(one, many.slice(1, 0, 65'536), 0.1f));
+  CHECK_THROWS_WITH_AS(attend(one, many, 0.1f), doctest::Contains("up to 65,536"), InputError);
+  CHECK_THROWS_AS(attend(many, one, 0.1f), InputError);
+}
