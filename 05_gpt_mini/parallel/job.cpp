@@ -83,6 +83,7 @@ void Job::take_place(const std::string& command, bool planning, DeviceFlags& dev
                      "libopenmpi-dev and openmpi-bin, and run ./course build");
   }
   if (ranks() == 1) relaunch(wanted, argv_);
+  hear_ctrl_c();
 
   // [region place]
   if (cards > 0) device.settings.card = place_.local_rank % cards;

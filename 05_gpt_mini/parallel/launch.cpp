@@ -1,9 +1,16 @@
 #include "05_gpt_mini/parallel/launch.hpp"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <cstdlib>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 #include "common/cli/device_choice.hpp"
 
@@ -15,6 +22,36 @@ constexpr const char* relaunched_variable = "POP_RELAUNCHED";
 int number_in(const char* variable, int fallback) {
   const char* text = std::getenv(variable);
   return text ? std::atoi(text) : fallback;
+}
+
+void block_ctrl_c(bool blocked) {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(blocked ? SIG_BLOCK : SIG_UNBLOCK, &signals, nullptr);
+}
+
+// On Ctrl-C, mpirun gives its ranks a second and then kills them: too little to save a large model.
+// So it is kept from seeing one. This process stays behind, and sends it SIGUSR1 instead, which it
+// passes on. Only the child returns.
+void leave_a_parent_behind() {
+  static pid_t launcher = 0;  // a signal's handler can reach nothing else
+  block_ctrl_c(true);
+  launcher = fork();
+  if (launcher < 0) throw std::runtime_error("cannot start a process for mpirun");
+  if (launcher == 0) {
+#ifdef __linux__
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+#endif
+    return;
+  }
+  for (const int signal : {SIGINT, SIGTERM})
+    std::signal(signal, [](int) { kill(launcher, SIGUSR1); });
+  block_ctrl_c(false);
+  int status = 0;
+  while (waitpid(launcher, &status, 0) < 0 && errno == EINTR) {
+  }
+  _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
 }
 
 }  // namespace
@@ -68,9 +105,16 @@ void relaunch(int ranks, char** argv) {
   for (std::string& word : words) arguments.push_back(word.data());
   while (*++argv) arguments.push_back(*argv);
   arguments.push_back(nullptr);
+  leave_a_parent_behind();
   execvp(arguments[0], arguments.data());
   throw std::runtime_error(concat(ranks, " ranks need mpirun, which is not on the PATH: install ",
                                   "openmpi-bin, or load your cluster's MPI module"));
+}
+
+void hear_ctrl_c() {
+  if (!std::getenv(relaunched_variable)) return;
+  std::signal(SIGUSR1, [](int) { std::raise(SIGINT); });
+  block_ctrl_c(false);
 }
 
 }  // namespace pop::parallel

@@ -14,7 +14,10 @@ Place place_from_environment();
 // Sets what mpirun needs to run so many ranks on this machine, unless the user has set it.
 void prepare_local_launch(int ranks);
 
-// Replaces this process by an mpirun that starts the same command line `ranks` times, here.
+// Has mpirun start the same command line `ranks` times, here, and ends as that does.
 [[noreturn]] void relaunch(int ranks, char** argv);
+
+// In a rank that relaunch() has started, Ctrl-C then does what it does to a single process.
+void hear_ctrl_c();
 
 }  // namespace pop::parallel

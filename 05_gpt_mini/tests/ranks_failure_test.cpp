@@ -73,6 +73,18 @@ DEVICE_TEST("SIGTERM to one rank makes all of them save and stop at the same ste
   CHECK(run.number("interrupted") == 1);
 }
 
+TEST_CASE("Ctrl-C lets the ranks of --ranks save and stop, however long that takes") {
+  const RanksFolder folder;
+  // A terminal signals the whole group. The ranks are held up for longer than mpirun would wait.
+  const Finished run = folder.succeeds(concat(
+      "setsid ", folder.train(), "--ranks 2 --out run --steps 1000000 --save-every 1 & group=$!\n",
+      "until [ -e run/model.safetensors ]; do kill -0 $group || exit; sleep 0.1; done\n",
+      "rank=$(ps -o pid= --ppid $(ps -o pid= --ppid $group | tail -n 1) | tail -n 1)\n",
+      "kill -STOP $rank; kill -INT -$group; sleep 1.5; kill -STOP $rank; sleep 2\n",
+      "kill -CONT $rank; wait $group"));
+  CHECK(run.number("interrupted") == 1);
+}
+
 DEVICE_TEST("a rank that cannot read its data ends all ranks, and is named") {
   if (emulated()) skip("the emulator has no part in this");
   const RanksFolder folder;
