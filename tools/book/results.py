@@ -9,6 +9,9 @@ from tools.book import BookError
 
 def the_one_named(rows: list[Any], words: str) -> Any:
     """A row whose name ends with the words comes before those that only hold them."""
+    if words.startswith("fastest "):
+        found = [row for row in rows if words.removeprefix("fastest ") in row["name"]]
+        return sorted(found, key=lambda row: row["ms"])[0]
     found = [row for row in rows if words in row["name"]]
     found = [row for row in found if row["name"].endswith(words)] or found
     if len(found) > 1:
@@ -39,6 +42,7 @@ class Results:
         """Follows a path such as `timings/tuned CPU/ms` through a run's JSON object.
 
         In a list, a step is an index, or picks the one element whose `name` holds those words.
+        `fastest WORDS` picks the quickest of all that hold them, which is what a peer must be.
         `machine/...` leads to the facts about the machine instead.
         """
         run = self.run(name)

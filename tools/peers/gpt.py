@@ -65,14 +65,50 @@ class Trainer:
             }
             for decays in (True, False)
         ]
-        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, beta2), fused=True)
+        # A tensor, so that a recorded step sees it change.
+        self.learning_rate = torch.tensor(6e-4, device=self.weights[0].device)
+        self.optimizer = torch.optim.AdamW(
+            groups, self.learning_rate, betas=(0.9, beta2), fused=True, capturable=self.on_card
+        )
 
-    def step(self, ids: Tensor, targets: Tensor, rate: float = 6e-4) -> None:
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        with torch.autocast(ids.device.type, torch.bfloat16, enabled=self.on_card):
+    def step(self, ids: Tensor, targets: Tensor) -> None:
+        with torch.autocast(ids.device.type, torch.bfloat16, self.on_card, cache_enabled=False):
             loss = self.loss(ids, targets)
         loss.backward()
         nn.utils.clip_grad_norm_(self.weights, 1.0)
         self.optimizer.step()
         self.optimizer.zero_grad()
+
+
+class GraphedTrainer(Trainer):
+    """Replays the whole step as one CUDA graph, as ours does, so that no launch waits for Python.
+
+    The first steps compile and make the optimiser's state. PyTorch wants them on another stream.
+    """
+
+    WARM_UP_STEPS = 3
+
+    def __init__(self, model: Gpt, beta2: float, batch: int, length: int) -> None:
+        super().__init__(model, beta2)
+        device = self.weights[0].device
+        self.inputs = [
+            torch.zeros(batch, length, dtype=torch.long, device=device) for _ in range(2)
+        ]
+        self.graph, self.stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        self.steps = 0
+
+    def step(self, ids: Tensor, targets: Tensor) -> None:
+        self.inputs[0].copy_(ids)
+        self.inputs[1].copy_(targets)
+        self.steps += 1
+        if self.steps > self.WARM_UP_STEPS:
+            self.graph.replay()
+            return
+
+        torch.cuda.synchronize()
+        with torch.cuda.stream(self.stream):
+            super().step(*self.inputs)
+        torch.cuda.synchronize()
+        if self.steps == self.WARM_UP_STEPS:
+            with torch.cuda.graph(self.graph):  # notes the launches down, and runs none
+                super().step(*self.inputs)

@@ -10,7 +10,9 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tools.peers import Rows, on_card, on_host, row
-from tools.peers.gpt import Gpt, Trainer
+from tools.peers.gpt import Gpt, GraphedTrainer, Trainer
+
+GRAPHED = "torch.compile in one CUDA graph"
 
 
 def gpt2_step() -> Rows:
@@ -21,6 +23,11 @@ def gpt2_step() -> Rows:
     with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
         ms = on_card(lambda: trainer.step(ids, targets), runs=30)
     yield row("GPT-2 step", "torch.compile", ms, peak_bytes=torch.cuda.max_memory_allocated())
+
+    trainer = GraphedTrainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), 0.95, *ids.shape)
+    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+        ms = on_card(lambda: trainer.step(ids, targets), runs=30)
+    yield row("GPT-2 step", GRAPHED, ms)
 
 
 def gpt2_step_on_cpu() -> Rows:
@@ -38,28 +45,29 @@ def learning_rate(step: int) -> float:
 
 
 def mini() -> Rows:
-    """Preset `mini` on Tiny Shakespeare. The first step, which compiles, is not counted."""
+    """Preset `mini` on Tiny Shakespeare. The steps that compile and record are not counted."""
     text = (Path(os.environ.get("POP_DATA", "data")) / "tinyshakespeare.txt").read_bytes()
     alphabet, ids = torch.tensor(list(text), device="cuda").unique(return_inverse=True)
     train, held_out = ids.tensor_split([len(ids) * 9 // 10])
     windows = train.unfold(0, 257, 1)
     model = Gpt(len(alphabet), 256, 6, 6, 384, dropout=0.2).cuda()
-    trainer = Trainer(model, beta2=0.99)
+    trainer = GraphedTrainer(model, beta2=0.99, batch=64, length=256)
 
     def split(batch: Tensor) -> tuple[Tensor, Tensor]:
-        return batch[:, :-1].contiguous(), batch[:, 1:].contiguous()
+        return batch[:, :-1], batch[:, 1:]
 
     def seconds_for(steps: range) -> float:
         start = time.perf_counter()
         for step in steps:
             batch = windows[torch.randint(len(windows), (64,), device="cuda")]
-            trainer.step(*split(batch), learning_rate(step))
+            trainer.learning_rate.fill_(learning_rate(step))
+            trainer.step(*split(batch))
         torch.cuda.synchronize()
         return time.perf_counter() - start
 
-    compiling, stepping = seconds_for(range(1)), seconds_for(range(1, 1500))
+    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+        compiling = seconds_for(range(trainer.WARM_UP_STEPS))
+        stepping = seconds_for(range(trainer.WARM_UP_STEPS, 1500))
     with torch.no_grad():
         loss = model.eval()(*split(held_out.unfold(0, 257, 256))).item()
-    yield row(
-        "preset mini", "torch.compile", 1e3 * stepping, val_loss=loss, compile_seconds=compiling
-    )
+    yield row("preset mini", GRAPHED, 1e3 * stepping, val_loss=loss, compile_seconds=compiling)

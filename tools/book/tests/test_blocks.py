@@ -49,6 +49,11 @@ class Book(unittest.TestCase):
         self.assertIn("| a\\|b | 0.5 |", self.fill("timings run job")[0])
         self.assertIn("```text\nHeading\n  line\n```", self.fill("output run Head")[0])
 
+    def test_a_peer_is_the_fastest_of_its_kind(self):
+        self.assertIn("-->0.5<!--", self.fill('value run "timings/fastest job:/ms"')[0])
+        self.assertIn("-->slow one<!--", self.fill('value run "timings/fastest slow/version"')[0])
+        self.assertEqual(len(self.fill('value run "timings/fastest other/ms"')[1]), 1)
+
     def test_what_cannot_be_filled_is_an_error(self):
         for marker in ("listing a.cu gone", "listing b.cu", "timings other", "value run nothing"):
             self.assertEqual(len(self.fill(marker)[1]), 1, marker)
