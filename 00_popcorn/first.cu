@@ -1,7 +1,7 @@
 // A whole CUDA program: it pops a million kernels of corn by multiplying each by 42, which is
 // the code of `*` in ASCII. First the CPU pops them one at a time, then the GPU all at once.
 //
-//   with a GPU:  nvcc 00_popcorn/first.cu -o first && ./first
+//   with a GPU:  nvcc -arch=native 00_popcorn/first.cu -o first && ./first
 //   without:     ./course emulate 00_popcorn/first.cu
 
 #include <cstdio>

@@ -3,7 +3,13 @@
 option(POP_CUDA "Build the GPU code if nvcc is found" ON)
 option(POP_EMULATOR "Build the programs that run kernels without a GPU" ${POP_ON_ITS_OWN})
 option(POP_WERROR "Treat compiler warnings as errors" OFF)
-set(POP_CPU_FLAGS "-march=native" CACHE STRING "Instruction set of the tuned CPU code in fast/")
+# Every 64-bit Arm has the vectors that fast/ uses. There -march=native would gain little, and may
+# choose SVE, which a Mac's virtual machine lists but cannot run.
+set(pop_cpu_flags "")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64|i.86)$")
+  set(pop_cpu_flags -march=native)
+endif()
+set(POP_CPU_FLAGS "${pop_cpu_flags}" CACHE STRING "Instruction set of the tuned CPU code in fast/")
 
 if(POP_ON_ITS_OWN AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

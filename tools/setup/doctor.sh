@@ -74,7 +74,9 @@ check_toolkit() {
 check_driver() {
   local driver # the newest drivers call it "CUDA UMD Version"
   driver=$(nvidia-smi 2>/dev/null | version_after 'CUDA (UMD )?Version: *' || true)
-  if [[ -z $driver ]]; then
+  if [[ -z $driver ]] && is_jetson "$cards"; then
+    fine "a Jetson's driver, which comes with its toolkit"
+  elif [[ -z $driver ]]; then
     problem "the driver names no CUDA version" "install all of the driver, with its library libcuda"
   elif older "$driver" 12.0; then
     problem "the driver supports CUDA $driver, and the course needs 12" "update the driver"
@@ -91,7 +93,10 @@ check_cards() {
   while IFS=, read -r name memory capability; do
     capability=${capability//[^0-9]/}
     memory=${memory//[^0-9]/}
-    if [[ -z $capability ]]; then
+    if [[ -z $capability ]] && is_jetson "$name"; then
+      absent "the compute capability of the $name" \
+        "the build takes sm_75, which it can run. For bf16, name it: an Orin is CUDAARCHS=87"
+    elif [[ -z $capability ]]; then
       problem "nvidia-smi does not tell the compute capability of the $name" \
         "update the driver, or name the card yourself, such as CUDAARCHS=86: docs/setup/1-gpu.md"
     elif ((capability < 75)); then

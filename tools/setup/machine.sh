@@ -36,6 +36,9 @@ list_cards() {
   done
 }
 
+# is_jetson NAME: a Jetson's nvidia-smi answers most questions with "N/A".
+is_jetson() { [[ $1 == *'(nvgpu)'* ]]; }
+
 # Prints why no kernel can run on a card here, or nothing if one may.
 why_no_gpu() {
   if ! have nvidia-smi && [[ ! -e /dev/nvidiactl ]]; then

@@ -132,6 +132,16 @@ class Toolkit(Project):
             self.assertEqual(f"front end 1.{minor} is older than 1.13" in said, status == 1, said)
 
 
+class Processor(Project):
+    def test_only_x86_is_compiled_for_the_machine_at_hand(self):
+        script = f"""set(CMAKE_SYSTEM_PROCESSOR ${{processor}})
+            include([[{ROOT}/cmake/toolchain.cmake]])
+            message(STATUS "flags=(${{POP_CPU_FLAGS}})")"""
+        for processor, flags in (("x86_64", "-march=native"), ("aarch64", ""), ("arm64", "")):
+            options = ("-DPOP_CUDA=OFF", "-UPOP_CPU_FLAGS", f"-Dprocessor={processor}")
+            self.assertIn(f"flags=({flags})", self.configure(script, *options))
+
+
 @unittest.skipUnless(shutil.which("git"), "there is no git")
 class Sources(Project):
     def libraries(self, *options, **settings):

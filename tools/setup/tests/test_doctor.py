@@ -59,6 +59,12 @@ class Doctor(Machine):
         self.driver("A100, 40960, [N/A]", cuda="CUDA Version: N/A")
         self.assert_problem("names no CUDA version", "compute capability of the A100")
 
+    def test_a_jetson_whose_driver_names_no_version(self):
+        self.driver("Orin (nvgpu), [N/A], 8.9", cuda="CUDA Version: N/A")
+        self.assert_ready("a Jetson's driver", "Orin (nvgpu), sm_89")
+        self.driver("Orin (nvgpu), [N/A], [N/A]", cuda="CUDA Version: N/A")
+        self.assert_ready("a Jetson's driver", "CUDAARCHS=87")
+
     def test_an_nvidia_smi_that_has_no_column_for_the_capability(self):
         self.driver("Tesla T4, 15360", cuda="CUDA Version: 11.4")
         self.assert_problem("CUDA 11.4, and the course needs 12", "capability of the Tesla T4")
