@@ -6,7 +6,7 @@ include_guard(GLOBAL)
 # optimisation, every access in the source is one in the program.
 set(POP_EMULATED_FLAGS -DPOP_EMULATED -fno-strict-aliasing -Wno-unknown-pragmas)
 set(POP_CHECKED_FLAGS -DPOP_CHECKED -O0 -gdwarf-4 -g1 -U_FORTIFY_SOURCE -fstack-protector-strong
-    -fsanitize=thread,alignment,integer-divide-by-zero)
+    -fsanitize=thread,alignment,integer-divide-by-zero,float-cast-overflow,shift-exponent)
 set(POP_CHECKED_FLAGS_GNU -fsanitize=bounds -fsanitize-coverage=trace-pc
     --param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0)
 set(POP_CHECKED_FLAGS_Clang -fsanitize=array-bounds -fsanitize-coverage=bb,trace-pc,no-prune

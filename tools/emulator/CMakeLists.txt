@@ -1,6 +1,6 @@
-add_library(pop_rewriter STATIC EXCLUDE_FROM_ALL rewriter/host_only.cpp rewriter/kernels.cpp
-            rewriter/rewrite.cpp rewriter/tokens.cpp rewriter/unsupported.cpp
-            rewriter/variables.cpp)
+file(GLOB sources CONFIGURE_DEPENDS rewriter/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+add_library(pop_rewriter STATIC EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(pop_rewriter PUBLIC pop_flags)
 target_compile_options(pop_rewriter PRIVATE -O1)
 add_executable(pop-rewrite EXCLUDE_FROM_ALL rewriter/main.cpp)
@@ -9,8 +9,7 @@ target_link_libraries(pop-rewrite PRIVATE pop_rewriter)
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp checker/*.cpp)
 add_library(pop_emulator STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(pop_emulator SYSTEM PUBLIC include)
-target_compile_options(pop_emulator PRIVATE -O2
-                       $<$<CXX_COMPILER_ID:GNU>:-Wno-missing-field-initializers>)
+target_compile_options(pop_emulator PRIVATE -O2 -Wno-missing-field-initializers)
 target_link_libraries(pop_emulator PRIVATE pop_flags PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # As one file, each compiles in a third of the time, and the checker's hooks inline what they call.

@@ -3,6 +3,7 @@
 
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/undefined_lanes.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
@@ -13,7 +14,21 @@ struct Attempt {
   size_t size;
   Touch touch;
   const void* pc;
+  Scope scope = Scope::device;
 };
+
+// Managed and pinned memory starts out filled with this. The host may write there unseen, as fread
+// does, so a word counts as unwritten only while it still holds the pattern.
+constexpr uint32_t unwritten_word = 0xdbdbdbdb;
+
+bool looks_unwritten(const Attempt& attempt) {
+  const char* const end = attempt.address + attempt.size;
+  for (const char* word = attempt.address - reinterpret_cast<uintptr_t>(attempt.address) % 4;
+       word < end; word += 4) {
+    if (memcmp(word, &unwritten_word, 4) != 0) return false;
+  }
+  return true;
+}
 
 Author* authors(Region& region) {
   if (!region.shadow.authors) {
@@ -70,7 +85,11 @@ void report_uninitialised(const Region& region, const Attempt& attempt) {
       "Shared memory starts with whatever an earlier block left there. Every element "
       "that is read must be written first, also at the edges of the data. Did the thread that "
       "should write it return early?";
-  if (region.space != Space::shared) {
+  if (region.host_may_touch()) {
+    why =
+        "cudaMallocManaged and cudaMallocHost do not clear memory, though it often looks so. Set "
+        "it on the host, or with cudaMemset, before the launch.";
+  } else if (region.space != Space::shared) {
     const size_t copied = region.shadow.filled_by_host;
     why = copied ? words("The host filled only the first ", copied, " of its ", region.bytes,
                          " bytes. cudaMemcpy and cudaMemset count bytes, not elements.")
@@ -149,25 +168,34 @@ void enter_shared(Region& region) {
 void check(const Attempt& attempt, bool needs_old_value) {
   Region* region = region_near(attempt.address);
   if (!region) report_wild(attempt);
-  if (region->freed_at) return report_use_after_free(*region, attempt);
-  if (!region->holds(attempt.address, attempt.size)) {
-    const char* last = attempt.address + attempt.size - 1;
-    if (region_near(last) != region) report_wild({last, 1, attempt.touch, attempt.pc});
-    return report_out_of_bounds(*region, attempt);
+  const char* last = attempt.address + attempt.size - 1;
+  const bool inside = region->holds(attempt.address, attempt.size);
+  if (!inside && region_near(last) != region) report_wild({last, 1, attempt.touch, attempt.pc});
+  if (!is_read(attempt.touch) && region->space != Space::shared) {
+    undefined_lanes::before_write(attempt.address, attempt.size, attempt.pc);
   }
+  if (hot.rehearsing) return;
+  if (region->freed_at) return report_use_after_free(*region, attempt);
+  if (!inside) return report_out_of_bounds(*region, attempt);
   if (region->space == Space::shared && region->shadow.block != watch->block) enter_shared(*region);
 
   // The copy of a struct includes its padding, so one written byte is enough.
   const size_t offset = attempt.address - region->begin;
   Author* const first = authors(*region) + offset;
   if (needs_old_value && *first == nobody && !region->shadow.fully_written &&
-      !region->host_may_touch() &&
+      (!region->host_may_touch() || looks_unwritten(attempt)) &&
       std::all_of(first, first + attempt.size, [](Author author) { return author == nobody; })) {
     report_uninitialised(*region, attempt);
   }
   if (!is_read(attempt.touch)) std::fill_n(first, attempt.size, kernel_thread);
 
-  check_for_races(*region, offset, attempt.size, attempt.touch, attempt.pc);
+  Access now = watch->ordering.stamp(current_thread().id, attempt.touch, attempt.pc);
+  now.block_scope = attempt.scope == Scope::block;
+  if (attempt.touch == Touch::volatile_write) {
+    now.fenced = watch->ordering.has_fenced(now.thread);
+    now.tested = current_thread().last_polled == attempt.address;
+  }
+  check_for_races(*region, offset, attempt.size, now);
   if (hot.counting) counter::access(attempt.address, attempt.size, attempt.touch, attempt.pc);
 }
 
@@ -179,19 +207,20 @@ void check_access(const void* address, size_t size, Touch touch, const void* pc)
   if (touch == Touch::volatile_read) {
     if (++current_thread().polls % 16 == 0) running_block->yield();  // it may be waiting for a flag
     watch->ordering.observe(thread, address);
+    current_thread().last_polled = address;
   }
   check({static_cast<const char*>(address), size, touch, pc}, is_read(touch));
   if (touch == Touch::volatile_write) watch->ordering.publish(thread, address);
 }
 
-void checker::atomic(AtomicOp op, const void* address, size_t size, const void* pc) {
+void checker::atomic(AtomicOp op, Scope scope, const void* address, size_t size, const void* pc) {
   settle_write();
   if (reinterpret_cast<uintptr_t>(address) % size) misaligned(address, size);
   const bool conditional = op >= AtomicOp::swap_if && op <= AtomicOp::bit_or;
   const int thread = current_thread().id;
   watch->ordering.observe(thread, address);
   check({static_cast<const char*>(address), size,
-         conditional ? Touch::conditional_atomic : Touch::atomic, pc},
+         conditional ? Touch::conditional_atomic : Touch::atomic, pc, scope},
         op != AtomicOp::exchange);
   watch->ordering.publish(thread, address);
 }
@@ -213,7 +242,7 @@ void misaligned(const void* address, size_t alignment) {
 void check_host_access(const void* address, size_t size, Touch touch, const void* pc) {
   const std::lock_guard lock(card().mutex);
   const Attempt attempt{static_cast<const char*>(address), size, touch, pc};
-  const Region* region = region_near(address);
+  Region* region = region_near(address);
   if (!region) return;
   if (!region->host_may_touch()) {
     if (!first_time(Fault::device_pointer, pc)) return;
@@ -226,6 +255,9 @@ void check_host_access(const void* address, size_t size, Touch touch, const void
   }
   if (region->freed_at) return report_use_after_free(*region, attempt);
   if (!region->holds(address, size)) return report_out_of_bounds(*region, attempt);
+
+  Author* const first = authors(*region) + (attempt.address - region->begin);
+  if (!is_read(touch)) std::replace(first, first + size, nobody, host);
 
   const Access* write = last_write(*region, attempt.address - region->begin);
   if (!write || write->block < watch->first_unfinished ||
@@ -241,6 +273,11 @@ void check_host_access(const void* address, size_t size, Touch touch, const void
        "A launch returns at once, and the kernel runs later. Call cudaDeviceSynchronize() before "
        "the host uses the results.",
        2});
+}
+
+void checker::allocated(Region& region) {
+  if (!present || !region.host_may_touch()) return;
+  std::fill_n(reinterpret_cast<uint32_t*>(region.begin), (region.bytes + 3) / 4, unwritten_word);
 }
 
 void checker::host_wrote(const void* to, size_t bytes, const void* copied_from) {

@@ -11,6 +11,7 @@
 namespace pop_emulator {
 namespace {
 
+constexpr size_t steps_in_a_turn = 1 << 14;  // after which a lane lets the others catch up
 constexpr size_t most_waiting_events = 32 << 20;
 
 struct Event {
@@ -35,6 +36,7 @@ struct KernelTally {
 struct CounterState {
   std::vector<std::vector<KernelTally>> jobs;  // one for each count() that is under way
   std::vector<Event> traces[most_threads_per_block];
+  size_t steps[most_threads_per_block] = {};  // since its last whole replay
   size_t waiting_events = 0;
   CountsByPc counts;  // of this launch
   Sketch sketch;
@@ -46,12 +48,8 @@ CounterState& counting() {
 }
 
 void add_event(const Event& event) {
-  CounterState& state = counting();
-  state.traces[current_thread().id].push_back(event);
-  if (++state.waiting_events < most_waiting_events) return;
-  fprintf(stderr, "note: the threads of %s run too long to be counted\n",
-          watch->launches.back().kernel.c_str());
-  hot.counting = false;
+  counting().traces[current_thread().id].push_back(event);
+  ++counting().waiting_events;
 }
 
 // The checked code is not optimised, so it loads x[i] twice for x[i] * x[i]. A card's compiler
@@ -155,7 +153,12 @@ KernelCounts summarise(const KernelTally& tally) {
 }  // namespace
 
 void counter::step(const void* pc, size_t depth) {
+  Thread& thread = current_thread();
   add_event({depth, shorten(pc), Event::step, Touch::read, 0});
+  if (++counting().steps[thread.id] % steps_in_a_turn != 0) return;
+  // Only lanes that have parted ways for very long fill the memory. Those share no request anyway.
+  replay(thread.warp(), counting().waiting_events < most_waiting_events);
+  running_block->yield();
 }
 
 void counter::fence(const void* pc) { add_event({0, shorten(pc), Event::fence, Touch::read, 0}); }
@@ -165,7 +168,7 @@ void counter::access(const char* address, size_t size, Touch touch, const void* 
   const auto number = reinterpret_cast<uintptr_t>(address);
   size_t piece = size;  // a struct that is no vector type moves a word at a time
   if (size > 16 || (size & (size - 1)) || number % size) piece = (number | size) % 4 ? 1 : 4;
-  for (size_t offset = 0; offset < size && hot.counting; offset += piece) {
+  for (size_t offset = 0; offset < size; offset += piece) {
     add_event({number + offset, shorten(pc), Event::access, touch, static_cast<uint8_t>(piece)});
   }
 }
@@ -175,7 +178,7 @@ void counter::barrier(const void* pc) {
   ++counting().counts[shorten(pc)].barriers;
 }
 
-void counter::replay(int warp) {
+void counter::replay(int warp, bool in_part) {
   std::vector<Event>* const traces = &counting().traces[warp * warpSize];
   const Event* next[warpSize];
   unsigned unfinished = 0;
@@ -184,8 +187,13 @@ void counter::replay(int warp) {
     unfinished |= unsigned{!traces[n].empty()} << n;
   }
 
+  unsigned more_to_come = 0;
+  for_each_lane(in_part ? running_block->warps[warp].live : 0, [&](int n) {
+    more_to_come |= unsigned{running_block->lane(warp, n).state == Thread::ready} << n;
+  });
+
   Registers registers;
-  for (Event last_step{}; unfinished;) {
+  for (Event last_step{}; unfinished && !(more_to_come & ~unfinished);) {
     Event event = *next[__builtin_ctz(unfinished)];
     for_each_lane(unfinished, [&](int n) {
       if (goes_first(*next[n], event)) event = *next[n];
@@ -209,8 +217,10 @@ void counter::replay(int warp) {
     }
   }
   for (int n = 0; n < warpSize; ++n) {
-    counting().waiting_events -= traces[n].size();
-    traces[n].clear();
+    const ptrdiff_t done = next[n] - traces[n].data();
+    counting().waiting_events -= done;
+    traces[n].erase(traces[n].begin(), traces[n].begin() + done);
+    if (!in_part) counting().steps[warp * warpSize + n] = 0;
   }
 }
 

@@ -18,6 +18,6 @@ void step(const void* pc, size_t stack_depth);
 void access(const char* address, size_t size, Touch touch, const void* pc);
 void fence(const void* pc);  // a point that the compiler moves no load across
 void barrier(const void* pc);
-void replay(int warp);
+void replay(int warp, bool in_part = false);  // in part: as far as all running lanes have come
 
 }  // namespace pop_emulator::counter

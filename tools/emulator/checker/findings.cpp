@@ -10,7 +10,7 @@
 
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
-#include "tools/emulator/runtime/block.hpp"
+#include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
 namespace {
@@ -138,16 +138,21 @@ CallStack call_stack() {
 
 bool first_time(Fault fault, const void* pc, const void* other_pc, bool between_blocks) {
   const std::lock_guard lock(card().mutex);
-  return ledger().seen.insert({fault, pc, other_pc, between_blocks}).second;
+  return !hot.rehearsing && ledger().seen.insert({fault, pc, other_pc, between_blocks}).second;
+}
+
+bool was_seen(Fault fault, const void* pc) {
+  return ledger().seen.count({fault, pc, nullptr, false});
 }
 
 void report(Draft draft) {
+  if (hot.rehearsing) return;
   const std::lock_guard lock(card().mutex);
   for (Draft& earlier : ledger().drafts) {
     if (is_mirror_image(earlier, draft)) std::swap(earlier, draft);
   }
   ledger().drafts.push_back(std::move(draft));
-  if (!running_block) publish_reports("");
+  if (!watch->launching) publish_reports("");
 }
 
 void publish_reports(const std::string& kernel) {

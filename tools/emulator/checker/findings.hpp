@@ -26,6 +26,7 @@ enum class Fault {
   endless_loop,
   assertion,
   division_by_zero,
+  none,  // for first_time() alone
 };
 
 using CallStack = std::vector<const void*>;  // return addresses, innermost first
@@ -53,6 +54,8 @@ struct Draft {
 // A quick test, to make before the work of a draft. True once for each fault and place in the code.
 bool first_time(Fault fault, const void* pc, const void* other_pc = nullptr,
                 bool between_blocks = false);
+
+bool was_seen(Fault fault, const void* pc);
 
 // During a launch, drafts wait until its end, when it shows which merely follow from others.
 void report(Draft draft);

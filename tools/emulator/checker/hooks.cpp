@@ -5,6 +5,8 @@
 
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/sanitizer.hpp"
+#include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
@@ -65,25 +67,6 @@ POP_INLINE void on_access(const void* address, size_t size, Touch touch, const v
   report({fault, title, {{call_stack(), current_thread_name() + what}}, explanation});
   running_block->stop(error);
 }
-
-// The layouts in which UndefinedBehaviorSanitizer describes a check.
-struct Place {
-  const char* file;
-  uint32_t line, column;
-};
-struct TypeInfo {
-  uint16_t kind, info;  // for an integer, info is 2 * log2(bits) + is_signed
-  char name[1];
-};
-struct BoundsCheck {
-  Place place;
-  const TypeInfo *array, *index;
-};
-struct AlignmentCheck {
-  Place place;
-  const TypeInfo* type;
-  uint8_t log_alignment;
-};
 
 }  // namespace
 }  // namespace pop_emulator
@@ -178,6 +161,7 @@ void* __tsan_memset(void* to, int value, size_t size) {
 // One step: a stretch of code without a branch begins.
 void __sanitizer_cov_trace_pc() {
   const Thread* thread = watched;
+  if (pending_signal && (thread || !running_block)) stop_program();
   if (!thread) return;
   const size_t depth = thread->fiber->top() - static_cast<const char*>(__builtin_frame_address(0));
   const bool overflow = depth > (512 << 10);
@@ -193,20 +177,19 @@ void __sanitizer_cov_trace_pc() {
   if (hot.steps_left < 0) over_budget(POP_CALLER, depth);
 }
 
-void __ubsan_handle_out_of_bounds(const BoundsCheck* check, uintptr_t index) {
+void __ubsan_handle_out_of_bounds(const sanitizer::TwoTypes* check, uintptr_t index) {
   if (!watched) return;
   const Unwatched unwatched;
-  const int unused_bits = 64 - (1 << (check->index->info >> 1));
-  const auto shifted = static_cast<int64_t>(index << unused_bits);
-  const std::string number = check->index->info & 1 ? words(shifted >> unused_bits) : words(index);
+  const sanitizer::Type& type = *check->second;
+  const std::string number = type.is_signed() ? words(type.integer(index)) : words(index);
   stop_with(Fault::out_of_bounds, "out-of-bounds access to an array",
-            words(" uses index ", number, " of a ", +check->array->name),
+            words(" uses index ", number, " of a ", +check->first->name),
             "Indices run from 0 to one less than the size, in each dimension. Check the bounds of "
             "the loop, and that the block is no larger than the array was made for.",
             cudaErrorIllegalAddress);
 }
 
-void __ubsan_handle_type_mismatch_v1(const AlignmentCheck* check, const void* address) {
+void __ubsan_handle_type_mismatch_v1(const sanitizer::Alignment* check, const void* address) {
   if (!watched || !is_device_address(address)) return;  // where a local lies is up to the compiler
   const Unwatched unwatched;
   misaligned(address, size_t{1} << check->log_alignment);

@@ -43,7 +43,7 @@ void Ordering::barrier() {
   share(all);
 }
 
-void Ordering::warp_call(int warp, unsigned lanes, bool whole_warp) {
+void Ordering::sync_warp(int warp, unsigned lanes, bool whole_warp) {
   ++now_;
   Clock* const clocks = &clocks_[warp * warpSize];
   for_each_lane(lanes, [&](int n) { clocks[n].last_warp_call = now_; });
@@ -85,6 +85,7 @@ void Ordering::share(const std::vector<int>& threads) {
 
 void Ordering::fence(int thread, Scope scope) {
   any_fence_ = true;
+  any_device_fence_ |= scope == Scope::device;
   Clock& clock = clocks_[thread];
   clock.fences[static_cast<int>(scope)] = {++now_, clock.last_warp_call, barrier_};
 }

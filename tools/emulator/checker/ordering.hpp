@@ -5,10 +5,11 @@
 // is ordered before the running thread if it belongs to
 //   - an earlier launch, or the same thread;
 //   - the same block, before its last barrier;
-//   - the same warp, before a warp operation that links the two lanes;
+//   - the same warp, before a __syncwarp() that links the two lanes;
 //   - a thread that has since *published* it, by a fence and then an atomic, no later than a
 //     publication that the running thread has *seen*, by an atomic of its own on that address.
-// Barriers and warp operations pass on both what a thread has fenced and what it has seen.
+// Barriers and __syncwarp() pass on both what a thread has fenced and what it has seen. A shuffle,
+// a vote or a match orders nothing.
 #pragma once
 
 #include <unordered_map>
@@ -27,6 +28,9 @@ class Ordering {
   Access stamp(int thread, Touch touch, const void* pc) const {
     return {block_, now_, shorten(pc), static_cast<uint16_t>(thread), touch};
   }
+  bool has_fenced(int thread) const {
+    return clocks_[thread].fences[0].of_thread || clocks_[thread].fences[1].of_thread;
+  }
 
   bool before(const Access& access, int thread) const {
     if (access.block < first_block_) return true;
@@ -42,11 +46,17 @@ class Ordering {
   }
 
   void barrier();
-  void warp_call(int warp, unsigned lanes, bool whole_warp);
+  void sync_warp(int warp, unsigned lanes, bool whole_warp);
+  void exchange(int warp) { exchanges_[warp] = ++now_; }  // a shuffle, a vote or a match
   void fence(int thread, Scope scope);
   void observe(int thread, const void* address);  // an atomic or volatile read
   void publish(int thread, const void* address);  // an atomic or volatile write
 
+  // For advice:
+  bool has_exchanged_since(const Access& access) const {
+    return exchanges_[access.thread / warpSize] > access.time;
+  }
+  bool only_block_fences() const { return any_fence_ && !any_device_fence_; }
   bool has_used_atomics(int thread) const { return clocks_[thread].used_atomics; }
 
  private:
@@ -70,8 +80,8 @@ class Ordering {
   void share(const std::vector<int>& threads);
 
   uint32_t first_block_ = 1, block_ = 0;
-  uint32_t now_ = 1, barrier_ = 0, warp_calls_[warpSize] = {};
-  bool any_fence_ = false;
+  uint32_t now_ = 1, barrier_ = 0, warp_calls_[warpSize] = {}, exchanges_[warpSize] = {};
+  bool any_fence_ = false, any_device_fence_ = false;
   std::vector<Clock> clocks_;
   std::unordered_map<const void*, uint32_t> published_at_;               // by address
   std::unordered_map<uint64_t, std::vector<Publication>> publications_;  // by author

@@ -95,8 +95,10 @@ void checker::warp_call_begins() {
 
 void checker::warp_call_completes(const Thread& one, unsigned lanes) {
   const Warp& warp = running_block->warps[one.warp()];
-  watch->ordering.warp_call(one.warp(), lanes, lanes == warp.live);
-  if (lanes == ~0u || one.call.op == WarpOp::sync) return;
+  if (one.call.op == WarpOp::sync) {
+    return watch->ordering.sync_warp(one.warp(), lanes, lanes == warp.live);
+  }
+  watch->ordering.exchange(one.warp());
 
   const unsigned ended = one.call.mask & warp.existing & ~lanes;
   const auto lane = [&](int n) -> const Thread& { return running_block->lane(one.warp(), n); };
@@ -107,17 +109,6 @@ void checker::warp_call_completes(const Thread& one, unsigned lanes) {
                            ", which went past the call. Let all lanes make "
                            "the call, idle ones with a harmless value, or take the mask from "
                            "__ballot_sync before the branch."));
-  });
-  for_each_lane(lanes, [&](int n) {
-    // Reductions often shift in a value from beyond the mask, and then never use it.
-    const int source = source_lane(lane(n).call, n);
-    const bool named_directly = one.call.op == WarpOp::shuffle;
-    if (!(lanes >> source & 1) && (named_directly || ended >> source & 1)) {
-      report_warp_call(lane(n),
-                       words("It asks for the value of lane ", source,
-                             ", which takes no part, so the result is undefined. Keep idle "
-                             "lanes in the call, with a harmless value."));
-    }
   });
 }
 

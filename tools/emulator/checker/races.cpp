@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
@@ -28,15 +29,36 @@ bool in_one_warp(const Access& a, const Access& b) {
   return a.block == b.block && a.thread / warpSize == b.thread / warpSize;
 }
 
-bool conflict(const Access& a, const Access& b, Space space) {
-  if (a.touch > b.touch) return conflict(b, a, space);
+// Did another thread store next to this one, with the same instruction? Then it is an array of
+// data.
+bool has_neighbour(const Access& write, const Region& region, size_t offset, size_t size) {
+  for (const size_t beside : {offset - size, offset + size}) {
+    if (beside >= region.bytes) continue;
+    const Access& other = region.shadow.cells[beside >> region.shadow.cell_shift].write;
+    if (other.pc == write.pc && other.block == write.block && other.thread != write.thread) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Volatile is the old way to raise a flag and poll it, which is sound. It is also the old way to
+// share data without a barrier, which is not. We tell them apart by how the store looks.
+bool is_flag(const Access& read, const Access& write, const Region& region, size_t offset,
+             size_t size) {
+  if (in_one_warp(read, write) && region.space == Space::shared) return false;
+  if (write.fenced) return true;
+  return !has_neighbour(write, region, offset, size) && (write.tested || !in_one_warp(read, write));
+}
+
+bool conflict(const Access& a, const Access& b, const Region& region, size_t offset, size_t size) {
+  if (a.touch > b.touch) return conflict(b, a, region, offset, size);
+  if ((a.block_scope || b.block_scope) && a.block != b.block) return true;
   switch (a.touch) {
     case Touch::read: return b.touch != Touch::conditional_atomic && !is_read(b.touch);
     case Touch::write: return true;
-    // Volatile is the old way to poll a flag, which is sound. It is also the old way to share data
-    // within a warp, which is not.
     case Touch::volatile_read:
-      return b.touch == Touch::volatile_write && space == Space::shared && in_one_warp(a, b);
+      return b.touch == Touch::volatile_write && !is_flag(a, b, region, offset, size);
     case Touch::volatile_write: return b.touch == Touch::volatile_write;
     default: return false;
   }
@@ -51,6 +73,15 @@ bool updates_in_place(const Access& a, const Access& b) {
 std::string advice(const Collision& collision) {
   const Access &now = collision.now, &earlier = collision.earlier;
   const bool both_write = is_write(now.touch) && is_write(earlier.touch);
+  if (now.block != earlier.block && (now.block_scope || earlier.block_scope)) {
+    return "An atomic whose name ends in _block holds only among the threads of one block, and "
+           "another block's update can be lost. Drop the _block, or give each block an address of "
+           "its own.";
+  }
+  if (now.block != earlier.block && watch->ordering.only_block_fences()) {
+    return "__threadfence_block() orders accesses only as its own block sees them. To hand data to "
+           "another block, use __threadfence() and then an atomic.";
+  }
   if (watch->ordering.has_used_atomics(now.thread) && !is_atomic(now.touch) &&
       !is_atomic(earlier.touch) && now.block != earlier.block) {
     return "An atomic alone does not order the accesses around it. If one hands this data over, as "
@@ -64,9 +95,17 @@ std::string advice(const Collision& collision) {
            "element of its own, or split the work into two kernels." +
            on_sums;
   }
+  if (in_one_warp(now, earlier) && watch->ordering.has_exchanged_since(earlier)) {
+    return "A shuffle or a vote exchanges registers, and orders no accesses to memory. Put "
+           "__syncwarp() between the two, or __syncthreads() if other warps share the data.";
+  }
   if (both_write)
     return "Both store a value, and either may come last. Should their indices differ?";
   if (now.touch == Touch::volatile_read || earlier.touch == Touch::volatile_read) {
+    if (!in_one_warp(now, earlier)) {
+      return "volatile makes no thread wait for another. Put __syncthreads() between the read and "
+             "the write.";
+    }
     return "The lanes of a warp need not run in step, and volatile does not make them. Put "
            "__syncwarp() between the read and the write, or use a shuffle.";
   }
@@ -114,9 +153,10 @@ Cell* cells(Region& region, bool whole_words) {
 
   const size_t bytes = &region == &dynamic_shared_region() ? most_shared_bytes : region.bytes;
   const size_t count = (bytes + 3) / 4 * 4 >> shift;
-  auto* fresh = count <= most_cells ? static_cast<Cell*>(calloc(count, sizeof(Cell))) : nullptr;
-  if (static bool noted = false; !fresh && !std::exchange(noted, true)) {
-    fprintf(stderr, "note: a buffer of %zu bytes is too large to be checked for races\n", bytes);
+  const bool affordable = count <= most_cells || !is_stand_alone();
+  auto* fresh = affordable ? static_cast<Cell*>(calloc(count, sizeof(Cell))) : nullptr;
+  if (!fresh && !std::exchange(shadow.too_large, true)) {
+    leave_unchecked(words("A buffer of ", bytes, " bytes is too large to be checked for races."));
   }
   for (size_t i = 0; fresh && shadow.cells && i < count; ++i) fresh[i] = shadow.cells[i / 4];
   shadow.cells.reset(fresh);
@@ -126,12 +166,12 @@ Cell* cells(Region& region, bool whole_words) {
 
 }  // namespace
 
-void check_for_races(Region& region, size_t offset, size_t size, Touch touch, const void* pc) {
+void check_for_races(Region& region, size_t offset, size_t size, const Access& now) {
   Cell* const all = cells(region, (offset | size) % 4 == 0);
   if (!all) return;
-  const int shift = region.shadow.cell_shift, thread = current_thread().id;
+  const int shift = region.shadow.cell_shift, thread = now.thread;
   const Ordering& ordering = watch->ordering;
-  const Access now = ordering.stamp(thread, touch, pc);
+  const Touch touch = now.touch;
   const bool shared = region.space == Space::shared;
   const auto over = [&](const Access& earlier) {
     return (shared && earlier.block != now.block) || ordering.before(earlier, thread);
@@ -140,7 +180,7 @@ void check_for_races(Region& region, size_t offset, size_t size, Touch touch, co
   for (size_t i = offset >> shift; i < (offset + size) >> shift; ++i) {
     Cell& cell = all[i];
     const auto compare_with = [&](const Access& earlier) {
-      if (!conflict(earlier, now, region.space) || over(earlier)) return;
+      if (over(earlier) || !conflict(earlier, now, region, offset, size)) return;
       const Collision collision{&region, region.begin + offset, size, now, earlier};
       if (!is_write(touch) || !is_write(earlier.touch) || size > sizeof unsettled.old_bytes) {
         return report_race(collision);
@@ -163,7 +203,16 @@ void check_for_races(Region& region, size_t offset, size_t size, Touch touch, co
     } else if (touch == Touch::volatile_write) {
       cell.write = now;
     } else {
-      (over(oldest) ? oldest : newest) = now;
+      // An atomic of block scope conflicts with more than any other, so it stays while its block
+      // runs.
+      const auto stays = [&](const Access& old) {
+        return old.block_scope && old.block == now.block;
+      };
+      if (over(oldest) && !stays(oldest)) {
+        oldest = now;
+      } else if (!stays(newest) || stays(oldest)) {
+        newest = now;
+      }
     }
   }
 }

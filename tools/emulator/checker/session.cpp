@@ -1,16 +1,22 @@
 #include "tools/emulator/checker/session.hpp"
 
+#include <sys/time.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
-#include "tools/emulator/checker/findings.hpp"
+#include "tools/emulator/checker/source_lines.hpp"
+#include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
 namespace {
 
 FILE* results;
+bool counts_wanted;
 
 // Written by hand, since a JSON library would add seconds to every learner's first build.
 std::string in_quotes(const std::string& text) {
@@ -66,7 +72,38 @@ int64_t number_in(const char* name, int64_t least, int64_t otherwise) {
   return number;
 }
 
+void ring_after(double seconds) {
+  const auto microseconds = static_cast<int64_t>(seconds * 1e6) + 1;
+  const itimerval timer{{}, {microseconds / 1'000'000, microseconds % 1'000'000}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+// A program that takes no step for a moment is waiting, or busy in a library. We stop it there.
+void on_signal(int number) {
+  const bool crashed = number != SIGALRM && number != SIGINT && number != SIGTERM;
+  const bool repeated = pending_signal != 0;
+  if (!repeated) pending_signal = number;
+  if (crashed || repeated) stop_program();
+  ring_after(0.1);
+}
+
+void catch_signals() {
+  static char stack[256 << 10];  // the program's own may have overflowed
+  const stack_t alternative{stack, 0, sizeof stack};
+  sigaltstack(&alternative, nullptr);
+  call_stack();  // the first loads a library, which is no job for a signal's handler
+
+  struct sigaction action {};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_ONSTACK | SA_RESTART;
+  for (const int number : {SIGALRM, SIGINT, SIGTERM, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
+    sigaction(number, &action, nullptr);
+  }
+}
+
 }  // namespace
+
+volatile std::sig_atomic_t pending_signal;
 
 Options& options() {
   static Options only;
@@ -88,10 +125,55 @@ void begin_session() {
   if (!path) return;
   if (!(results = fopen(path, "a")))
     refuse_variable("POP_EMULATOR_RESULTS", "a file that can be written");
-  if (number_in("POP_EMULATOR_COUNT", 0, 0)) {
+  setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // also in a pipe
+  catch_signals();
+  if (const char* seconds = getenv("POP_EMULATOR_SECONDS"); seconds && atof(seconds) > 0) {
+    ring_after(atof(seconds));
+  }
+  if ((counts_wanted = number_in("POP_EMULATOR_COUNT", 0, 0))) {
     counter::start();
     atexit(record_counts);
   }
+}
+
+bool is_stand_alone() { return results != nullptr; }
+
+void leave_unchecked(const std::string& what) {
+  static auto& told = *new std::set<std::string>;
+  if (!told.insert(what).second) return;
+  if (results) {
+    write_line(words("{\"unchecked\":", in_quotes(what), "}"));
+  } else {
+    fprintf(stderr, "note: %s\n", what.c_str());
+  }
+}
+
+void stop_program() {
+  const int number = pending_signal;
+  pending_signal = 0;
+  watched = nullptr;
+  hot.rehearsing = false;
+  for (const int each : {number, SIGALRM}) signal(each, SIG_DFL);
+  ring_after(20);  // in case the program has left a lock taken
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  fflush(nullptr);
+
+  std::string where;
+  if (watch->launching) {
+    const PastLaunch& launch = watch->launches.back();
+    publish_reports(launch.kernel);
+    where = words(" in ", launch.kernel, ", in block ", watch->blocks_begun, " of ",
+                  volume(launch.grid));
+  }
+  if (const std::vector<SourceLine> lines = source_lines(call_stack()); !lines.empty()) {
+    where += words(where.empty() ? "" : ",", " at ", lines[0].file, ":", lines[0].line);
+  }
+  write_line(words("{\"stopped\":", in_quotes(where), "}"));
+  if (counts_wanted) record_counts();
+  raise(number);
+  _exit(128 + number);
 }
 
 void record_finding(const Finding& finding) {

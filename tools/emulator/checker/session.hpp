@@ -6,13 +6,24 @@
 //   POP_EMULATOR_STEPS    the step budget of a block
 //   POP_EMULATOR_RESULTS  a file that gets one line of JSON for each finding, when it is found
 //   POP_EMULATOR_COUNT    if 1, that file also gets a line for each kernel, at exit
+//   POP_EMULATOR_SECONDS  with that file: the time limit
 #pragma once
 
 #include <cuda_emulator.h>
 
+#include <csignal>
+
 namespace pop_emulator {
 
 void begin_session();
+bool is_stand_alone();  // started by the runner, and not one of the course's own programs
 void record_finding(const Finding& finding);
+
+// Tells, in a sentence, of a check that was left out. The verdict is then not complete.
+void leave_unchecked(const std::string& what);
+
+// The time limit and Ctrl-C take effect at the program's next step, where it is safe to report.
+extern volatile std::sig_atomic_t pending_signal;
+[[noreturn]] void stop_program();
 
 }  // namespace pop_emulator

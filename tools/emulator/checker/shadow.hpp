@@ -38,6 +38,9 @@ struct Access {
   ShortPc pc;
   uint16_t thread;
   Touch touch;
+  bool block_scope : 1;  // an atomic such as atomicAdd_block
+  bool fenced : 1;       // a volatile write that follows a fence
+  bool tested : 1;       // a volatile write to what the thread has just read
 };
 
 // The last write, and two of the reads and atomics since: the oldest that may still matter, and
@@ -56,6 +59,7 @@ struct Shadow {
   std::unique_ptr<Author[], Free> authors;  // of each byte
   std::unique_ptr<Cell[], Free> cells;      // of each word, or each byte once a word was split
   int cell_shift = 2;
+  bool too_large = false;      // for cells
   size_t filled_by_host = 0;   // bytes, from the start
   bool fully_written = false;  // as far as we know: an unchecked kernel may have done it
   uint32_t block = 0;          // that last used this shared memory

@@ -8,6 +8,7 @@
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
+#include "tools/emulator/checker/undefined_lanes.hpp"
 
 namespace pop_emulator {
 
@@ -44,24 +45,33 @@ void checker::launch_begins(const Launch& launch) {
   watch->launches.push_back({launch.name, launch.grid, launch.block, watch->next_block});
   watch->ordering.launch_begins(watch->next_block);
   watch->next_block += static_cast<uint32_t>(volume(launch.grid));
+  watch->launching = true;
+  watch->blocks_begun = 0;
   watch->entered = false;
   watch->arguments.clear();
   watch->shared_arrays.clear();
   hot = {};
   if (options().check) return counter::launch_begins();
+  leave_unchecked(words(launch.name, " ran with the checker switched off."));
   for_each_region([](Region& region) { region.shadow.fully_written = true; });
 }
 
-void checker::launch_ends() {
+void checker::launch_ends(bool whole) {
+  watch->launching = false;
   if (hot.counting) counter::launch_ends(watch->launches.back().kernel);
   publish_reports(watch->launches.back().kernel);
+  if (!whole && is_stand_alone()) {
+    leave_unchecked(watch->launches.back().kernel + " did not run to its end.");
+  }
 }
 
 void checker::block_begins(uint64_t number) {
   watch->block = watch->launches.back().first_block + static_cast<uint32_t>(number);
   watch->ordering.block_begins(watch->block, running_block->threads.size());
   hot.steps_left = options().step_budget;
+  watch->blocks_begun += !hot.rehearsing;
   forget_loop();
+  undefined_lanes::block_begins();
 }
 
 void checker::thread_ends() {

@@ -28,7 +28,8 @@ struct Watch {
   uint32_t next_block = 1;           // the number of the next launch's first
   uint32_t first_unfinished = 1;     // the host has not waited for this block and later ones
 
-  uint32_t block = 0;
+  bool launching = false;
+  uint32_t block = 0, blocks_begun = 0;
   Ordering ordering;
   bool entered = false;
   std::vector<PointerArgument> arguments;
@@ -47,6 +48,7 @@ struct HotState {
   bool counting;
   bool static_argument;  // some argument points to a static variable of the host
   bool write_unsettled;
+  bool rehearsing;  // see undefined_lanes.hpp
 };
 extern HotState hot;
 
@@ -77,7 +79,7 @@ void check_host_access(const void* address, size_t size, Touch touch, const void
 [[noreturn]] void misaligned(const void* address, size_t alignment);
 
 // races.cpp
-void check_for_races(Region& region, size_t offset, size_t size, Touch touch, const void* pc);
+void check_for_races(Region& region, size_t offset, size_t size, const Access& now);
 const Access* last_write(const Region& region, size_t offset);  // by a kernel, or null
 
 // progress.cpp

@@ -16,7 +16,8 @@ SECTORS = [
 PASSES, FEWEST_PASSES = "memory_l1_wavefronts_shared", "memory_l1_wavefronts_shared_ideal"
 
 # How often their threads repeat an atomic depends on timing, so no two runs count the same.
-UNREPEATABLE = ("atomic_maximum", "lock", "scan_chained")
+UNREPEATABLE = ("atomic_maximum", "flags", "lock", "scan_chained")
+PRINTING = ("arithmetic", "idle_lanes")  # made for their output, not for their accesses
 
 
 def run(*words: Any) -> subprocess.CompletedProcess[str]:
@@ -52,7 +53,7 @@ def outputs(program: Path) -> dict[str, Any]:
 
 def counts(program: Path) -> dict[str, Any]:
     """Summed over the launches of each kernel, in order of first launch."""
-    names = [example.stem for example in examples("correct") if example.stem not in UNREPEATABLE]
+    names = [e.stem for e in examples("correct") if e.stem not in UNREPEATABLE + PRINTING]
     flags = ["--csv", "--page=raw", "--print-units=base", "--clock-control=none"]
     flags += [
         "--print-kernel-base=demangled",

@@ -5,6 +5,7 @@
 #include "common/cli/output.hpp"
 #include "tools/emulator/emulate/verdict.hpp"
 #include "tools/emulator/emulate/wishes.hpp"
+#include "tools/emulator/runner/messages.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
 using namespace pop_emulator;
@@ -14,6 +15,7 @@ int main(int argc, char** argv) try {
   if (!wishes) return 0;
   const std::string& file = wishes->sources[0];
   pop::Output output(file.substr(file.rfind('/') + 1), wishes->output);
+  for (const std::string& source : wishes->sources) output.reads(source);
 
   const Scratch scratch;
   const std::string program = scratch / "program";
@@ -21,16 +23,19 @@ int main(int argc, char** argv) try {
   std::fputs(compiled.messages.c_str(), stderr);
   if (!compiled.succeeded) return 2;
 
-  const pop::Command command{
+  pop::Command command{
       Words{program} + wishes->arguments, {}, wishes->seconds, wishes->output.json};
+  std::string printed;  // all of it, where Exit::out keeps only the start
+  command.output = [&](std::string_view piece) { printed += piece; };
   const bool count = wishes->counts || output.wants_pictures();
-  const Results results = run_checked(command, wishes->options, count);
-  if (results.exit.signal == SIGINT) return results.exit.status;
+  Results results = run_checked(command, wishes->options, count);
+  results.exit.out = std::move(printed);
 
   std::fputs(results.exit.err.c_str(), stderr);
   if (count) show_counts(output, results.kernels);
-  show_verdict(output, results);
+  show_verdict(output, results, warns_of_fault(compiled.messages));
   output.finish();
+  if (results.exit.signal == SIGINT) return results.exit.status;
   return !results.findings.empty() || results.exit.timed_out ? 1 : results.exit.status;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "emulate: %s\n", error.what());

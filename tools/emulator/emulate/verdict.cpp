@@ -1,5 +1,6 @@
 #include "tools/emulator/emulate/verdict.hpp"
 
+#include <csignal>
 #include <cstring>
 
 #include "common/cli/table.hpp"
@@ -69,27 +70,41 @@ void show_counts(pop::Output& output, const std::vector<KernelCounts>& kernels) 
   for (const std::string& line : pop::lay_out_table(table)) output.note(line);
 }
 
-void show_verdict(pop::Output& output, const Results& results) {
+void show_verdict(pop::Output& output, const Results& results, bool warned) {
   const size_t findings = results.findings.size();
   output.record("device", "emulated");
   output.record("status", results.exit.status);
   output.record("output", results.exit.out);
+  output.record("complete", results.complete());
+  output.record_empty_list("unchecked");
+  for (size_t i = 0; i < results.unchecked.size(); ++i) {
+    output.record(concat("unchecked/", i), results.unchecked[i]);
+  }
   output.record_empty_list("findings");
   for (size_t i = 0; i < findings; ++i) {
     record(output, concat("findings/", i, "/"), results.findings[i]);
   }
 
+  for (const std::string& sentence : results.unchecked) output.note(sentence);
   if (results.exit.timed_out) {
-    output.note("The program was stopped at its time limit.");
+    output.note("The program was stopped at its time limit", results.stopped_at, ".");
+  } else if (results.exit.signal == SIGINT || results.exit.signal == SIGTERM) {
+    output.note("The program was interrupted", results.stopped_at, ".");
   } else if (results.exit.signal) {
-    output.note("The program crashed: ", strsignal(results.exit.signal), ".");
+    output.note("The program crashed", results.stopped_at, ": ", strsignal(results.exit.signal),
+                ".");
   }
+
   if (findings > 0) {
     output.note("The emulator found ", findings, findings == 1 ? " fault." : " faults.");
-  } else if (results.exit.status != 0 && !results.exit.signal) {
+  } else if (!results.complete()) {
+    output.note("The check is not complete. What was checked had no findings.");
+  } else if (warned) {
+    output.note("The checker has no findings, but it cannot see what the compiler warns of above.");
+  } else if (results.exit.status != 0) {
     output.note("The program ended with status ", results.exit.status,
                 ", and the checker found no fault.");
-  } else if (results.exit.status == 0) {
+  } else {
     output.note("The emulator found no fault.");
   }
 }

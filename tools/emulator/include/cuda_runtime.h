@@ -18,6 +18,7 @@
 // Inlined even at -O0, so that a report names the caller's line.
 #define POP_INLINE inline __attribute__((always_inline))
 
+#include "emulator/arithmetic.h"
 #include "emulator/atomics.h"
 #include "emulator/host_api.h"
 #include "emulator/language.h"

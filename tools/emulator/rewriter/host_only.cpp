@@ -20,16 +20,10 @@ constexpr HostOnly host_only[] = {
     {"numeric_limits", "use a macro such as INFINITY, FLT_MAX or INT_MAX"},
 };
 
-// The { of the function that this __global__ or __device__ belongs to, if it is only for the card.
-int body_of_device_function(const Source& source, int i) {
+bool is_for_host_too(const Source& source, int i, int body) {
   while (source[i - 1].kind == Token::word) --i;
-  for (bool has_parameters = false; !source[i].is_one_of("; = __host__"); ++i) {
-    if (source[i].is("{")) return has_parameters ? i : -1;
-    has_parameters |= source[i].is("(");
-    if (source[i].is("(")) i = source.partner(i);
-    if (source[i].kind == Token::end) break;
-  }
-  return -1;
+  while (i < body && !source[i].is("__host__")) ++i;
+  return i < body;
 }
 
 // std::numeric_limits<T>::max() is a call, and std::numeric_limits<T>::digits is a constant.
@@ -46,7 +40,8 @@ bool is_constant_or_type(const Source& source, int name) {
 
 void warn_of_host_only(Source& source, int i) {
   if (!source[i].is_one_of("__global__ __device__")) return;
-  const int body = body_of_device_function(source, i), end = source.partner(body);
+  const int body = body_of_function(source, i), end = source.partner(body);
+  if (is_for_host_too(source, i, body)) return;
   for (int j = body; j < end && !source[j].is("__CUDA_ARCH__"); ++j) {
     if (!source[j].is("std") || !source[j + 1].is("::") || source[j - 2].is("cuda")) continue;
     for (const HostOnly& group : host_only) {

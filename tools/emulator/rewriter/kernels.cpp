@@ -95,6 +95,16 @@ std::string name_arguments(const Source& source, int open) {
 
 }  // namespace
 
+int body_of_function(const Source& source, int i) {
+  for (bool has_parameters = false; source[i].kind != Token::end && !source[i].is(";"); ++i) {
+    if (source[i].is("{")) return has_parameters ? i : -1;
+    if (source[i].is("=") && !source[i - 1].is("operator") && !source[i - 2].is("operator")) break;
+    has_parameters |= source[i].is("(");
+    if (source[i].is("(") && (i = source.partner(i)) < 0) break;
+  }
+  return -1;
+}
+
 void rewrite_launch(Source& source, int i) {
   const bool chevrons = source[i].is("<") && source.touches_next(i) && source[i + 1].is("<") &&
                         source[i + 2].is("<") && !source[i - 1].is("operator");

@@ -141,6 +141,7 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
     refuse_unsupported(source, i);
     warn_of_host_only(source, i);
   }
+  for (int i = 0; i < source.size(); ++i) i = rewrite_arithmetic(source, i);
   return source.edited();
 }
 

@@ -13,6 +13,12 @@ void rewrite_vector(Source& source, int i);    // float4 v = ...
 void refuse_unsupported(Source& source, int i);
 void warn_of_host_only(Source& source, int i);  // std::min in a kernel
 
+// Casts and shifts, in all of the device function that begins here. Returns its last token, or `i`.
+int rewrite_arithmetic(Source& source, int i);
+
+// The { of the function that this __global__ or __device__ belongs to, or -1.
+int body_of_function(const Source& source, int i);
+
 // Makes the compiler stop at this token, unless the preprocessor leaves it out.
 void refuse(Source& source, int i, std::string_view feature);
 std::string refusal(std::string_view feature);

@@ -148,6 +148,11 @@ std::string explain_compiler(const std::string& messages, bool succeeded,
   return text + (refused || has(text, "the emulator lacks") ? see_coverage : "");
 }
 
+bool warns_of_fault(const std::string& warnings) {
+  return has(warnings, "uninitialized") || has(warnings, "nvcc refuses") ||
+         has(warnings, "-Wreturn-type");
+}
+
 std::string explain_linker(const std::string& messages) {
   const std::string sign = "undefined reference to `";
   const size_t found = messages.find(sign), start = found + sign.size();

@@ -14,4 +14,7 @@ std::string explain_compiler(const std::string& messages, bool succeeded,
 
 std::string explain_linker(const std::string& messages);  // that failed
 
+// Is one of these about a fault that the checker cannot see, such as a variable that was never set?
+bool warns_of_fault(const std::string& warnings);
+
 }  // namespace pop_emulator

@@ -1,5 +1,6 @@
 #include "tools/emulator/runner/results.hpp"
 
+#include <csignal>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -52,14 +53,23 @@ Results run_checked(pop::Command command, const Options& options, bool count) {
       {"POP_EMULATOR_RESULTS=" + path, "POP_EMULATOR_COUNT=" + std::to_string(count),
        "POP_EMULATOR_ORDER=" + std::string(order_names[static_cast<int>(options.order)]),
        "POP_EMULATOR_SEED=" + std::to_string(options.seed),
-       "POP_EMULATOR_STEPS=" + std::to_string(options.step_budget)});
+       "POP_EMULATOR_STEPS=" + std::to_string(options.step_budget),
+       "POP_EMULATOR_SECONDS=" + std::to_string(command.seconds)});
 
-  Results results{run_process(command), {}, {}};
+  // The program stops itself at the limit, so that it can hand over what it has found.
+  const bool limited = command.seconds > 0;
+  if (limited) command.seconds += 10;
+  Results results{run_process(command), {}, {}, {}, {}};
+  results.exit.timed_out |= limited && results.exit.signal == SIGALRM;
   std::istringstream lines(read_file(path));
   for (std::string line; std::getline(lines, line) && !lines.eof();) {  // whole lines only
     const json object = json::parse(as_utf8(line));
     if (object.contains("kind")) {
       results.findings.push_back(finding_from(object));
+    } else if (object.contains("unchecked")) {
+      results.unchecked.push_back(object.at("unchecked"));
+    } else if (object.contains("stopped")) {
+      results.stopped_at = object.at("stopped");
     } else {
       results.kernels.push_back(kernel_from(object));
     }

@@ -26,6 +26,7 @@ cudaError_t allocate(void** pointer, Space space, size_t bytes, const void* call
     Region* region = allocate_region(space, bytes);
     if (!region) return cudaErrorMemoryAllocation;
     region->allocated_at = caller;
+    checker::allocated(*region);
     *pointer = region->begin;
     return cudaSuccess;
   });

@@ -58,6 +58,7 @@ cudaError_t Block::run(uint64_t number) {
     thread.state = Thread::ready;
     thread.returned_early = false;
     thread.polls = 0;
+    thread.last_polled = nullptr;
     thread.fiber = nullptr;
     run_last(id);
   }

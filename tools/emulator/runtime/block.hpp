@@ -28,7 +28,8 @@ struct Thread {
   State state;
   bool returned_early;
   unsigned polls;  // atomics and volatile reads so far
-  Fiber* fiber;    // null until it starts
+  const void* last_polled;
+  Fiber* fiber;  // null until it starts
   const void* waits_at;
   WarpCall call;
 

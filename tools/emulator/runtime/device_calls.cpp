@@ -80,10 +80,10 @@ void return_early() {
 }
 
 template <class T>
-T atomic(AtomicOp op, T* address, T operand, T expected) {
+T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected) {
   const Unwatched unwatched;
   Block& block = calling_block();
-  if (block.checked) checker::atomic(op, address, sizeof(T), __builtin_return_address(0));
+  if (block.checked) checker::atomic(op, scope, address, sizeof(T), __builtin_return_address(0));
 
   T old, updated;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
@@ -98,14 +98,14 @@ T atomic(AtomicOp op, T* address, T operand, T expected) {
   return old;
 }
 
-template int atomic(AtomicOp, int*, int, int);
-template unsigned atomic(AtomicOp, unsigned*, unsigned, unsigned);
-template float atomic(AtomicOp, float*, float, float);
-template double atomic(AtomicOp, double*, double, double);
-template long long atomic(AtomicOp, long long*, long long, long long);
+template int atomic(AtomicOp, Scope, int*, int, int);
+template unsigned atomic(AtomicOp, Scope, unsigned*, unsigned, unsigned);
+template float atomic(AtomicOp, Scope, float*, float, float);
+template double atomic(AtomicOp, Scope, double*, double, double);
+template long long atomic(AtomicOp, Scope, long long*, long long, long long);
 using Short = unsigned short;
 using Long = unsigned long long;
-template Short atomic(AtomicOp, Short*, Short, Short);
-template Long atomic(AtomicOp, Long*, Long, Long);
+template Short atomic(AtomicOp, Scope, Short*, Short, Short);
+template Long atomic(AtomicOp, Scope, Long*, Long, Long);
 
 }  // namespace pop_emulator

@@ -59,7 +59,9 @@ cudaError_t run_on_one_core(const Launch& launch, bool checked) {
   const uint64_t blocks = volume(launch.grid);
   const std::vector<int> order = in_chosen_order(options().order == Order::forward ? 0 : blocks);
   for (uint64_t n = 0; n < blocks; ++n) {
-    if (const cudaError_t fault = block.run(order.empty() ? n : order[n])) return fault;
+    const uint64_t number = order.empty() ? n : order[n];
+    if (const cudaError_t fault = block.run(number)) return fault;
+    if (checked) checker::block_ends(number);
   }
   return cudaSuccess;
 }
@@ -104,7 +106,7 @@ void run(const Launch& launch) {
     if (checker::present) {
       checker::launch_begins(launch);
       fault = run_on_one_core(launch, options().check);
-      checker::launch_ends();
+      checker::launch_ends(fault == cudaSuccess);
     } else {
       fault = run_on_all_cores(launch);
     }

@@ -55,7 +55,9 @@ void Block::try_warp_call(Thread& thread) {
       own.result = lanes_where([&](const WarpCall& c) { return c.value == own.value; });
     } else {
       const int source = source_lane(own, n);
-      own.result = party >> source & 1 ? lanes[source].call.value : 0;
+      own.result = party >> source & 1 ? lanes[source].call.value
+                   : checked           ? checker::undefined_value(lanes[n], source)
+                                       : 0;
     }
     lanes[n].state = Thread::ready;
     run_next(lanes[n].id);

@@ -56,6 +56,7 @@ void check_messages(const std::string& compiler) {
       {"--compiler", compiler});
   CHECK(has(unset.err, ": warning: "));
   CHECK(has(unset.err, "uninitialized"));
+  CHECK(!has(unset.err, "found no fault"));
 
   const Finished library = emulate(
       "#include <algorithm>\n#include <limits>\n"
@@ -229,11 +230,103 @@ TEST_CASE("emulate refuses what is no program") {
 }
 
 TEST_CASE("emulate tells of a crash, and stops a program at its time limit") {
-  const Finished crash = emulate("int main() { abort(); }");
+  const Finished crash = emulate("int main() {\n  printf(\"so far\");\n  abort();\n}", {"--json"});
   CHECK(crash.status == 134);
-  CHECK(has(crash.err, "The program crashed"));
+  CHECK(has(crash.err, "The program crashed at my kernel.cu:3"));
+  CHECK(crash.text("output") == "so far");
+  CHECK(crash.number("complete") == 0);
   const Finished endless =
-      emulate("#include <unistd.h>\nint main() { pause(); }", {"--time-limit", "0.1"});
+      emulate("#include <unistd.h>\nint main() { for (;;) pause(); }", {"--time-limit", "0.1"});
   CHECK(endless.status == 1);
   CHECK(has(endless.err, "time limit"));
+}
+
+TEST_CASE("a kernel that is cut short loses neither its findings nor the program's output") {
+  const auto cut_short = [](const std::string& how, const char* seconds) {
+    const Finished run = emulate(
+        "#include <signal.h>\n"
+        "__global__ void k(int* p) {\n"
+        "  const int unset = p[0];\n"
+        "  " +
+            how +
+            ";\n"
+            "  for (long i = 0;; ++i) p[1 + i % 2] = i;\n"
+            "}\n"
+            "int main() { int* p; cudaMalloc(&p, 12); printf(\"begun\"); k<<<5, 1>>>(p); }\n",
+        {"--json", "--steps", "1000000000000", "--time-limit", seconds});
+    INFO(run.err);
+    CHECK(run.text("output") == "begun");
+    CHECK(run.number("findings/0/line") == 3);
+    CHECK(run.number("complete") == 0);
+    CHECK(has(run.err, " in k, in block 1 of 5, at my kernel.cu:"));
+    return run.status;
+  };
+  CHECK(cut_short("", "1") == 1);
+  CHECK(cut_short("raise(SIGSEGV)", "0") == 1);
+  CHECK(cut_short("raise(SIGINT)", "0") == 130);
+}
+
+TEST_CASE("a check that was left out never ends in a clean verdict") {
+  const Finished run = emulate(
+      "__global__ void k(int* p) { *p = 1; }\n"
+      "int main() { int* p; cudaMalloc(&p, 100 << 20); k<<<1, 1>>>(p); }\n",
+      {"--json"});
+  CHECK(run.number("complete") == 0);
+  CHECK(has(run.text("unchecked/0"), "too large"));
+  CHECK(!has(run.err, "found no fault"));
+
+  const Finished whole = run_program(
+      "pop-emulate", {source_path("tools/emulator/examples/correct/idle_lanes.cu"), "--json"});
+  CHECK(whole.number("complete") == 1);
+  CHECK(has(whole.text("output"), "21 lanes\nright"));  // printed once, though it ran thrice
+  CHECK(has(whole.err, "found no fault"));
+}
+
+TEST_CASE("long threads are counted in step") {
+  const Finished run = emulate(
+      "__global__ void k(int* p) { for (int i = 0; i < 30000; ++i) p[threadIdx.x] = i; }\n"
+      "int main() { int* p; cudaMalloc(&p, 128); k<<<1, 32>>>(p); }\n",
+      {"--json", "--counts"});
+  CHECK(run.number("counts/0/sectors") == 4 * 30000);
+}
+
+TEST_CASE("an overflow that the rewriter cannot see gives the GPU's result, or is named") {
+  for (const char* compiler : {"g++", "clang++"}) {
+    require_compiler(compiler);
+    const Finished run = emulate(
+        "#define BIT(n) (1u << (n))\n"
+        "__global__ void k(float big, int n) {\n"
+        "  int i = big; unsigned u = -big; unsigned char c = -big; unsigned long w = big * 1.0;\n"
+        "  printf(\"%d %u %d %lx\", i, u, c, w);\n"
+        "  u = BIT(n);\n"
+        "}\n"
+        "int main() { k<<<1, 1>>>(1e30f, 32); }\n",
+        {"--json", "--compiler", compiler});
+    INFO(run.err);
+    const bool as_on_gpu = run.text("output") == "2147483647 0 0 ffffffffffffffff";
+    CHECK(as_on_gpu != has(run.err, "my kernel.cu:3 turns a float"));
+    CHECK((as_on_gpu || compiler == std::string("clang++")));
+    CHECK(has(run.err, "my kernel.cu:5 shifts a number"));
+    CHECK(run.number("complete") == 0);
+  }
+}
+
+TEST_CASE("what only looks like a cast or a shift keeps its meaning") {
+  const Finished run = emulate(R"(
+    #define MILLIONS 50000 * 50000
+    template <class T> struct Box { T v; __device__ operator int() const { return 3; } };
+    template <class T> __device__ T twice(T x) { return 2 * x; }
+    struct Wide { int v; __device__ Wide operator<<(int n) const { return {v + n}; } };
+    enum { two = 2 };
+    __global__ void k(int n, float x) {
+      Box<Box<int>> nested{{n}};
+      int (*pointer)[2] = nullptr, row[1 << two] = {5, 6}, *at = row;
+      const auto lambda = [](int) mutable { return sizeof(int) * 2; };
+      printf("%d %d %d %d ", (int)nested, (int)twice<float>(x), (int)(float)-x, (int)*at++);
+      printf("%d %zu %d ", (Wide{1} << n).v, (size_t)MILLIONS, (int)lambda(0) << n >> two << 1);
+      printf("%d %d", (int)x < n && n > (1), int(x) + (int)(n) * 2 + int());
+    }
+    int main() { k<<<1, 1>>>(4, 1.5f); })");
+  INFO(run.err);
+  CHECK(run.out == "3 3 -1 5 5 2500000000 64 1 9");
 }

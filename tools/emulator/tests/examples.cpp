@@ -1,6 +1,7 @@
 // Every example under the checker, compiled by both compilers, and held against a card's record.
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
@@ -30,6 +31,18 @@ Results run(const std::string& program, const path& example, Order order, bool c
   return run_checked({{program, example.stem()}, {}, 60}, options, count);
 }
 
+// Where the kind of a finding does not settle the advice.
+const std::map<std::string, std::string> advice = {
+    {"shuffle_as_barrier", "orders no accesses to memory"},
+    {"vote_as_barrier", "orders no accesses to memory"},
+    {"volatile_in_global", "Put __syncwarp()"},
+    {"volatile_between_warps", "Put __syncthreads()"},
+    {"shuffle_beyond_block", "Launch whole warps"},
+    {"atomic_of_block_scope", "Drop the _block"},
+    {"atomics_of_mixed_scope", "Drop the _block"},
+    {"fence_of_block_scope", "use __threadfence()"},
+    {"managed_not_cleared", "cudaMallocManaged"}};
+
 struct Marks {  // "// <- race" at the end of each line that has a part in the fault
   std::string kind;
   std::set<int> lines;
@@ -57,6 +70,9 @@ void check_faulty(const std::string& program, const path& example, Order order) 
 
   const Finding& finding = results.findings[0];
   CHECK(finding.kind == marks.kind);
+  if (const auto expected = advice.find(example.stem()); expected != advice.end()) {
+    CHECK(finding.explanation.find(expected->second) != std::string::npos);
+  }
   CHECK(path(finding.evidence[0].file).filename() == example.filename());
   CHECK(marks.lines.count(finding.evidence[0].line) == 1);
   for (const int line : marks.lines) {
@@ -94,7 +110,7 @@ void check_examples(const std::string& compiler) {
 
   const auto card = nlohmann::json::parse(file_bytes(root + "tools/emulator/examples/card.json"));
   int kernels = 0;
-  CHECK(examples("correct").size() >= 20);
+  CHECK(card.at("outputs").size() >= 26);
   for (const path& example : examples("correct")) {
     for (const Order order : {Order::forward, Order::reverse, Order::shuffled}) {
       const std::string name = example.stem();
@@ -102,7 +118,12 @@ void check_examples(const std::string& compiler) {
       INFO(name, ", ", std::string(order_names[int(order)]), "\n", results.exit.err);
       CHECK(results.exit.status == 0);
       CHECK(results.findings.empty());
-      CHECK(results.exit.out == card.at("outputs").at(name).get<std::string>());
+      CHECK(results.complete());
+      if (card.at("outputs").contains(name)) {
+        CHECK(results.exit.out == card.at("outputs").at(name).get<std::string>());
+      } else {  // it has only its own comparison to go by
+        CHECK(results.exit.out.find("right") != std::string::npos);
+      }
       if (order == Order::forward) kernels += check_counts(results, name, card);
     }
   }

@@ -18,23 +18,26 @@ enum class AtomicOp {
   bit_xor
 };
 
+enum class Scope { block, device };  // the threads for which an atomic or a fence holds
+
 template <class T>
-T atomic(AtomicOp op, T* address, T operand, T expected);  // returns the old value
+T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected);  // returns the old value
 
 template <class T, class... Choices>
 using OneOf = std::enable_if_t<(std::is_same_v<T, Choices> || ...), T>;
 
 }  // namespace pop_emulator
 
-#define POP_ATOMIC_IN_SCOPE(name, op, ...)                                             \
-  template <class T>                                                                   \
-  POP_INLINE T name(T* address, pop_emulator::OneOf<T, __VA_ARGS__> operand) {         \
-    return pop_emulator::atomic<T>(pop_emulator::AtomicOp::op, address, operand, T()); \
+#define POP_ATOMIC_IN_SCOPE(name, scope, op, ...)                                          \
+  template <class T>                                                                       \
+  POP_INLINE T name(T* address, pop_emulator::OneOf<T, __VA_ARGS__> operand) {             \
+    return pop_emulator::atomic<T>(pop_emulator::AtomicOp::op, pop_emulator::Scope::scope, \
+                                   address, operand, T());                                 \
   }
-#define POP_ATOMIC(name, ...)                    \
-  POP_ATOMIC_IN_SCOPE(name, __VA_ARGS__)         \
-  POP_ATOMIC_IN_SCOPE(name##_block, __VA_ARGS__) \
-  POP_ATOMIC_IN_SCOPE(name##_system, __VA_ARGS__)
+#define POP_ATOMIC(name, ...)                           \
+  POP_ATOMIC_IN_SCOPE(name, device, __VA_ARGS__)        \
+  POP_ATOMIC_IN_SCOPE(name##_block, block, __VA_ARGS__) \
+  POP_ATOMIC_IN_SCOPE(name##_system, device, __VA_ARGS__)
 
 POP_ATOMIC(atomicAdd, add, int, unsigned, unsigned long long, float, double)
 POP_ATOMIC(atomicSub, subtract, int, unsigned)
@@ -49,11 +52,16 @@ POP_ATOMIC(atomicXor, bit_xor, int, unsigned, long long, unsigned long long)
 #undef POP_ATOMIC
 #undef POP_ATOMIC_IN_SCOPE
 
-template <class T>
-POP_INLINE T atomicCAS(
-    T* address, pop_emulator::OneOf<T, int, unsigned, unsigned long long, unsigned short> expected,
-    std::decay_t<T> value) {
-  return pop_emulator::atomic<T>(pop_emulator::AtomicOp::swap_if, address, value, expected);
-}
-#define atomicCAS_block atomicCAS
-#define atomicCAS_system atomicCAS
+#define POP_SWAP_IF(name, scope)                                                                \
+  template <class T>                                                                            \
+  POP_INLINE T name(                                                                            \
+      T* address,                                                                               \
+      pop_emulator::OneOf<T, int, unsigned, unsigned long long, unsigned short> expected,       \
+      std::decay_t<T> value) {                                                                  \
+    return pop_emulator::atomic<T>(pop_emulator::AtomicOp::swap_if, pop_emulator::Scope::scope, \
+                                   address, value, expected);                                   \
+  }
+POP_SWAP_IF(atomicCAS, device)
+POP_SWAP_IF(atomicCAS_block, block)
+POP_SWAP_IF(atomicCAS_system, device)
+#undef POP_SWAP_IF

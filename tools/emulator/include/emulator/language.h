@@ -86,6 +86,9 @@ inline const bool checker_started = start_checker();
 asm("memcpy = __tsan_memcpy\n"
     "memmove = __tsan_memmove\n"
     "memset = __tsan_memset\n"
+    "printf = pop_emulator_printf\n"
+    "puts = pop_emulator_puts\n"
+    "putchar = pop_emulator_putchar\n"
     "__stack_chk_fail = pop_emulator_stack_smashed\n"
     "__assert_fail = pop_emulator_assert_fail");
 #endif

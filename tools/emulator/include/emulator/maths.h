@@ -1,8 +1,11 @@
-// The maths that CUDA has and C lacks. A card's fast approximations are exact here.
+// The maths that CUDA has and C lacks. A GPU's fast approximations have more good digits here,
+// and the same special cases.
 #pragma once
 
+#include "arithmetic.h"
+
 #define CUDART_INF_F __builtin_inff()
-#define CUDART_NAN_F __builtin_nanf("")
+#define CUDART_NAN_F __builtin_nanf("0x3fffff")
 #define CUDART_PI_F 3.141592654f
 #define CUDART_INF __builtin_inf()
 #define CUDART_NAN __builtin_nan("")
@@ -11,15 +14,15 @@
 // Macros, because glibc declares these names for itself.
 #define __expf(x) expf(x)
 #define __exp10f(x) powf(10.0f, x)
-#define __logf(x) logf(x)
-#define __log2f(x) log2f(x)
-#define __log10f(x) log10f(x)
-#define __sinf(x) sinf(x)
-#define __cosf(x) cosf(x)
-#define __tanf(x) tanf(x)
+#define __logf(x) ::pop_emulator::plain_nan(logf(x))
+#define __log2f(x) ::pop_emulator::plain_nan(log2f(x))
+#define __log10f(x) ::pop_emulator::plain_nan(log10f(x))
+#define __sinf(x) ::pop_emulator::plain_nan(sin(::pop_emulator::fast_angle(x)))
+#define __cosf(x) ::pop_emulator::plain_nan(cos(::pop_emulator::fast_angle(x)))
+#define __tanf(x) ::pop_emulator::plain_nan(tan(::pop_emulator::fast_angle(x)))
 #define __tanhf(x) tanhf(x)
-#define __powf(x, y) powf(x, y)
-#define __sincosf(...) ::pop_emulator::sine_and_cosine<float>(__VA_ARGS__)
+#define __powf(x, y) ::pop_emulator::fast_power(x, y)
+#define __sincosf(...) ::pop_emulator::fast_sine_and_cosine(__VA_ARGS__)
 #define sincosf(...) ::pop_emulator::sine_and_cosine<float>(__VA_ARGS__)
 
 namespace pop_emulator {
@@ -30,9 +33,21 @@ POP_INLINE void sine_and_cosine(T x, T* sine, T* cosine) {  // writes where the 
   *cosine = cos(x);
 }
 
-template <class To>
-POP_INLINE To saturate(double whole, To lowest, To highest) {
-  return whole != whole ? 0 : whole <= lowest ? lowest : whole >= highest ? highest : To(whole);
+// A GPU's NaN has no sign, and prints as "nan". x86 makes one that prints as "-nan".
+POP_INLINE float plain_nan(float x) { return x == x ? x : CUDART_NAN_F; }
+
+// So it is NaN for a negative x, even if y is whole, and for 0 to the power 0.
+POP_INLINE float fast_power(float x, float y) { return plain_nan(exp2(y * log2(double{x}))); }
+
+// The hardware takes the angle as a number of turns, in a float. A large one has no fraction left.
+POP_INLINE double fast_angle(float x) {
+  const double turns = float(x / (2 * CUDART_PI));
+  return fabs(turns) < 1 ? x : 2 * CUDART_PI * (turns - trunc(turns));
+}
+
+POP_INLINE void fast_sine_and_cosine(float x, float* sine, float* cosine) {
+  *sine = __sinf(x);
+  *cosine = __cosf(x);
 }
 
 template <class A, class B>
@@ -80,7 +95,9 @@ POP_INLINE float __fadd_rn(float a, float b) { return a + b; }
 POP_INLINE float __fsub_rn(float a, float b) { return a - b; }
 POP_INLINE float __fmul_rn(float a, float b) { return a * b; }
 POP_INLINE float __fdiv_rn(float a, float b) { return a / b; }
-POP_INLINE float __fdividef(float a, float b) { return a / b; }
+POP_INLINE float __fdividef(float a, float b) {  // a * (1 / b), where a tiny 1 / b becomes 0
+  return pop_emulator::plain_nan(fabsf(b) > 0x1p126f ? a * copysignf(0, b) : a / b);
+}
 POP_INLINE float fdividef(float a, float b) { return a / b; }
 POP_INLINE float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
 POP_INLINE float __frcp_rn(float x) { return 1 / x; }
@@ -102,21 +119,19 @@ POP_INLINE float __uint2float_rn(unsigned x) { return x; }
 POP_INLINE float __ll2float_rn(long long x) { return x; }
 POP_INLINE float __double2float_rn(double x) { return x; }
 
-#define POP_ROUNDING(mode, whole)                                  \
-  POP_INLINE int __float2int_##mode(float x) {                     \
-    return pop_emulator::saturate(whole(x), INT_MIN, INT_MAX);     \
-  }                                                                \
-  POP_INLINE unsigned __float2uint_##mode(float x) {               \
-    return pop_emulator::saturate(whole(x), 0u, UINT_MAX);         \
-  }                                                                \
-  POP_INLINE long long __float2ll_##mode(float x) {                \
-    return pop_emulator::saturate(whole(x), LLONG_MIN, LLONG_MAX); \
-  }
-POP_ROUNDING(rn, rintf)
-POP_ROUNDING(rz, truncf)
-POP_ROUNDING(ru, ceilf)
-POP_ROUNDING(rd, floorf)
+#define POP_CONVERSION(name, To, From, whole) \
+  POP_INLINE To name(From x) { return pop_emulator::to_integer<To>(whole(x)); }
+#define POP_ROUNDING(mode, whole)                                \
+  POP_CONVERSION(__float2int_##mode, int, float, whole##f)       \
+  POP_CONVERSION(__float2uint_##mode, unsigned, float, whole##f) \
+  POP_CONVERSION(__float2ll_##mode, long long, float, whole##f)  \
+  POP_CONVERSION(__double2int_##mode, int, double, whole)
+POP_ROUNDING(rn, rint)
+POP_ROUNDING(rz, trunc)
+POP_ROUNDING(ru, ceil)
+POP_ROUNDING(rd, floor)
 #undef POP_ROUNDING
+#undef POP_CONVERSION
 
 POP_INLINE int __popc(unsigned x) { return __builtin_popcount(x); }
 POP_INLINE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }

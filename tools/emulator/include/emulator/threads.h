@@ -1,6 +1,7 @@
 // A thread's place in the grid, and the ways in which threads wait for each other.
 #pragma once
 
+#include "atomics.h"
 #include "vectors.h"
 
 // Variables, not macros: host code often has a `dim3 blockDim` of its own.
@@ -11,7 +12,6 @@ constexpr int warpSize = 32;
 namespace pop_emulator {
 
 enum class WarpOp { sync, shuffle, shuffle_up, shuffle_down, shuffle_xor, ballot, match };
-enum class Scope { block, device };
 
 struct Tally {
   int yes, threads;
@@ -72,6 +72,13 @@ template <class T>
 POP_INLINE unsigned __match_any_sync(unsigned mask, T value) {
   using namespace pop_emulator;
   return warp_operation(WarpOp::match, mask, bits_of(value));
+}
+
+template <class T>
+POP_INLINE unsigned __match_all_sync(unsigned mask, T value, int* all_equal) {
+  const unsigned lanes = __ballot_sync(mask, 1);
+  *all_equal = __match_any_sync(mask, value) == lanes;
+  return *all_equal ? mask : 0;
 }
 
 #define POP_SHUFFLE(name, op)                                                             \
