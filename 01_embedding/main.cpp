@@ -7,6 +7,8 @@ using namespace pop;
 using namespace pop::embedding;
 
 static void teach(Lesson& lesson, const Options& options) {
+  lesson.refuse_if_kernels_only({"--data", "--ask", "--steps", "--width", "--lr", "--batch",
+                                 "--window", "--vocab-size", "--n"});
   lesson.expect_room(options.tokens, bytes_per_token);
   if (!lesson.kernels_only()) learn_words(lesson, options);
 
@@ -43,6 +45,7 @@ static void teach(Lesson& lesson, const Options& options) {
 int main(int argc, char** argv) {
   Options options;
   const auto with = [&](auto part) { return [&options, part](auto& run) { part(run, options); }; };
+  constexpr auto host_alone = Program::Uses::host_alone;
 
   Program program("01_embedding", "Tokens, embeddings and word vectors");
   Flags& lesson = program.lesson(with(teach));
@@ -50,8 +53,10 @@ int main(int argc, char** argv) {
   options.add_size_flag(lesson);
   options.add_word_flags(program.experiment(
       "words", "Learn word vectors and answer questions, without the kernels", with(learn_words)));
-  options.add_token_flags(program.command("tokens", "Cut a text into tokens", with(show_tokens)));
-  program.command("story", "Tell stories, and the lowest loss on them", with(tell_stories))
+  options.add_token_flags(
+      program.command("tokens", "Cut a text into tokens", with(show_tokens), host_alone));
+  program
+      .command("story", "Tell stories, and the lowest loss on them", with(tell_stories), host_alone)
       .add("--n", options.stories, "Stories", 1, 1e6);
   Flags& blocks = program.experiment("blocks", "Try the lookup's block sizes", with(sweep_blocks));
   options.add_size_flag(blocks);

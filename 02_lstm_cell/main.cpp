@@ -41,6 +41,8 @@ static void time_lstm(Lesson& lesson, LstmShape shape) {
 }
 
 static void teach(Lesson& lesson, const Options& options) {
+  lesson.refuse_if_kernels_only(
+      {"--text", "--steps", "--lr", "--forget-bias", "--batch", "--context", "--width"});
   if (!lesson.kernels_only()) learn_to_remember(lesson, options);
   lesson.heading("The kernels, against the reference");
   check_lstm(lesson);

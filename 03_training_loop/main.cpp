@@ -36,6 +36,7 @@ static Attempt smallest_loop(Lesson& lesson, const Sentences& sentences, const R
 // [endregion]
 
 static void teach(Lesson& lesson, const Recipe& minimal) {
+  lesson.refuse_if_kernels_only({"--steps", "--lr"});
   if (!lesson.kernels_only()) {
     const Sentences sentences = story_by_sentence(lesson);
     introduce(lesson, sentences, minimal);
@@ -59,7 +60,8 @@ int main(int argc, char** argv) {
       .add("--steps", minimal.steps, "Sentences that each recipe reads", 16, 1e6)
       .add("--lr", minimal.lr, "The learning rate of the smallest loop", 0, 1e3);
   add_model_commands(program, family);
-  program.command("overfit", "Watch a model learn a short text by heart", overfit);
+  program.command("overfit", "Watch a model learn a short text by heart", overfit,
+                  Program::Uses::kernels_and_pictures);
   program.experiment("bench", "Time every rung of the ladders", bench);
   return program.run(argc, argv);
 }

@@ -115,6 +115,8 @@ std::unique_ptr<Tokenizer> GptFamily::open_tokenizer(const std::string& folder) 
                    "name the model's merges with --merges FILE");
 }
 
+bool GptFamily::holds_tokens(const Corpus& corpus) const { return holds_shards(corpus); }
+
 std::optional<int64_t> GptFamily::fixed_vocabulary(const std::string& kind) const {
   if (kind != "gpt2") return {};
   return merges_.empty() ? gpt2_vocabulary_size : gpt2_tokenizer(merges_)->vocabulary_size();

@@ -33,6 +33,7 @@ class GptFamily : public Family {
   std::unique_ptr<Tokenizer> make_tokenizer(const std::string& kind, int64_t vocab_size,
                                             Corpus& corpus) const override;
   std::unique_ptr<Tokenizer> open_tokenizer(const std::string& folder) const override;
+  bool holds_tokens(const Corpus& corpus) const override;
   std::optional<int64_t> fixed_vocabulary(const std::string& kind) const override;
   Dataset open_data(Corpus& corpus, const Tokenizer& tokenizer,
                     const DataRequest& request) const override;

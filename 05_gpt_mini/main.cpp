@@ -10,6 +10,7 @@ using namespace pop;
 using namespace pop::gpt_lesson;
 
 static void teach(Lesson& lesson, const Preset& story) {
+  lesson.refuse_if_kernels_only({"--steps", "--lr", "--layers", "--heads", "--width"});
   check_operations(lesson);  // what is new: the norm, the residual stream, the MLP
   check_whole_step(lesson);  // and all of it together
   time_the_norm(lesson);
@@ -20,6 +21,7 @@ static void teach(Lesson& lesson, const Preset& story) {
 
 static void bench(Lesson& lesson, const std::string& only) {
   const auto wanted = [&](const char* part) { return only == "all" || only == part; };
+  if (!wanted("operations")) lesson.refuse_if_kernels_only({"--only"});
   if (wanted("operations")) {
     bench_norm(lesson);
     bench_mlp(lesson);

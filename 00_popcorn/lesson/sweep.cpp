@@ -37,6 +37,7 @@ void print_table(Lesson& lesson, const std::vector<Series>& curves) {
 
 void sweep(Lesson& lesson, const Options& options, bool with_table) {
   const bool card = lesson.gpu() && !lesson.emulated();
+  if (!card && with_table) lesson.refuse({"--block-size"}, "without a GPU to time");
   std::vector<Series> curves = {{"reference CPU", {}, {}}, {"tuned CPU", {}, {}}};
   if (card) curves.insert(curves.end(), {{"GPU alone", {}, {}}, {"GPU with copies", {}, {}}});
 

@@ -44,6 +44,8 @@ void sweep_blocks(Lesson& lesson, const Options& options) {
     sizes.insert(std::lower_bound(sizes.begin(), sizes.end(), *size), *size);
   }
   Context& gpu = gpu_of(lesson);
+  if (gpu.emulated())
+    lesson.refuse({"--n"}, "in the emulator, which takes a small size of its own");
   if (!gpu.emulated()) lesson.expect_room(options.tokens, bytes_per_token);
   const auto launch = IF_GPU(gpu::lookup_in_blocks_of);
   const Problem problem(gpu, sizes_on(gpu, options));

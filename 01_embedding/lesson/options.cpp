@@ -27,9 +27,12 @@ void Options::add_size_flag(Flags& flags) {
   flags.add("--n", tokens, "Tokens in the timed problem", 1, 1 << 22);
 }
 
-std::string read_data(const Options& options, uint64_t seed) {
+std::string read_data(Run& run, const Options& options) {
+  const uint64_t seed = run.context().seed();
   if (options.data == "story") return story_tokenizer()->decode(story_ids(seed, 200'000));
-  return read_text(find_data(options.data));
+  const std::string path = find_data(options.data);
+  run.reads(path);
+  return read_text(path);
 }
 
 }  // namespace pop::embedding

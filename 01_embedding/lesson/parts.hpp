@@ -31,7 +31,7 @@ inline Sizes sizes_on(const Context& context, const Options& options) {
   return {10'000, timed_width, options.tokens};
 }
 
-std::string read_data(const Options& options, uint64_t seed);  // the text that --data names
+std::string read_data(Run& run, const Options& options);  // the text that --data names
 
 void learn_words(Lesson& lesson, const Options& options);
 void check_negative_sampling(Lesson& lesson);

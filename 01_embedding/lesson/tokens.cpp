@@ -19,7 +19,7 @@ std::string visible(const std::string& token) {
 }  // namespace
 
 void show_tokens(Run& run, const Options& options) {
-  const std::string text = read_data(options, run.context().seed());
+  const std::string text = read_data(run, options);
   if (text.empty()) throw InputError(options.data, " has 0 characters, and at least 1 is needed");
   const int most = options.vocab_size.value_or(largest_vocabulary);
   const auto tokenizer =

@@ -29,8 +29,8 @@ int words_worth_learning(const std::string& text) {
   return std::max(2 + static_cast<int>(common), 500);
 }
 
-Words read_words(const Options& options, uint64_t seed) {
-  std::string text = read_data(options, seed);
+Words read_words(Run& run, const Options& options) {
+  std::string text = read_data(run, options);
   if (options.data != "story") text = lower_case(text);  // "King" and "king" pool their examples
   const int size = options.vocab_size ? *options.vocab_size : words_worth_learning(text);
   Words words{word_tokenizer(text, size), {}, {}};
@@ -91,7 +91,7 @@ Series train(Lesson& lesson, SkipGram& model, const WordExamples& examples, int6
 void learn_words(Lesson& lesson, const Options& options) {
   Context& context = lesson.context();
   const bool story = options.data == "story";
-  const Words words = read_words(options, context.seed());
+  const Words words = read_words(lesson, options);
   const std::vector<Question> questions = questions_of(options, words);
   const Tokenizer& tokenizer = *words.tokenizer;
 

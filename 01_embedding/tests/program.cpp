@@ -18,9 +18,10 @@ Finished run(std::vector<std::string> arguments) {
 }  // namespace
 
 DEVICE_TEST("the lesson and its experiments pass their checks") {
-  for (const auto& arguments : std::vector<std::vector<std::string>>{
-           {"--n", "1001"}, {"blocks", "--n", "1001", "--block-size", "160"}, {"race"}}) {
-    if (device() == Device::cpu && arguments[0] != "--n") continue;
+  for (auto arguments : std::vector<std::vector<std::string>>{
+           {"--seed", "1"}, {"blocks", "--block-size", "160"}, {"race"}}) {
+    if (device() == Device::cpu && arguments[0] != "--seed") continue;
+    if (!emulated() && arguments[0] != "race") arguments.insert(arguments.end(), {"--n", "1001"});
     const Finished finished = run(arguments);
     REQUIRE_MESSAGE(finished.status == 0, finished.err);
     CHECK(finished.number("checks") > 0);

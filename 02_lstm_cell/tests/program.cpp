@@ -19,8 +19,11 @@ Finished run_json(std::vector<std::string> arguments) {
 
 DEVICE_TEST("the lesson passes its checks, and its LSTM learns to remember") {
   const TemporaryFolder folder;
-  const Finished run = run_json({"--device", device_flag(), "--text", "CadbbAgeH", "--n", "33",
-                                 "--batch", "3", "--width", "24", "--report", folder / "02.html"});
+  std::vector<std::string> flags = {"--device", device_flag(), "--n",
+                                    "33",       "--report",    folder / "02.html"};
+  if (!emulated())
+    flags.insert(flags.end(), {"--text", "CadbbAgeH", "--batch", "3", "--width", "24"});
+  const Finished run = run_json(flags);
   REQUIRE(run.number("checks") >= 4);
   for (int i = 0; i < run.number("checks"); ++i) CHECK(run.number(concat("checks/", i, "/passed")));
   if (emulated()) return;  // it runs only the kernels

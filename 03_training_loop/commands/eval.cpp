@@ -35,6 +35,7 @@ void eval(Run& run, Family& family, const EvalFlags& flags) {
   run.record("model", stored.checkpoint.folder());
   if (!flags.choices.empty()) {
     if (!flags.data.empty()) throw InputError("give either --data or --choices, not both");
+    run.refuse({"--split"}, "with --choices");
     const int64_t longest = flags.context.value_or(window > 0 ? window : longest_context);
     return eval_choices(run, stored, flags.choices, longest);
   }

@@ -72,6 +72,9 @@ class Family {
   virtual Dataset open_data(Corpus& corpus, const Tokenizer& tokenizer,
                             const DataRequest& request) const;
 
+  // Whether the data is ids already, so that no tokenizer is learned from it.
+  virtual bool holds_tokens(const Corpus&) const { return false; }
+
   // For `train --plan`, which reads no data: the vocabulary of a tokenizer whose size is fixed.
   virtual std::optional<int64_t> fixed_vocabulary(const std::string& /*kind*/) const { return {}; }
 

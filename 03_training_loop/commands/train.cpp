@@ -28,6 +28,7 @@ class Train {
 
   void operator()() {
     choose_settings();
+    refuse_idle_flags();
     if (saved_ && saves() && !flags_.plan) folder_.emplace(flags_.resume);
     Corpus corpus(run_, settings_.data);
     if (!corpus.is_story() && !flags_.plan && !disk::is_folder(corpus.path())) {
@@ -114,13 +115,34 @@ class Train {
       }
       settings_.tokenizer = stored_->tokenizer->kind();
     } else {
-      settings_ = flags_.for_new_run(family_);
+      settings_ = flags_.for_new_run(family_, run_.given("--merges"));
     }
     exchange_ = family_.exchange(run_, *context_);
   }
 
+  void refuse_idle_flags() const {
+    if (flags_.plan) run_.refuse({"--profile", "--figures"}, "with --plan, which does not train");
+    if (flags_.out.empty()) run_.refuse({"--overwrite"}, "without --out");
+    if (!exchange_) run_.refuse({"--shard-optimizer"}, "in one process, without --ranks");
+    if (saved_)
+      return run_.refuse({"--overwrite"}, "with --resume");  // others may repeat the run's
+
+    if (settings_.recipe.optimizer == "sgd") {
+      run_.refuse({"--weight-decay", "--beta1", "--beta2", "--epsilon"}, "with --optimizer sgd");
+    }
+    if (settings_.recipe.final_lr_share == 1) {
+      run_.refuse({"--schedule-steps"}, "while --final-lr-share is 1");
+    }
+    if (stored_) return;
+    const std::string tokenizer = "with --tokenizer " + settings_.tokenizer;
+    run_.refuse({settings_.tokenizer == "gpt2" ? "--vocab-size" : "--merges"}, tokenizer);
+  }
+
   void choose_model(Corpus& corpus) {
     if (!stored_) {
+      if (settings_.tokenizer != "gpt2" && family_.holds_tokens(corpus)) {
+        run_.refuse({"--tokenizer", "--vocab-size"}, "on shards, which hold tokens already");
+      }
       std::optional<int64_t> vocabulary;
       if (flags_.plan) vocabulary = family_.fixed_vocabulary(settings_.tokenizer);
       if (!vocabulary) {
@@ -315,8 +337,10 @@ class Train {
 
 void add_train_command(Program& program, Family& family) {
   const auto flags = std::make_shared<TrainFlags>();
-  flags->add_to(program.command("train", "Train a model, fine-tune one, or resume a run",
-                                [&family, flags](Run& run) { Train(run, family, *flags)(); }),
+  flags->add_to(program.command(
+                    "train", "Train a model, fine-tune one, or resume a run",
+                    [&family, flags](Run& run) { Train(run, family, *flags)(); },
+                    Program::Uses::kernels_and_pictures),
                 family);
 }
 

@@ -176,11 +176,12 @@ TrainSettings TrainFlags::applied_to(TrainSettings s) const {
   return s;
 }
 
-TrainSettings TrainFlags::for_new_run(const Family& family) const {
+TrainSettings TrainFlags::for_new_run(const Family& family, bool merges_given) const {
   Preset chosen = family.presets().front();
   for (const Preset& each : family.presets()) {
     if (each.name == preset) chosen = each;
   }
+  if (merges_given) chosen.tokenizer = "gpt2", chosen.vocab_size = 0;
   if (!tokenizer.empty() && tokenizer != chosen.tokenizer) chosen.vocab_size = 0;
   return applied_to(from_preset(chosen));
 }

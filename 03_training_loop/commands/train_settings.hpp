@@ -31,7 +31,7 @@ struct TrainFlags {
 
   void add_to(Flags& flags, Family& family);
 
-  TrainSettings for_new_run(const Family& family) const;
+  TrainSettings for_new_run(const Family& family, bool merges_given) const;
   TrainSettings for_fine_tuning(const Family& family, const Model& model) const;
 
   // The saved settings. A flag may repeat one. It may change only --steps, or one that has no part

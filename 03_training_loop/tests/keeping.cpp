@@ -80,9 +80,11 @@ TEST_CASE("damaged numbers, and the parts of another run, are refused") {
 
   std::string reordered = file_bytes(shop / "text.txt");
   std::swap(reordered[0], reordered[1]);
-  for (const Words& change : {Words{"--seed", "2"}, Words{"--lr", "0.02"}, Words{"--steps", "5"},
-                              Words{"--data", shop.write("other.txt", reordered)}}) {
-    shop.succeed(shop.tiny("b") + recipe + change + Words{"--overwrite"});
+  const Words other = shop.tiny("b");
+  for (const Words& train : {other + Words{"--seed", "2"}, other + Words{"--lr", "0.02"},
+                             other + Words{"--schedule-steps", "5"},
+                             shop.tiny("b", shop.write("other.txt", reordered))}) {
+    shop.succeed(train + recipe + Words{"--overwrite"});
     for (const std::string name : {"model.safetensors", "state-2.safetensors", "config.json"}) {
       refuse_with(name, file_bytes(shop / "b/" + name), "from another run");
     }
@@ -105,9 +107,9 @@ TEST_CASE("the files that are passed on hold no path, and the run still finds it
   const Workshop shop;
   const std::string text = shop.write("my secret/text.txt", file_bytes(shop / "text.txt"));
   fs::remove(shop / "text.txt");
-  shop.succeed(shop.tiny(shop / "my secret/a") + Words{"--data", text, "--steps", "4",
-                                                       "--stop-after", "2", "--report", "a.html",
-                                                       "--figures", "pictures"});
+  shop.succeed(shop.tiny(shop / "my secret/a", text) + Words{"--steps", "4", "--stop-after", "2",
+                                                             "--report", "a.html", "--figures",
+                                                             "pictures"});
   fs::rename(shop / "my secret/a", shop / "a");
   for (const char* name :
        {"a/config.json", "a/vocabulary.json", "a/model.safetensors", "a/best/config.json",
@@ -138,7 +140,7 @@ TEST_CASE("a report or a picture replaces an earlier one, and no input or other 
   fs::create_directory(shop / "a");
   shop.refuse(train + Words{"--report", "a/config.json"}, "is not a report");
   for (int i = 0; i < 2; ++i) shop.succeed(train + Words{"--report", "a/r.html", "--figures", "a"});
-  shop.refuse(train + Words{"--data", "a/r.html", "--report", "a/../a/r.html"},
+  shop.refuse(shop.tiny("b", "a/r.html") + Words{"--report", "a/../a/r.html"},
               "would destroy the input");
 
   shop.write("a/loss.svg", drawing);
@@ -152,7 +154,7 @@ TEST_CASE("escapes in a name, a text or an error stay text") {
   for (int i = 0; i < 100; ++i) text += "\033[2J\a\xc2\x9b";
   const std::string name = shop.write("\033[31m.txt", text);
   const Words sample = {"sample", "--model", "a", "--prompt", "\033[2J\a\xc2\x9b"};
-  for (const Words& words : {shop.tiny("a") + Words{"--data", name, "--steps", "2"}, sample,
+  for (const Words& words : {shop.tiny("a", name) + Words{"--steps", "2"}, sample,
                              Words{"eval", "--model", "\033[2J"}}) {
     const Finished run = shop.run(words);
     CHECK(has(run.err, "\\x1b["));

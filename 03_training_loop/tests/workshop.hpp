@@ -29,11 +29,9 @@ class Workshop : public TemporaryFolder {
     if (path_exists(program_path(program + "-emulated"))) program += "-emulated";
   }
 
-  static Words tiny(const std::string& out) {
-    return {"train", "--data",    "text.txt", "--tokenizer",
-            "char",  "--width",   "16",       "--embedding-width",
-            "8",     "--context", "8",        "--batch",
-            "4",     "--out",     out};
+  static Words tiny(const std::string& out, const std::string& data = "text.txt") {
+    return {"train", "--data",    data, "--tokenizer", "char", "--width", "16", "--embedding-width",
+            "8",     "--context", "8",  "--batch",     "4",    "--out",   out};
   }
 
   static Words on_device() { return {"--device", device_flag(), "--threads", "1", "--json"}; }

@@ -106,6 +106,9 @@ void tokenize(Run& run, const Options& options) {
   if (!options.prompt && options.data.empty()) {
     throw InputError("name the text: --prompt \"some words\" or --data FILE");
   }
+  if (options.prompt && options.tokenizer == "gpt2") {
+    run.refuse({"--data"}, "beside --prompt, unless --tokenizer learns from it");
+  }
   std::optional<NewFolder> out;
   if (!options.out.empty()) expect_no_tokenizer(out.emplace(options.out).path());
   const std::unique_ptr<Tokenizer> tokenizer = choose_tokenizer(run, options);
@@ -146,8 +149,9 @@ void tokenize(Run& run, const Options& options) {
 void add_tokenize_command(Program& program) {
   const auto options = std::make_shared<Options>();
   program
-      .command("tokenize", "Show a text's tokens, or learn a vocabulary from it",
-               [options](Run& run) { tokenize(run, *options); })
+      .command(
+          "tokenize", "Show a text's tokens, or learn a vocabulary from it",
+          [options](Run& run) { tokenize(run, *options); }, Program::Uses::host_alone)
       .add("--prompt", options->prompt, "The text to encode")
       .add("--data", options->data, "A file to learn from, and to encode if there is no --prompt")
       .choose("--tokenizer", options->tokenizer, "GPT-2's own, or a kind to learn from --data",

@@ -45,6 +45,7 @@ PrecisionTrial::PrecisionTrial() : preset(gpt_preset("gpt2")) {
 }
 
 void compare_precisions(Lesson& lesson, const GptFamily& family, PrecisionTrial trial) {
+  lesson.refuse({"--precision"}, "on precisions, which tries them all");
   if (!card(lesson) || card(lesson)->architecture() < 80) {
     throw InputError("only a GPU from sm_80 on has more than one precision to compare");
   }

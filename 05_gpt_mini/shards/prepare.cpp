@@ -188,8 +188,9 @@ void prepare(Run& run, const Options& options) {
 void add_prepare_command(Program& program) {
   const auto options = std::make_shared<Options>();
   program
-      .command("prepare", "Turn text into shards of tokens, to train on",
-               [options](Run& run) { prepare(run, *options); })
+      .command(
+          "prepare", "Turn text into shards of tokens, to train on",
+          [options](Run& run) { prepare(run, *options); }, Program::Uses::host_alone)
       .add("--data", options->data, "A text file, a .jsonl file, or a folder of them")
       .add("--val-data", options->val_data, "The same, for validation (default: the end of --data)")
       .add("--out", options->out, "The folder for the shards")

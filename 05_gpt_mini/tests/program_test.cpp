@@ -30,8 +30,9 @@ std::string some_text() {
 
 DEVICE_TEST("the lesson passes its checks and writes a story") {
   const TemporaryFolder folder;
-  const Finished lesson =
-      run_program("05_gpt_mini", {"--json", "--steps", "60", "--device", device_flag()});
+  std::vector<std::string> flags = {"--json", "--device", device_flag()};
+  if (!emulated()) flags.insert(flags.end(), {"--steps", "60"});
+  const Finished lesson = run_program("05_gpt_mini", flags);
   INFO(lesson.err);
   REQUIRE(lesson.status == 0);
   CHECK(lesson.number("checks") >= 4);

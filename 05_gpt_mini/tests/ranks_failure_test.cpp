@@ -105,10 +105,10 @@ TEST_CASE("ranks that were given different data or settings refuse to train") {
   const RanksFolder folder;
   folder.write("pan.txt", some_text("Kernel"));
   folder.write("pot.txt", some_text("Lekner"));
-  const std::string train = folder.train() + "--tokenizer char --data pan.txt ";
-  const std::string both = concat("mpirun -np 1 ", train, " : -np 1 ", train);
+  const std::string train = folder.train() + "--tokenizer char ";
+  const std::string both = concat("mpirun -np 1 ", train, "--data pan.txt : -np 1 ", train);
   check_refused(folder, both + "--data pot.txt", "differ in their data");
-  check_refused(folder, both + "--seed 2", "differ in their settings");
+  check_refused(folder, both + "--data pan.txt --seed 2", "differ in their settings");
 }
 
 TEST_CASE("an mpirun that tells no rank is named, and not started again") {

@@ -52,9 +52,10 @@ DEVICE_TEST("1, 2 and 4 ranks give the same losses, with and without accumulatio
 
 DEVICE_TEST("a sharded optimiser gives the same losses, with and without accumulation") {
   skip_in_the_emulator();
-  check_layouts(
-      "--shard-optimizer",
-      {{2, ""}, {2, "--micro-batch 2"}, {4, ""}, {4, "--micro-batch 1 --recompute full"}});
+  check_layouts("", {{2, "--shard-optimizer"},
+                     {2, "--shard-optimizer --micro-batch 2"},
+                     {4, "--shard-optimizer"},
+                     {4, "--shard-optimizer --micro-batch 1 --recompute full"}});
 }
 
 DEVICE_TEST("three ranks share out SGD on the plain kernels") {

@@ -41,16 +41,16 @@ for side in env "$there"; do # the cable counts as plugged in up to a second lat
 done
 
 # mpirun calls this in place of ssh, with the host's name and a command.
-printf '#!/bin/sh\nshift\nexec %s sh -c "$*"\n' "$there" >enter
-chmod +x enter
+printf '#!/bin/sh\nshift\nexec %s sh -c "$*"\n' "$there" >enter_host
+chmod +x enter_host
 if mpirun --version | grep -q HYDRA; then # MPICH
-  export HYDRA_LAUNCHER=rsh HYDRA_LAUNCHER_EXEC="$PWD/enter" HYDRA_IFACE=cable
+  export HYDRA_LAUNCHER=rsh HYDRA_LAUNCHER_EXEC=./enter_host HYDRA_IFACE=cable
   export UCX_TLS=tcp UCX_NET_DEVICES=cable FI_PROVIDER=tcp
   # It looks for the cable in /sys, which shows a namespace only once it is mounted there.
   set -- unshare --mount sh -c 'mount -t sysfs sysfs /sys && exec "$@"' sh "$@"
 else # Open MPI 4 and 5
   export OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=cable OMPI_MCA_oob_tcp_if_include=cable
-  export OMPI_MCA_plm_rsh_agent="$PWD/enter" PRTE_MCA_plm_ssh_agent="$PWD/enter"
+  export OMPI_MCA_plm_rsh_agent=./enter_host PRTE_MCA_plm_ssh_agent=./enter_host
   export PRTE_MCA_rmaps_default_mapping_policy=node:oversubscribe
 fi
 mpirun -np 2 -host 10.0.0.1,10.0.0.2 "$@"

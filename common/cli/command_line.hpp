@@ -12,6 +12,7 @@ struct Usage {
   std::string name;  // empty for what runs when no command is named
   std::string help;
   Flags flags;
+  std::vector<std::string> without = {};  // shared flags that it has no use for, and refuses
 };
 
 struct CommandLine {
@@ -20,7 +21,7 @@ struct CommandLine {
 };
 
 // Sets the variables behind the flags. The `shared` ones may stand before or after any command.
-// Throws InputError.
+// Of a flag that is given twice the last counts, except for --data. Throws InputError.
 CommandLine parse_command_line(int argc, char** argv, const std::string& program,
                                const std::string& summary, const std::deque<Usage>& commands,
                                const Flags& shared);

@@ -47,6 +47,11 @@ class Lesson : public Run {
   bool emulated() { return gpu() && gpu()->emulated(); }  // then keep the kernels' sizes small
   bool kernels_only() { return context().emulated(); }    // then leave the long learning out
 
+  // Refuses the flags of the learning, if that is left out.
+  void refuse_if_kernels_only(const std::vector<std::string>& flags) {
+    if (kernels_only()) refuse(flags, "with --device emulated, which checks only the kernels");
+  }
+
   // Refuses an --n that the host's memory cannot hold, at `bytes_each` for every one of them.
   void expect_room(int64_t n, int64_t bytes_each);
 
@@ -76,7 +81,8 @@ class Lesson : public Run {
 
   void finish();
 
-  bool counts_by_line = false;  // rather than by kernel
+  bool counted() const { return scoreboard_.counted(); }  // whether it showed the emulator's counts
+  bool counts_by_line = false;                            // rather than by kernel
 
  private:
   bool record_check(const std::string& name, double error, double tolerance);

@@ -118,6 +118,8 @@ bool Output::wants_pictures() const {
   return !state_->settings.report.empty() || !state_->settings.figures.empty();
 }
 
+bool Output::has_pictures() const { return !state_->figures.empty(); }
+
 void Output::show(Figure figure) {
   for (const Figure& shown : state_->figures) {
     if (shown.id == figure.id) return;
@@ -135,7 +137,9 @@ void Output::finish() {
     const std::string object = dump(false);  // JSON lets a few controls stand as they are
     std::puts((printable(object) == object ? object : dump(true)).c_str());
   }
-  if (!settings.figures.empty()) write_figures(settings.figures, state_->figures, state_->inputs);
+  if (!settings.figures.empty() && has_pictures()) {
+    write_figures(settings.figures, state_->figures, state_->inputs);
+  }
   if (!settings.report.empty()) {
     expect_room_for_report(settings.report, state_->inputs);  // the run may have put a file there
     write_report(settings.report, state_->title, state_->figures, state_->transcript);

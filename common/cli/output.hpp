@@ -64,6 +64,7 @@ class Output {
 
   bool wants_pictures() const;  // if not, the work of making them can be skipped
   void show(Figure figure);
+  bool has_pictures() const;
 
   void finish();  // prints the JSON object and writes the pictures
 

@@ -31,9 +31,15 @@ Flags& Program::experiment(std::string name, std::string help, std::function<voi
   return usages_.emplace_back(Usage{std::move(name), std::move(help), {}}).flags;
 }
 
-Flags& Program::command(std::string name, std::string help, std::function<void(Run&)> body) {
-  bodies_.push_back({nullptr, std::move(body)});
-  return usages_.emplace_back(Usage{std::move(name), std::move(help), {}}).flags;
+Flags& Program::command(std::string name, std::string help, std::function<void(Run&)> body,
+                        Uses uses) {
+  std::vector<std::string> without = {"--lines"};
+  if (uses != Uses::kernels_and_pictures) without.push_back("--figures");
+  if (uses == Uses::host_alone) {
+    without.insert(without.end(), {"--kernels", "--precision", "--nondeterministic", "--max-sm"});
+  }
+  bodies_.push_back({nullptr, std::move(body), uses});
+  return usages_.emplace_back(Usage{std::move(name), std::move(help), {}, without}).flags;
 }
 
 int Program::parse_and_run(int argc, char** argv) {
@@ -54,11 +60,21 @@ int Program::parse_and_run(int argc, char** argv) {
   const std::string& command = usages_[chosen].name;
   const std::string title = command.empty() ? name_ : concat(name_, " ", command);
   if (after_parsing) after_parsing(command, given, device, output);
+  if (body.uses == Uses::host_alone) {
+    if (device.device != "auto" && device.device != "cpu") {
+      throw InputError("--device ", device.device, " has no effect on ", command,
+                       ", which runs no kernels: leave it out");
+    }
+    device.device = "cpu";
+  }
   const DeviceChoice choice = choose_device(device, best_, body.lesson != nullptr, argv);
 
+  const std::vector<std::string> for_tuned_gpu = {"--nondeterministic", "--max-sm"};
   if (body.command) {
     Run run(title, output, choice.settings);
     run.set_given(given);
+    if (device.device == "cpu") run.refuse(for_tuned_gpu, "with --device cpu");
+    if (device.kernels == "plain") run.refuse(for_tuned_gpu, "with --kernels plain");
     introduce(run, title, choice, false);
     body.command(run);
     run.finish();
@@ -67,10 +83,20 @@ int Program::parse_and_run(int argc, char** argv) {
   Lesson lesson(title, output, choice.settings, choice.gpu ? &*choice.gpu : nullptr);
   lesson.counts_by_line = counts_by_line;
   lesson.set_given(given);
+  if (device.device == "cpu") lesson.refuse(for_tuned_gpu, "with --device cpu");
+  if (!lesson.emulated()) lesson.refuse({"--lines"}, "without --device emulated");
   introduce(lesson, title, choice, lesson.emulated());
   body.lesson(lesson);
   lesson.finish();
-  return lesson.failed() ? 1 : 0;
+  if (lesson.failed()) return 1;
+
+  // What an experiment counts and draws depends on the device, and is known only now.
+  if (command.empty()) return 0;
+  if (!lesson.counted())
+    lesson.refuse({"--lines"}, concat("on ", command, ", which counts nothing"));
+  if (!lesson.has_pictures())
+    lesson.refuse({"--figures"}, concat("on ", command, ", which draws nothing"));
+  return 0;
 }
 
 int Program::run(int argc, char** argv) {

@@ -18,10 +18,14 @@ class Program {
   // `best` is the precision of the fast GPU path where no flag says otherwise and the card has it.
   Program(std::string name, std::string summary, Precision best = Precision::fp32);
 
+  // What a command works with. It refuses the shared flags that are about anything else.
+  enum class Uses { host_alone, kernels, kernels_and_pictures };
+
   // Each returns its flags, to add to. --device, --seed, --json and the like are already there.
   Flags& lesson(std::function<void(Lesson&)> body);
   Flags& experiment(std::string name, std::string help, std::function<void(Lesson&)> body);
-  Flags& command(std::string name, std::string help, std::function<void(Run&)> body);
+  Flags& command(std::string name, std::string help, std::function<void(Run&)> body,
+                 Uses uses = Uses::kernels);
 
   int run(int argc, char** argv);  // returns the exit status
 
@@ -36,6 +40,7 @@ class Program {
   struct Body {  // one of the two is set
     std::function<void(Lesson&)> lesson;
     std::function<void(Run&)> command;
+    Uses uses = Uses::kernels_and_pictures;
   };
   int parse_and_run(int argc, char** argv);
 

@@ -5,6 +5,7 @@
 
 #include "common/cli/output.hpp"
 #include "common/context.hpp"
+#include "common/error.hpp"
 
 namespace pop {
 
@@ -18,6 +19,13 @@ class Run : public Output {
   // Whether a flag, such as "--seed", stood on the command line.
   bool given(const std::string& flag) const {
     return std::find(given_.begin(), given_.end(), flag) != given_.end();
+  }
+  // A flag is used or refused. These would have no effect, so it is an error if one was given:
+  // refuse({"--beta1"}, "with --optimizer sgd").
+  void refuse(const std::vector<std::string>& flags, const std::string& when) const {
+    for (const std::string& flag : flags) {
+      if (given(flag)) throw InputError(flag, " has no effect ", when, ": leave it out");
+    }
   }
   void set_given(std::vector<std::string> flags) { given_ = std::move(flags); }
 

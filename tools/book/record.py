@@ -53,15 +53,21 @@ def describe_machine(root: Path) -> dict[str, object]:
     return facts
 
 
+def book_text(root: Path) -> str:
+    return "".join(page.read_text() for page in [*root.glob("docs/**/*.md"), root / "README.md"])
+
+
 def make(root: Path, run: Run, folder: Path) -> dict[str, object]:
-    """Runs it in `folder`, and moves its pictures to docs/plots."""
+    """Runs it in `folder`, and moves its pictures to docs/plots if a page shows any of them."""
     program, *arguments = run.words
     figures = folder / f"figures-{run.name}"
     build = Path(os.environ.get("POP_BUILD_DIR", root / "build")).resolve()
     if program == "python":
         command, shown = [sys.executable, *arguments], run.words
     else:
-        command = [str(build / "bin" / program), *arguments, "--json", "--figures", str(figures)]
+        command = [str(build / "bin" / program), *arguments, "--json"]
+        if f"plots/{run.name}-" in book_text(root):
+            command += ["--figures", str(figures)]
         shown = ["./course", "run", program[:2], *arguments]
     environment = {"POP_DATA": str(root / "data"), **os.environ, "PYTHONPATH": str(root)}
     environment["POP_BUILD_DIR"] = str(build)
@@ -88,7 +94,7 @@ def make(root: Path, run: Run, folder: Path) -> dict[str, object]:
 
 
 def drop_unused_plots(root: Path) -> None:
-    book = "".join(page.read_text() for page in [*root.glob("docs/**/*.md"), root / "README.md"])
+    book = book_text(root)
     for plot in root.glob("docs/plots/*.svg"):
         if plot.name not in book:
             plot.unlink()

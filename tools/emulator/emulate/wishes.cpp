@@ -27,6 +27,7 @@ std::vector<char*> own_words(int argc, char** argv, Wishes& wishes) {
     }
     if (word == flag && ++i == argc) throw pop::InputError(flag, " needs a value");
     const std::string value = word == flag ? argv[i] : word.substr(2);
+    if (value.empty()) throw pop::InputError(flag, " is empty: give it a value, or leave it out");
     if (flag == "-I") wishes.compiling.include_folders.push_back(value);
     if (flag == "-D") wishes.compiling.flags.push_back(flag + value);
   }
@@ -61,6 +62,9 @@ std::optional<Wishes> read_wishes(int argc, char** argv) {
   if (line.command < 0) return {};
   if (wishes.sources.empty()) {
     throw pop::InputError("name a file, as in: ./course emulate 00_popcorn/first.cu");
+  }
+  if (order != "shuffled" && std::count(line.given.begin(), line.given.end(), "--seed") > 0) {
+    throw pop::InputError("--seed has no effect without --order shuffled: leave it out");
   }
   wishes.options.order = Order(std::find(orders.begin(), orders.end(), order) - orders.begin());
   return wishes;
