@@ -203,13 +203,16 @@ class Train {
     Json notes;  // what `eval` needs to cut a text as this run does
     notes.set("by_sentence", settings_.by_sentence).set("context", settings_.architecture.context);
     if (!public_name_.empty()) notes.set("data", public_name_);
+    if (tokenizer_->allows_special()) notes.set("allow_special", true);
     const std::string run = concat(context_->seed(), ' ', dataset.fingerprint,
                                    settings_.what_is_learned().dump(), model_->config().dump());
     notes.set("run_id", concat(fingerprint(run)));
 
     Paths inputs = run_.inputs();
     if (stored_) inputs.push_back(stored_->checkpoint.folder() + "/config.json");
-    folder_->start(model_->config(), notes, *tokenizer_, flags_.overwrite, inputs);
+    Json config = model_->config();
+    if (stored_) config = family_.inherited_config(stored_->checkpoint.config(), config);
+    folder_->start(config, notes, *tokenizer_, flags_.overwrite, inputs);
   }
 
   RunPlan plan(const Trainer& trainer, const Dataset& dataset) {

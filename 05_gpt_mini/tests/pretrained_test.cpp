@@ -270,9 +270,62 @@ TEST_CASE("a special token in a text is text unless --allow-special, in every co
   const Words half = {"--stop-after", "1"};
   CHECK(has(shop.succeed(shop.tune("t.txt", "yes") + half + allow).err, ": 40 tokens"));
   CHECK(has(shop.succeed({"train", "--resume", "yes"}).err, ": 40 tokens"));
+  CHECK(has(shop.succeed({"eval", "--model", "yes"}).err, ": 40 tokens"));
   CHECK(has(shop.succeed(shop.tune("t.txt", "no") + half).err, ": 160 tokens"));
   shop.refuse({"train", "--resume", "no", "--allow-special"}, "began without --allow-special");
   shop.refuse({"train", "--tokenizer", "char", "--allow-special"}, "has no special tokens");
+}
+
+TEST_CASE("fine-tuning carries over tokens, template, end tokens and config keys, but no path") {
+  const Pretrained shop(bytes("ok") + Ids{pad});
+  const std::string here = Json(shop / "base").dump();
+  shop.configure(R"("eos_token_id": [258, 256], "bos_token_id": 257, "pad_token_id": 257,
+    "torch_dtype": "float16", "n_ctx": 7, "task": {"top_k": 5, "logs": "C:\\Users\\me"},
+    "_name_or_path": "models/base", "made_from": )" +
+                 here);
+  const std::string config = file_bytes(shop / "m/tokenizer_config.json");
+  shop.write(
+      "m/tokenizer_config.json",
+      concat(R"({"name_or_path": )", here, R"(, "tokenizer_file": )", here, ',', config.substr(1)));
+  shop.write("m/generation_config.json", R"({"eos_token_id": [258, 257], "top_p": 0.5})");
+  shop.write("m/chat_template.jinja", "{{ messages[0].content }}<|end|>\n");
+  shop.succeed(shop.tune("text.txt", "new"));
+
+  CHECK(shop.special("hot butter[PAD]<|end|>", "new") == Ids{topping, pad, own_end});
+  CHECK(ids_of(shop.succeed(shop.sample("new"))) == bytes("ok") + Ids{pad});
+  CHECK(file_bytes(shop / "new/chat_template.jinja") == file_bytes(shop / "m/chat_template.jinja"));
+  const auto value = [&](const std::string& file, const std::string& key) {
+    return Json::read(shop / "new/" + file)[key].dump();
+  };
+  CHECK(value("tokenizer_config.json", "pad_token") == R"("[PAD]")");
+  CHECK(value("generation_config.json", "top_p") == "0.5");
+  CHECK(value("config.json", "eos_token_id") == "[258,256]");
+  CHECK(value("config.json", "bos_token_id") + value("config.json", "pad_token_id") == "257257");
+  CHECK(value("config.json", "task") == R"({"top_k":5})");
+  CHECK(value("config.json", "torch_dtype") == R"("float32")");
+  CHECK(value("config.json", "n_ctx") == "32");  // llama.cpp's converter needs it
+  for (const auto& file : std::filesystem::directory_iterator(shop / "new")) {
+    if (file.path().extension() != ".json") continue;
+    CHECK_FALSE(has(file_bytes(file.path()), shop.path()));
+    CHECK_FALSE(has(file_bytes(file.path()), "name_or_path"));
+  }
+
+  std::filesystem::create_directory(shop / "m/additional_chat_templates");
+  shop.write("m/additional_chat_templates/tools.jinja", "T");
+  shop.succeed(shop.tune("text.txt", "new") + Words{"--overwrite"});
+  CHECK(has(value("tokenizer_config.json", "chat_template"),
+            R"([{"name":"tools","template":"T"},{"name":"default","template":"{{ messages)"));
+  CHECK_FALSE(path_exists(shop / "new/chat_template.jinja"));  // which would hide the list
+}
+
+TEST_CASE("an embedding may have rows to spare, which are kept and never sampled") {
+  const Pretrained shop({1000}, 1024);
+  CHECK(ids_of(shop.succeed(shop.sample()))[0] < 260);
+  shop.succeed(shop.tune("text.txt", "new"));
+  CHECK(Json::read(shop / "new/config.json")["vocab_size"].dump() == "1024");
+  shop.configure(R"("eos_token_id": 1000)", 1024);
+  shop.refuse(shop.sample(), "only 260 tokens in common");
+  Pretrained({}, 2000).refuse(shop.sample(), "does not belong");
 }
 
 TEST_CASE("documents are parted by the model's own end token, and other shards are refused") {
