@@ -142,8 +142,8 @@ class Reader {
     };
     require(config()["add_prefix_space"], false);
     const std::string text = read_text(path_);
-    if (const size_t start = text.find_first_not_of(" \t\n");
-        start == text.npos || text[start] != '{') {
+    const size_t start = text.find_first_not_of(" \t\n");
+    if (!ends_with(path_, ".json") && (start == text.npos || text[start] != '{')) {
       const Setting kind = config()["tokenizer_class"];  // which alone says how text is cut
       if (kind.value != "GPT2TokenizerFast") require(kind, "GPT2Tokenizer");
       if (!has(folder_, "vocab.json")) return vocabulary_.number_by_merges(text);
@@ -295,7 +295,8 @@ class Reader {
     // An id that the model cannot write is a default left over from GPT-2, and stops nothing.
     const Setting ends = generation["eos_token_id"];
     std::vector<int>& stops = files_.stops;
-    for (const Setting& end : ends.value.is_number() ? std::vector{ends} : ends.items()) {
+    for (const Setting& end : ends && !ends.value.is_array() ? std::vector{ends} : ends.items()) {
+      if (!end.value.is_number()) end.refuse("a token's id");
       if (end.value < 0 || (rows.value.is_number() && end.value >= rows.value)) continue;
       expect_token(end.id(), end.origin);
       stops.push_back(end.id());

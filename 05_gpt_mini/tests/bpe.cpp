@@ -193,6 +193,7 @@ TEST_CASE("a tokenizer loads from each of its forms, however an editor saved the
   };
   refused("one.json", json(R"(, "add_prefix_space": true)"), "add_prefix_space");
   refused("one.json", file_bytes(folder / "vocab.json"), "Name that, or merges.txt");
+  refused("one.json", "// mine\n" + json(""), "not valid JSON");
   refused("alone.bpe", "<!DOCTYPE html>\n", "merge 1 ");
   refused("alone.bpe", "version https://git-lfs.github.com/spec/v1\n", "Git LFS");
   refused("alone.bpe", "", "is empty");
