@@ -91,11 +91,13 @@ void show(Run& run, const Tokenizer& tokenizer, const std::vector<int>& ids, siz
 }
 
 // One file of another tokenizer would be replaced, or else be read as a part of the new one.
+// A model's generation_config.json is the model's, and stays.
 void expect_no_tokenizer(const std::string& folder) {
+  const bool of_model = path_exists(folder + "/config.json");
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    if (name == "vocabulary.json" ||
-        (is_tokenizer_file(name) && name != "generation_config.json")) {
+    if (of_model && name == "generation_config.json") continue;
+    if (name == "vocabulary.json" || is_tokenizer_file(name)) {
       throw InputError(folder, " holds a tokenizer already, or its ", name,
                        ": choose another --out");
     }

@@ -349,7 +349,8 @@ TEST_CASE("documents are parted by the model's own end token, and other shards a
 TEST_CASE("tokenize --out replaces no file of another tokenizer, and keeps a model's tokens") {
   const Pretrained shop;
   const Words save = {"tokenize", "--model", "m", "--prompt", "", "--out"};
-  for (const std::string name : {"vocab.json", "tokenizer_config.json", "added_tokens.json"}) {
+  for (const std::string name :
+       {"vocab.json", "tokenizer_config.json", "added_tokens.json", "generation_config.json"}) {
     std::filesystem::create_directory(shop / ("has-" + name));
     const std::string theirs = shop.write(concat("has-", name, '/', name), "theirs");
     shop.refuse(save + Words{"has-" + name}, name);
@@ -360,5 +361,11 @@ TEST_CASE("tokenize --out replaces no file of another tokenizer, and keeps a mod
   shop.succeed(save + Words{"copy"});
   CHECK(shop.special("hot butter<|end|>", "copy") == Ids{topping, own_end});
   CHECK(load_bpe(shop / "copy")->end_of_text_id() == pad);
+
+  std::filesystem::create_directory(shop / "bare");
+  shop.write("bare/config.json", "{}");
+  const std::string its_own = shop.write("bare/generation_config.json", "{}");
+  shop.succeed(save + Words{"bare"});
+  CHECK(file_bytes(its_own) == "{}");
 }
 #endif
