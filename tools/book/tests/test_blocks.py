@@ -1,8 +1,9 @@
+import re
 import tempfile
 import unittest
 from pathlib import Path
 
-from tools.book import blocks, commands, links
+from tools.book import ROOT, blocks, commands, links, pages
 from tools.book.results import Results
 
 SOURCE = """int before;
@@ -74,3 +75,10 @@ class Book(unittest.TestCase):
         self.assertEqual(commands.commands_in(text), ["true", "false"])
         self.assertIsNone(commands.run("true", self.root))
         self.assertIn("status 1", commands.run("false | cat", self.root))
+
+    def test_every_nvcc_command_compiles_for_the_gpu_at_hand(self):
+        # Without that, a driver that is older than the toolkit refuses the program.
+        text = "".join(file.read_text() for file in [*pages(ROOT), ROOT / "00_popcorn/first.cu"])
+        shown = re.findall(r"\bnvcc [-\w/=. ]*\.cu\b", text)
+        self.assertGreaterEqual(len(shown), 3)
+        self.assertEqual([line for line in shown if "-arch=native" not in line], [])
