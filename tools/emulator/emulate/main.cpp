@@ -30,10 +30,13 @@ int main(int argc, char** argv) try {
   const bool count = wishes->counts || output.wants_pictures();
   Results results = run_checked(command, wishes->options, count);
   results.exit.out = std::move(printed);
+  if (warns_of_fault(compiled.messages)) {
+    results.unchecked.push_back("The checker cannot see what the compiler warns of above.");
+  }
 
   std::fputs(results.exit.err.c_str(), stderr);
   if (count) show_counts(output, results.kernels);
-  show_verdict(output, results, warns_of_fault(compiled.messages));
+  show_verdict(output, results);
   output.finish();
   if (results.exit.signal == SIGINT) return results.exit.status;
   return !results.findings.empty() || results.exit.timed_out ? 1 : results.exit.status;

@@ -70,7 +70,7 @@ void show_counts(pop::Output& output, const std::vector<KernelCounts>& kernels) 
   for (const std::string& line : pop::lay_out_table(table)) output.note(line);
 }
 
-void show_verdict(pop::Output& output, const Results& results, bool warned) {
+void show_verdict(pop::Output& output, const Results& results) {
   const size_t findings = results.findings.size();
   output.record("device", "emulated");
   output.record("status", results.exit.status);
@@ -99,8 +99,6 @@ void show_verdict(pop::Output& output, const Results& results, bool warned) {
     output.note("The emulator found ", findings, findings == 1 ? " fault." : " faults.");
   } else if (!results.complete()) {
     output.note("The check is not complete. What was checked had no findings.");
-  } else if (warned) {
-    output.note("The checker has no findings, but it cannot see what the compiler warns of above.");
   } else if (results.exit.status != 0) {
     output.note("The program ended with status ", results.exit.status,
                 ", and the checker found no fault.");

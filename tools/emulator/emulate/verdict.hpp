@@ -7,6 +7,6 @@
 namespace pop_emulator {
 
 void show_counts(pop::Output& output, const std::vector<KernelCounts>& kernels);
-void show_verdict(pop::Output& output, const Results& results, bool warned);  // by the compiler
+void show_verdict(pop::Output& output, const Results& results);
 
 }  // namespace pop_emulator

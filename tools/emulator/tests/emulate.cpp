@@ -53,7 +53,9 @@ void check_messages(const std::string& compiler) {
       "  *p = sum;\n"
       "}\n"
       "int main() {}\n",
-      {"--compiler", compiler});
+      {"--compiler", compiler, "--json"});
+  CHECK(has(unset.text("unchecked/0"), "what the compiler warns of"));
+  CHECK(has(unset.err, "The check is not complete"));
   CHECK(has(unset.err, ": warning: "));
   CHECK(has(unset.err, "uninitialized"));
   CHECK(!has(unset.err, "found no fault"));
