@@ -3,8 +3,7 @@
 // Anything else is refused by an InputError that says where the trouble is and how to convert.
 #pragma once
 
-#include <cstdio>
-#include <memory>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -20,9 +19,15 @@ enum class Reading {
 // The whole file. It may be empty; only the caller knows how much it needs.
 std::string read_text(const std::string& path, Reading reading = Reading::tidy);
 
-// The same, a piece at a time, for a file of any size or a pipe.
+// What Reading::tidy makes of a text in UTF-8 that is at hand: no mark, and \n for every line end.
+std::string tidied(std::string text);
+
+// read_text(), a piece at a time, for a file of any size or a pipe.
 class TextReader {
  public:
+  using Source = std::function<size_t(char* bytes, size_t count)>;  // gives fewer only at the end
+
+  TextReader(std::string name, Source source, Reading reading, size_t piece_bytes);
   explicit TextReader(const std::string& path, Reading reading = Reading::tidy,
                       size_t piece_bytes = 1 << 20);
 
@@ -33,17 +38,16 @@ class TextReader {
   void fetch(size_t count);
   void consume(size_t count);
   size_t from_utf8(std::string& text) const;
-  size_t from_wide(std::string& text) const;
-  void unify_line_ends(std::string& text, size_t from);
+  size_t from_wide(std::string& text);
 
   std::string path_;
   Reading reading_;
   size_t piece_bytes_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Source source_;
   std::string bytes_;  // read, and not yet converted
   size_t offset_ = 0;  // of their first in the file
-  size_t unit_ = 1;    // bytes in a code unit: 1, 2 or 4
-  bool big_endian_ = false, at_end_ = false, after_return_ = false;
+  std::string encoding_ = "UTF-8";
+  bool at_end_ = false, after_return_ = false;
 };
 
 // Where `./course get` puts its downloads: $POP_DATA, or else data/.

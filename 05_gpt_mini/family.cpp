@@ -6,7 +6,6 @@
 #include "05_gpt_mini/huggingface/config_json.hpp"
 #include "05_gpt_mini/parallel/recompute.hpp"
 #include "05_gpt_mini/shards/dataset.hpp"
-#include "05_gpt_mini/shards/documents.hpp"
 
 namespace pop {
 namespace {
@@ -93,6 +92,11 @@ std::unique_ptr<Tokenizer> GptFamily::make_tokenizer(const std::string& kind, in
                                                      Corpus& corpus) const {
   if (holds_shards(corpus)) {  // their ids are fixed already, whatever the preset would like
     if (merges_.empty() && has_bpe(corpus.path())) return load_bpe(corpus.path());
+    if (merges_.empty() && kind != "gpt2" && has_bare_shards(corpus.path())) {
+      throw InputError(corpus.name(),
+                       " has ids with no header, as nanoGPT writes them. Say whose they are: ",
+                       "--tokenizer gpt2, or --merges FILE");
+    }
     return gpt2_tokenizer(merges_);
   }
   if (kind == "gpt2") return with_flags(gpt2_tokenizer(merges_));
@@ -124,25 +128,25 @@ std::optional<int64_t> GptFamily::fixed_vocabulary(const std::string& kind) cons
 
 Dataset GptFamily::open_data(Corpus& corpus, const Tokenizer& tokenizer,
                              const DataRequest& request) const {
-  if (holds_shards(corpus) && allow_special_) {
+  if (!holds_shards(corpus)) {
+    if (request.hold_out && tokenizer.kind() != "gpt2" && !corpus.is_story() &&
+        corpus.text().find(end_of_text_mark) != std::string::npos) {
+      corpus.output().note(end_of_text_mark, " in ", corpus.name(), " is text. If it separates ",
+                           "documents, use --tokenizer bpe and --allow-special.");
+    }
+    return Family::open_data(corpus, tokenizer, request);
+  }
+  if (allow_special_) {
     throw InputError(corpus.name(),
                      " holds tokens, and no text: give --allow-special to `prepare`");
   }
-  if (holds_shards(corpus)) return shard_dataset(corpus.path(), tokenizer, request);
-  if (!corpus.is_story() && is_json_lines(corpus.path())) {
-    corpus.output().note(corpus.name(), " is read as plain text, with its braces and keys. For ",
-                         "its documents alone, make shards of it with `prepare`.");
-  } else if (const std::string special =
-                 corpus.is_story() ? "" : tokenizer.special_in(corpus.text());
-             !special.empty()) {
-    corpus.output().note(special, " in ", corpus.name(),
-                         " is text. --allow-special makes it the token.");
-  } else if (tokenizer.kind() != "gpt2" && !corpus.is_story() &&
-             corpus.text().find(end_of_text_mark) != std::string::npos) {
-    corpus.output().note(end_of_text_mark, " in ", corpus.name(), " is text. If it separates ",
-                         "documents, use --tokenizer bpe and --allow-special.");
+  corpus.options().expect_unused("shards");
+  for (const std::string& file : shard_paths(corpus.path())) corpus.output().reads(file);
+  if (const Paths others = documents_in(corpus.path()); !others.empty()) {
+    corpus.output().say("The shards are the data, and not the text beside them, such as ",
+                        others[0]);
   }
-  return Family::open_data(corpus, tokenizer, request);
+  return shard_dataset(corpus.path(), tokenizer, request, corpus.options().version);
 }
 
 }  // namespace pop

@@ -1,7 +1,12 @@
+#include <iconv.h>
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <cstdint>
+#include <cstdio>
 #include <cstring>
+#include <memory>
+#include <utility>
 
 #include "01_embedding/text.hpp"
 #include "01_embedding/text/utf8.hpp"
@@ -14,15 +19,14 @@ using namespace std::string_view_literals;
 
 struct Mark {
   std::string_view bytes;
-  int unit;
-  bool big_endian;
+  const char* encoding;  // as iconv names it
 };
 
-constexpr Mark marks[] = {{"\xef\xbb\xbf"sv, 1, false},
-                          {"\xff\xfe\0\0"sv, 4, false},
-                          {"\0\0\xfe\xff"sv, 4, true},
-                          {"\xff\xfe"sv, 2, false},
-                          {"\xfe\xff"sv, 2, true}};
+constexpr Mark marks[] = {{"\xef\xbb\xbf"sv, "UTF-8"},
+                          {"\xff\xfe\0\0"sv, "UTF-32LE"},
+                          {"\0\0\xfe\xff"sv, "UTF-32BE"},
+                          {"\xff\xfe"sv, "UTF-16LE"},
+                          {"\xfe\xff"sv, "UTF-16BE"}};
 
 // Files that people mistake for text, by how they begin.
 struct Format {
@@ -31,39 +35,64 @@ struct Format {
 
 constexpr Format formats[] = {
     {"%PDF-"sv, "a PDF. Extract its text first, as with pdftotext"},
-    {"PK\3\4"sv, "a ZIP archive or an office document. Unpack it, or save it as plain text"},
-    {"\xd0\xcf\x11\xe0"sv, "an office document. Save it as plain text"},
+    {"PK\3\4"sv, "a ZIP archive or an office document. Unpack it, or save it as plain text or CSV"},
+    {"\xd0\xcf\x11\xe0"sv, "an office document. Save it as plain text or CSV"},
     {"{\\rtf"sv, "rich text (RTF). Save it as plain text"},
     {"\x1f\x8b"sv, "compressed. Unpack it with gunzip"},
     {"\x28\xb5\x2f\xfd"sv, "compressed. Unpack it with unzstd"},
+    {"\xfd\x37zXZ"sv, "compressed. Unpack it with unxz"},
+    {"BZh91AY&SY"sv, "compressed. Unpack it with bunzip2"},
     {"PAR1\x15"sv, "a Parquet table. Export its text as JSON Lines or plain text"},
     {"version https://git-lfs"sv, "a Git LFS pointer. Fetch the real file with git lfs pull"}};
 
 constexpr size_t telling_bytes = 32;  // enough for any mark or format above
 
+// \r\n and \r become \n, even where a piece ends between the two.
+void unify_line_ends(std::string& text, size_t from, bool& after_return) {
+  if (!after_return && text.find('\r', from) == std::string::npos) return;
+  size_t kept = from;
+  for (size_t i = from; i < text.size(); ++i) {
+    const char byte = text[i];
+    if (byte != '\n' || !after_return) text[kept++] = byte == '\r' ? '\n' : byte;
+    after_return = byte == '\r';
+  }
+  text.resize(kept);
+}
+
+TextReader::Source file_source(const std::string& path) {
+  std::FILE* opened = std::fopen(path.c_str(), "rb");
+  if (!opened) throw InputError("cannot read ", path, ": ", std::strerror(errno));
+  const std::shared_ptr<std::FILE> file(opened, [](std::FILE* each) { std::fclose(each); });
+  struct stat status;
+  if (fstat(fileno(opened), &status) == 0 && S_ISDIR(status.st_mode)) {
+    throw InputError(path, " is a folder. Name a text file in it, or join its files with cat");
+  }
+  return [file, path](char* bytes, size_t count) {
+    const size_t got = std::fread(bytes, 1, count, file.get());
+    if (std::ferror(file.get())) throw InputError("cannot read ", path, ": ", std::strerror(errno));
+    return got;
+  };
+}
+
 }  // namespace
 
 TextReader::TextReader(const std::string& path, Reading reading, size_t piece_bytes)
-    : path_(path),
+    : TextReader(path, file_source(path), reading, piece_bytes) {}
+
+TextReader::TextReader(std::string name, Source source, Reading reading, size_t piece_bytes)
+    : path_(std::move(name)),
       reading_(reading),
       piece_bytes_(piece_bytes),
-      file_(std::fopen(path.c_str(), "rb"), &std::fclose) {
+      source_(std::move(source)) {
   expect(piece_bytes > 0, "a file cannot be read in pieces of no bytes");
-  if (!file_) throw InputError("cannot read ", path, ": ", std::strerror(errno));
-  struct stat status;
-  if (fstat(fileno(file_.get()), &status) == 0 && S_ISDIR(status.st_mode)) {
-    throw InputError(path, " is a folder. Name a text file in it, or join its files with cat");
-  }
-
   fetch(telling_bytes);
   for (const Format& format : formats) {
-    if (starts_with(bytes_, format.bytes)) throw InputError(path, " is ", format.advice);
+    if (starts_with(bytes_, format.bytes)) throw InputError(path_, " is ", format.advice);
   }
   for (const Mark& mark : marks) {
     if (!starts_with(bytes_, mark.bytes)) continue;
-    unit_ = mark.unit;
-    big_endian_ = mark.big_endian;
-    if (unit_ > 1 || reading == Reading::tidy) consume(mark.bytes.size());
+    encoding_ = mark.encoding;
+    if (encoding_ != "UTF-8" || reading == Reading::tidy) consume(mark.bytes.size());
     break;
   }
 }
@@ -72,8 +101,8 @@ bool TextReader::read(std::string& text) {
   fetch(piece_bytes_);
   if (bytes_.empty()) return !at_end_;
   const size_t start = text.size();
-  consume(unit_ == 1 ? from_utf8(text) : from_wide(text));
-  if (reading_ == Reading::tidy) unify_line_ends(text, start);
+  consume(encoding_ == "UTF-8" ? from_utf8(text) : from_wide(text));
+  if (reading_ == Reading::tidy) unify_line_ends(text, start, after_return_);
   return true;
 }
 
@@ -81,8 +110,7 @@ void TextReader::fetch(size_t count) {
   if (at_end_) return;
   const size_t held = bytes_.size();
   bytes_.resize(held + count);
-  const size_t got = std::fread(&bytes_[held], 1, count, file_.get());
-  if (std::ferror(file_.get())) throw InputError("cannot read ", path_, ": ", std::strerror(errno));
+  const size_t got = source_(&bytes_[held], count);
   bytes_.resize(held + got);
   at_end_ = got < count;
 }
@@ -110,49 +138,36 @@ size_t TextReader::from_utf8(std::string& text) const {
   return valid;
 }
 
-size_t TextReader::from_wide(std::string& text) const {
-  const auto unit_at = [&](size_t at) {
-    char32_t unit = 0;
-    for (size_t i = 0; i < unit_; ++i) {
-      unit = unit << 8 | static_cast<unsigned char>(bytes_[at + (big_endian_ ? i : unit_ - 1 - i)]);
-    }
-    return unit;
-  };
-  const auto damaged = [&](size_t at) {
-    const int bits = 8 * static_cast<int>(unit_);
-    return InputError(path_, " is not valid UTF-", bits, " text at byte offset ", offset_ + at,
-                      ". Convert what can be saved: iconv -c -f UTF-", bits, " -t UTF-8");
-  };
-
-  size_t at = 0;
-  while (at + unit_ <= bytes_.size()) {
-    char32_t code = unit_at(at);
-    size_t length = unit_;
-    if (unit_ == 2 && code >> 10 == 0xd800 >> 10) {  // the first of a pair of surrogates
-      if (at + 4 > bytes_.size()) break;
-      const char32_t second = unit_at(at + 2);
-      if (second >> 10 != 0xdc00 >> 10) throw damaged(at);
-      code = 0x10000 + ((code & 0x3ff) << 10 | (second & 0x3ff));
-      length = 4;
-    }
-    if (code == 0 || code > 0x10ffff || code >> 11 == 0xd800 >> 11) throw damaged(at);
-    utf8::append(text, code);
-    at += length;
+size_t TextReader::from_wide(std::string& text) {
+  const iconv_t converter = iconv_open("UTF-8", encoding_.c_str());
+  if (reinterpret_cast<intptr_t>(converter) == -1) {
+    throw InputError(path_, " is ", encoding_, ", which this system cannot read. Save it as UTF-8");
   }
-  if (at < bytes_.size() && at_end_) throw damaged(at);
-  return at;
+  std::string converted(2 * bytes_.size(), '\0');
+  char *from = bytes_.data(), *to = converted.data();
+  size_t left = bytes_.size(), room = converted.size();
+  const bool invalid = iconv(converter, &from, &left, &to, &room) != 0 && errno == EILSEQ;
+  iconv_close(converter);
+  converted.resize(converted.size() - room);
+
+  const std::string name = encoding_.substr(0, 6);  // without its byte order
+  const size_t unit = name == "UTF-16" ? 2 : 4;
+  size_t used = 0;  // as far as a NUL, which no text has
+  while (used < bytes_.size() - left && bytes_.compare(used, unit, "\0\0\0", unit) != 0)
+    used += unit;
+  if (invalid || used < bytes_.size() - left || (left > 0 && at_end_)) {
+    throw InputError(path_, " is not valid ", name, " text at byte offset ", offset_ + used,
+                     ". Convert what can be saved: iconv -c -f ", name, " -t UTF-8");
+  }
+  text += converted;
+  return used;
 }
 
-// \r\n and \r become \n, even where a piece ends between the two.
-void TextReader::unify_line_ends(std::string& text, size_t from) {
-  if (!after_return_ && text.find('\r', from) == std::string::npos) return;
-  size_t kept = from;
-  for (size_t i = from; i < text.size(); ++i) {
-    const char byte = text[i];
-    if (byte != '\n' || !after_return_) text[kept++] = byte == '\r' ? '\n' : byte;
-    after_return_ = byte == '\r';
-  }
-  text.resize(kept);
+std::string tidied(std::string text) {
+  if (starts_with(text, marks[0].bytes)) text.erase(0, marks[0].bytes.size());
+  bool after_return = false;
+  unify_line_ends(text, 0, after_return);
+  return text;
 }
 
 std::string read_text(const std::string& path, Reading reading) {

@@ -3,41 +3,55 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <nlohmann/json.hpp>
 
-#include "01_embedding/text.hpp"
-#include "03_training_loop/files/json_lines.hpp"
+#include "03_training_loop/commands/dataset.hpp"
+#include "03_training_loop/data/data_file.hpp"
 
 namespace pop {
 namespace {
 
+using nlohmann::json;
+
 // Some copies of HellaSwag give the label as text, and a table's export may write 2 as 2.0.
-int64_t read_label(const Json& label, int64_t endings) {
-  const std::string written = label.is_text() ? label.text() : label.dump();
+int64_t read_label(const json& label, int64_t endings, const std::string& place) {
+  const std::string written = label.is_string() ? label.get<std::string>() : label.dump();
   for (int64_t i = 0; i < endings; ++i) {
     if (written == concat(i) || written == concat(i, ".0")) return i;
   }
-  throw InputError(label.origin(), " should be the number of the right ending, from 0 to ",
+  throw InputError(place, ": \"label\" should be the number of the right ending, from 0 to ",
                    endings - 1);
 }
 
-Question read_question(const Json& json, const Tokenizer& tokenizer, int64_t longest) {
-  std::vector<int> context = tokenizer.encode(json["ctx"].text());
-  if (context.empty()) context.push_back(tokenizer.empty_prompt_id());
+Question read_question(const json& row, const std::string& place, const Tokenizer& tokenizer,
+                       int64_t longest) {
+  for (const char* key : {"ctx", "endings", "label"}) {
+    if (!row.contains(key)) throw InputError(place, " lacks \"", key, '"');
+  }
+  const json& endings = row["endings"];
+  const auto is_text = [](const json& value) { return value.is_string(); };
+  if (!is_text(row["ctx"])) throw InputError(place, ": \"ctx\" should be text");
+  if (!endings.is_array() || endings.size() < 2 ||
+      !std::all_of(endings.begin(), endings.end(), is_text)) {
+    throw InputError(place, " needs at least two endings, as a list of texts");
+  }
 
+  std::vector<int> context = tokenizer.encode(row["ctx"].get<std::string>());
+  if (context.empty()) context.push_back(tokenizer.empty_prompt_id());
   Question question;
-  for (const Json& text : json["endings"].items()) {
-    const std::vector<int> ending = tokenizer.encode_rest(" " + text.text());
+  for (const json& text : endings) {
+    const std::vector<int> ending = tokenizer.encode_rest(" " + text.get<std::string>());
     const int64_t size = ending.size();
     if (size == 0 || size > longest) {
-      throw InputError(text.origin(), " has ", size, " tokens, and it needs from 1 to ", longest);
+      throw InputError(place, " has an ending of ", size, " tokens, and each needs from 1 to ",
+                       longest);
     }
     const int64_t given = std::min<int64_t>(context.size(), longest + 1 - size);
     Example example = {{context.end() - given, context.end()}, given};
     example.ids.insert(example.ids.end(), ending.begin(), ending.end());
     question.endings.push_back(std::move(example));
   }
-  if (question.endings.size() < 2) throw InputError(json.origin(), " needs at least two endings");
-  question.label = read_label(json["label"], question.endings.size());
+  question.label = read_label(row["label"], question.endings.size(), place);
   return question;
 }
 
@@ -50,10 +64,20 @@ bool is_lowest(const std::vector<double>& losses, int64_t index) {
 std::vector<Question> read_questions(const std::string& path, const Tokenizer& tokenizer,
                                      int64_t longest) {
   std::vector<Question> questions;
-  for_each_json_line(read_text(find_data(path)), path, 1, [&](const Json& line) {
-    questions.push_back(read_question(line, tokenizer, longest));
-  });
+  DataFile(find_data(path), "json")
+      .read_rows({"ctx", "endings", "label"}, [&](const json& row, const std::string& place) {
+        questions.push_back(read_question(row, place, tokenizer, longest));
+      });
   if (questions.empty()) throw InputError(path, " has no questions");
+
+  double unknown = 0, all = 0;
+  for (const Question& question : questions) {
+    for (const Example& ending : question.endings) {
+      unknown += std::count(ending.ids.begin(), ending.ids.end(), tokenizer.unknown_id());
+      all += ending.ids.size();
+    }
+  }
+  expect_mostly_known(unknown / all, path);
   return questions;
 }
 

@@ -1,5 +1,5 @@
 // Multiple choice, for a model that can only continue a text: it picks the ending that surprises it
-// least. A file has one question on each line, in the layout of the HellaSwag benchmark:
+// least. A file has one question in each row, in the layout of the HellaSwag benchmark:
 //
 //   {"ctx": "She opened the", "endings": ["door.", "cloud."], "label": 0}
 #pragma once

@@ -1,22 +1,17 @@
 #include "03_training_loop/commands/dataset.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
+#include <utility>
 
 #include "01_embedding/story.hpp"
-#include "01_embedding/text.hpp"
 #include "03_training_loop/evaluate.hpp"
 #include "03_training_loop/files/checkpoint.hpp"
+#include "03_training_loop/operations/cross_entropy.hpp"
 
 namespace pop {
 namespace {
 
 using Ids = std::vector<int>;
-
-// The same stories for every run, whatever its seed, so that losses can be compared.
-Ids training_stories() { return story_ids(1, 1'000'000); }
-Ids validation_stories() { return story_ids(2, 10'000); }
 
 Ids joined(Ids first, const Ids& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -49,93 +44,158 @@ std::unique_ptr<BatchSource> padded(const std::vector<Ids>& sentences, int64_t l
   return padded_examples(std::move(examples), length);
 }
 
-void expect_enough(const Corpus& corpus, int64_t tokens, const DataRequest& request) {
-  int64_t needed = 2;  // one to read and one to predict
-  if (request.hold_out) {
-    // Nine tenths must fill one window, and the last tenth must have two tokens.
-    needed = std::max<int64_t>(request.by_sentence ? 0 : ((request.length + 1) * 10 + 8) / 9, 11);
+// "Something that I do not know" is an easy guess where that is common, and would flatter a model.
+class KnownTargets : public BatchSource {
+ public:
+  KnownTargets(std::unique_ptr<BatchSource> all, int unknown)
+      : all_(std::move(all)), unknown_(unknown) {}
+  int64_t length() const override { return all_->length(); }
+  int64_t sequences() const override { return all_->sequences(); }
+  void read(int* ids, int* targets, int64_t index) const override {
+    all_->read(ids, targets, index);
+    std::replace(targets, targets + length(), unknown_, masked);
   }
+
+ private:
+  std::unique_ptr<BatchSource> all_;
+  int unknown_;
+};
+
+void expect_enough(const std::string& what, int64_t tokens, int64_t needed,
+                   const std::string& why = "") {
   if (tokens >= needed) return;
-  throw InputError(corpus.name(), " has ", with_commas(tokens), " tokens, and at least ",
-                   with_commas(needed), " are needed",
-                   request.hold_out ? concat(" for a --context of ", request.length,
-                                             " with a tenth held out for validation")
-                                    : "");
+  throw InputError(what, " has ", with_commas(tokens), " tokens, and at least ",
+                   with_commas(needed), " are needed", why);
 }
 
-// The text, its ids and their copies take up to a dozen bytes for each byte of the file.
-void expect_room_for(const std::string& path) {
-  struct stat file;
-  const int64_t free = Context().free_bytes();
-  if (stat(path.c_str(), &file) != 0 || file.st_size <= free / 12) return;
-  throw InputError(path, " has ", in_bytes(file.st_size), ", too much to encode in the ",
-                   in_bytes(free), " of memory that are free. Take a part of it, or make shards ",
-                   "for a GPT with ./course run 05 prepare");
+struct Parts {
+  Ids training, validation;
+};
+
+// `window` is the fewest tokens that the training part may have.
+Parts hold_out(Corpus& corpus, const Tokenizer& tokenizer, bool story, int64_t window) {
+  const std::string why = window > 0 ? concat(" for a --context of ", window - 1) : "";
+  const std::string training_split = concat("the training split of ", corpus.name());
+  Parts parts;
+  parts.training = story ? story_split(Split::train) : corpus.encode(Split::train, tokenizer);
+  const int64_t tokens = parts.training.size();
+  if (story || corpus.has(Split::val)) {
+    expect_enough(training_split, tokens, std::max<int64_t>(window, 2), why);
+    parts.validation = story ? story_split(Split::val) : corpus.encode(Split::val, tokenizer);
+    return parts;
+  }
+
+  // Nine tenths must fill one window, and the last tenth must have two tokens.
+  expect_enough(corpus.name(), tokens, std::max<int64_t>((window * 10 + 8) / 9, 11),
+                why + " with a tenth held out for validation");
+  const int64_t cut =
+      corpus.options().version == 1 ? tokens * 9 / 10 : tokens - tokens_to_hold_out(tokens);
+  parts.validation.assign(parts.training.begin() + cut, parts.training.end());
+  parts.training.resize(cut);
+  return parts;
+}
+
+// `validation` is the split. The training part comes with it only where it had to be read anyway.
+Parts to_score(Corpus& corpus, const Tokenizer& tokenizer, bool story, const std::string& split) {
+  const auto encode = [&](Split which) { return corpus.encode(which, tokenizer); };
+  if (split == "all" && story)
+    return {{}, joined(story_split(Split::train), story_split(Split::val))};
+  if (split == "all") return {{}, corpus.encode_all(tokenizer)};
+  if (split == "test") return {{}, encode(Split::test)};
+  if (corpus.has(Split::val)) return {{}, encode(split == "val" ? Split::val : Split::train)};
+  Parts parts = hold_out(corpus, tokenizer, story, 0);
+  return split == "val" ? std::move(parts) : Parts{{}, std::move(parts.training)};
+}
+
+void describe(Dataset& dataset, Corpus& corpus, const Tokenizer& tokenizer, const Parts& parts) {
+  const auto& [training, validation] = parts;
+  const int64_t tokens = training.size() + validation.size();
+  std::string& text = dataset.description;
+  text = concat(corpus.name(), corpus.is_story() ? " (synthetic)" : "", ": ");
+  if (corpus.documents() > 1) text += concat(with_commas(corpus.documents()), " documents, ");
+  text += concat(with_commas(tokens), " tokens");
+  if (!training.empty()) text += concat(", ", with_commas(validation.size()), " of them held out");
+
+  const int unknown_id = tokenizer.unknown_id();
+  const int64_t unknown = std::count(training.begin(), training.end(), unknown_id) +
+                          std::count(validation.begin(), validation.end(), unknown_id);
+  dataset.unknown_share = 1.0 * unknown / tokens;
+  if (unknown == 0) return;
+  text += concat("; ", with_commas(unknown), " (", significant(100 * dataset.unknown_share, 2),
+                 "%) are not in the vocabulary, and are not scored");
+  if (std::any_of(validation.begin() + 1, validation.end(),
+                  [&](int id) { return id != unknown_id; })) {
+    return;
+  }
+  expect_mostly_known(dataset.unknown_share, corpus.name());
+  throw InputError("the held-out part of ", corpus.name(), " has no token that is in the ",
+                   "vocabulary, so there is nothing to score. Use more text, or other tokens");
 }
 
 }  // namespace
 
-Corpus::Corpus(Output& output, std::string name) : output_(output), name_(std::move(name)) {}
-
-std::string Corpus::path() const { return find_data(name_); }
-
-const std::string& Corpus::text() {
-  if (!text_ && is_story()) {
-    text_ = story_tokenizer()->decode(joined(training_stories(), validation_stories()));
+std::string split_to_score(const DataRequest& request, const std::string& data, bool has_val,
+                           bool has_test) {
+  if (request.split == "test" && !has_test) {
+    throw InputError(data, " has no test split beside others. Use --split val or --split all");
   }
-  if (!text_) {
-    expect_room_for(path());
-    text_ = read_text(path());
-  }
-  return *text_;
+  if (!request.split.empty()) return request.split;
+  return has_val ? "val" : has_test ? "test" : "all";
+}
+
+void expect_mostly_known(double unknown_share, const std::string& data) {
+  if (unknown_share <= 1.0 / 3) return;
+  throw InputError(
+      fixed(100 * unknown_share, 0), "% of the tokens of ", data, " are unknown to ",
+      "the model's vocabulary, and over a third is too many. Use a model with byte-pair ",
+      "tokens, or train a new one on this text");
 }
 
 Dataset text_dataset(Corpus& corpus, const Tokenizer& tokenizer, const DataRequest& request) {
   // The generator's probabilities are those of its own words, so the floor needs its tokenizer.
   const bool story = corpus.is_story() && fingerprint(tokenizer) == fingerprint(*story_tokenizer());
-  Ids training, validation;
-  if (story) {
-    training = training_stories();
-    validation = validation_stories();
-    expect_enough(corpus, training.size(), request);
-  } else {
-    training = tokenizer.encode(corpus.text());
-    expect_enough(corpus, training.size(), request);
-    const size_t cut = training.size() * 9 / 10;
-    validation.assign(training.begin() + cut, training.end());
-    training.resize(cut);
-  }
-  if (!request.hold_out) validation = joined(std::exchange(training, {}), validation);
-
-  Dataset dataset;
-  dataset.fingerprint = fingerprint(training) ^ fingerprint(validation);
-  dataset.description = concat(corpus.name(), corpus.is_story() ? " (synthetic)" : "", ": ",
-                               with_commas(training.size() + validation.size()), " tokens");
-  if (request.hold_out)
-    dataset.description += concat(", ", with_commas(validation.size()), " of them held out");
-  const auto unknown = std::count(training.begin(), training.end(), tokenizer.unknown_id()) +
-                       std::count(validation.begin(), validation.end(), tokenizer.unknown_id());
-  if (unknown > 0)
-    dataset.description += concat("; ", with_commas(unknown), " are not in the vocabulary");
-
   const int64_t length = request.length;
+  Dataset dataset;
+  if (!request.hold_out) {
+    dataset.split =
+        split_to_score(request, corpus.name(), corpus.has(Split::val), corpus.has(Split::test));
+  }
+  Parts parts = request.hold_out
+                    ? hold_out(corpus, tokenizer, story, request.by_sentence ? 0 : length + 1)
+                    : to_score(corpus, tokenizer, story, dataset.split);
+  auto& [training, validation] = parts;
+  corpus.report(tokenizer);
+  expect_enough(  // one to read and one to predict
+      dataset.split == "all" ? corpus.name()
+                             : concat("the ", dataset.split, " split of ", corpus.name()),
+      validation.size(), 2);
+  dataset.fingerprint = fingerprint(training) ^ fingerprint(validation);
+  describe(dataset, corpus, tokenizer, parts);
+
+  const bool by_sentence = request.by_sentence && dataset.split != "all";
   const auto sentences = [&](const Ids& ids) {
     return story ? story_sentences(ids) : lines(ids, tokenizer.end_of_text_id());
   };
   const auto in_order = [&](const Ids& ids) {
-    return request.by_sentence ? padded(sentences(ids), length) : consecutive_windows(ids, length);
+    return by_sentence ? padded(sentences(ids), length) : consecutive_windows(ids, length);
   };
   dataset.validation = in_order(validation);
-  if (!request.hold_out) return dataset;
+  if (dataset.unknown_share > 0) {
+    dataset.validation =
+        std::make_unique<KnownTargets>(std::move(dataset.validation), tokenizer.unknown_id());
+  }
+  if (training.empty()) return dataset;
 
-  dataset.training = in_order(training);
-  dataset.baseline =
-      bigram_loss(*dataset.training, *dataset.validation, tokenizer.vocabulary_size());
-  if (!request.by_sentence)
+  std::unique_ptr<BatchSource> counted = in_order(training);
+  dataset.baseline = bigram_loss(*counted, *dataset.validation, tokenizer.vocabulary_size());
+  if (request.hold_out && by_sentence) dataset.training = std::move(counted);
+  if (request.hold_out && !by_sentence) {
+    counted.reset();
     dataset.training = random_windows(std::move(training), length, request.seed);
+  }
 
-  if (story && !request.by_sentence) dataset.floor = story_floor(validation, length);
-  if (story && request.by_sentence) {
+  if (story && !by_sentence) dataset.floor = story_floor(validation, length);
+  if (story && by_sentence) {
     const std::vector<Ids> all = sentences(validation);
     const bool none_cut = dataset.validation->sequences() == static_cast<int64_t>(all.size());
     if (none_cut) dataset.floor = story_floor(all);

@@ -1,4 +1,5 @@
 // `sample`: a stored model continues a prompt, and its text appears as it is made.
+#include <algorithm>
 #include <cstdio>
 
 #include "01_embedding/text/utf8.hpp"
@@ -50,6 +51,13 @@ class Conversation {
       run_.note(in_quotes(special), " in the prompt is text. --allow-special makes it the token.");
     }
     const std::vector<int> ids = tokenizer_.encode(prompt);
+    // A few have just been named. Past that, a reader would take the text for an answer.
+    if (const size_t unknown = std::count(ids.begin(), ids.end(), tokenizer_.unknown_id());
+        unknown > 8 && 2 * unknown > ids.size()) {
+      throw InputError(
+          fixed(100.0 * unknown / ids.size(), 0), "% of the prompt's tokens are unknown ",
+          "to the model, so it cannot go on from it. Use words from its training text");
+    }
     for (int64_t sample = 0; sample < flags_.samples; ++sample) {
       const int64_t cut = sampler_.start(ids);
       if (sample == 0 && cut > 0) {

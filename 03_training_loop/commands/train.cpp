@@ -5,6 +5,7 @@
 #include "03_training_loop/commands/stored_model.hpp"
 #include "03_training_loop/commands/train_settings.hpp"
 #include "03_training_loop/commands/training_run.hpp"
+#include "03_training_loop/data/bytes.hpp"
 #include "03_training_loop/sampler.hpp"
 
 namespace pop {
@@ -30,10 +31,11 @@ class Train {
     choose_settings();
     refuse_idle_flags();
     if (saved_ && saves() && !flags_.plan) folder_.emplace(flags_.resume);
-    Corpus corpus(run_, settings_.data);
-    if (!corpus.is_story() && !flags_.plan && !disk::is_folder(corpus.path())) {
-      run_.reads(corpus.path());
+    if (saved_ && flags_.data.empty() && is_pipe(settings_.data)) {
+      throw InputError("the run in ", flags_.resume,
+                       " read its data from a pipe: give the same again, with --data");
     }
+    Corpus corpus(run_, settings_.data, settings_.reading);
     choose_model(corpus);
     const int64_t length = settings_.architecture.context;
     if (flags_.plan)
@@ -164,9 +166,11 @@ class Train {
       throw InputError(corpus.name(), " is not the data that the run in ", flags_.resume,
                        " was trained on. To train its model on other data, use --model");
     }
-    const bool by_name = corpus.is_story() || !path_exists(corpus.name());
+    if (fine_tuning()) expect_mostly_known(dataset.unknown_share, corpus.name());
+    const bool piped = !corpus.is_story() && is_pipe(corpus.path());
+    const bool by_name = corpus.is_story() || (!piped && !path_exists(corpus.name()));
     public_name_ = by_name ? corpus.name() : "";
-    if (!corpus.is_story()) settings_.data = disk::absolute(corpus.path());
+    if (!corpus.is_story()) settings_.data = piped ? "-" : disk::absolute(corpus.path());
     return dataset;
   }
 
@@ -202,8 +206,10 @@ class Train {
     folder_.emplace(flags_.out.empty() ? new_run_folder(family_, settings_.name) : flags_.out);
     Json notes;  // what `eval` needs to cut a text as this run does
     notes.set("by_sentence", settings_.by_sentence).set("context", settings_.architecture.context);
-    if (!public_name_.empty()) notes.set("data", public_name_);
+    notes.set("data_fingerprint", concat(dataset.fingerprint));
     if (tokenizer_->allows_special()) notes.set("allow_special", true);
+    save_reading(notes, settings_.reading);
+    if (!public_name_.empty()) notes.set("data", public_name_);
     const std::string run = concat(context_->seed(), ' ', dataset.fingerprint,
                                    settings_.what_is_learned().dump(), model_->config().dump());
     notes.set("run_id", concat(fingerprint(run)));

@@ -92,10 +92,21 @@ std::optional<Value> given(const std::map<std::string, std::optional<Value>>& fl
 
 }  // namespace
 
+void save_reading(Json& json, const DataOptions& reading) {
+  json.set("reading", reading.version).set("key", reading.key).set("format", reading.format);
+}
+
+DataOptions saved_reading(const Json& json) {
+  if (!json.has("reading")) return {"", "", 1};
+  return {json["key"].text(), json["format"].text(),
+          static_cast<int>(json["reading"].integer(1, DataOptions().version))};
+}
+
 Json TrainSettings::to_json() const {
   Json json;
   json.set("preset", name).set("data", data).set("tokenizer", tokenizer);
   json.set("optimizer", recipe.optimizer).set("by_sentence", by_sentence);
+  save_reading(json, reading);
   TrainSettings copy = *this;
   for (const Number& number : numbers_of(copy)) {
     if (number.whole) json.set(number.key, *number.whole);
@@ -120,6 +131,7 @@ TrainSettings TrainSettings::from(const Json& json) {
   TrainSettings s;
   s.name = json["preset"].text();
   s.data = json["data"].text();
+  s.reading = saved_reading(json);
   s.tokenizer = json["tokenizer"].text();
   s.recipe.optimizer = json["optimizer"].text();
   s.by_sentence = json["by_sentence"].boolean();
@@ -139,7 +151,7 @@ void TrainFlags::add_to(Flags& flags, Family& family) {
   flags
       .choose("--preset", preset,
               "Sizes and a recipe, which other flags override; the first by default", presets)
-      .add("--data", data, "A text file, or the name of a download; by default the story")
+      .add("--data", data, "A file, a folder or a download, or - for a pipe; by default the story")
       .choose("--tokenizer", tokenizer, "What a token is", family.tokenizers())
       .choose("--optimizer", optimizer, "How weights are updated", {"adamw", "sgd"})
       .add("--out", out, "The folder for the checkpoint; by default a new one under runs/")
@@ -155,6 +167,7 @@ void TrainFlags::add_to(Flags& flags, Family& family) {
     const Number& n = numbers[i];
     if (i == everyday) {
       family.add_flags("train", flags);
+      reading.add_to(flags);
       flags.advanced();
     }
     if (n.whole) flags.add(flag_for(n.key), whole[n.key], n.help, n.low, n.high);
@@ -166,6 +179,8 @@ void TrainFlags::add_to(Flags& flags, Family& family) {
 
 TrainSettings TrainFlags::applied_to(TrainSettings s) const {
   if (!data.empty()) s.data = data;
+  if (!reading.key.empty()) s.reading.key = reading.key;
+  if (!reading.format.empty()) s.reading.format = reading.format;
   if (!tokenizer.empty()) s.tokenizer = tokenizer;
   if (!optimizer.empty()) s.recipe.optimizer = optimizer;
   if (given(real, "dropout")) s.architecture.dropout = 0;
@@ -209,7 +224,8 @@ TrainSettings TrainFlags::for_resuming(const TrainSettings& saved) const {
     refuse_change(flag_for(key),
                   in_config || !before.has(key) ? "its model's own" : before[key].dump());
   };
-  for (const char* key : {"preset", "tokenizer", "optimizer"}) expect_unchanged(key, false);
+  for (const char* key : {"preset", "tokenizer", "optimizer", "key"}) expect_unchanged(key, false);
+  if (saved.reading.version == 1) expect_unchanged("format", false);
   for (const Number& n : numbers_of(settings)) {
     if (n.kind == Kind::free || !after.has(n.key)) continue;
     expect_unchanged(n.key, n.kind == Kind::model && saved.name == fine_tuned);

@@ -10,6 +10,7 @@ namespace pop {
 
 struct TrainSettings : Preset {
   std::string data = "story";
+  DataOptions reading;
   int64_t micro_batch = 0;
   int64_t eval_every = 0;  // 0 is ten times in a run
   int64_t save_every = 0;  // 0 is every five minutes
@@ -19,9 +20,14 @@ struct TrainSettings : Preset {
   static TrainSettings from(const Json& json);
 };
 
+// How the data was read, among a run's settings and among its model's notes.
+void save_reading(Json& json, const DataOptions& reading);
+DataOptions saved_reading(const Json& json);
+
 // The flags of `train`. Those that were not given stay empty.
 struct TrainFlags {
   std::string preset, data, tokenizer, optimizer;
+  DataOptions reading;
   std::map<std::string, std::optional<int64_t>> whole;  // by their keys in the saved settings
   std::map<std::string, std::optional<double>> real;
 

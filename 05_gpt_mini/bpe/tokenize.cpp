@@ -6,6 +6,7 @@
 #include "01_embedding/story.hpp"
 #include "01_embedding/text.hpp"
 #include "01_embedding/text/utf8.hpp"
+#include "03_training_loop/data/corpus.hpp"
 #include "05_gpt_mini/bpe/bpe.hpp"
 
 namespace pop {
@@ -14,20 +15,21 @@ namespace {
 struct Options {
   std::optional<std::string> prompt;
   std::string data, tokenizer = "gpt2", merges, model, out;
+  DataOptions reading;
   std::optional<int> vocab_size;
   bool allow_special = false;
 };
 
-std::string read_data(Run& run, const std::string& name, Reading reading) {
-  if (name != "story") return read_text(find_data(name), reading);
+// A tenth of the story that training uses, and another for each seed.
+std::string short_story(Run& run) {
   return story_tokenizer()->decode(story_ids(run.context().seed(), 100'000));
 }
 
-std::unique_ptr<Tokenizer> learn(Run& run, const Options& options) {
+std::unique_ptr<Tokenizer> learn(Run& run, const Options& options, Corpus& corpus) {
   if (options.data.empty()) {
     throw InputError("--tokenizer ", options.tokenizer, " learns from a text: add --data FILE");
   }
-  const std::string text = read_data(run, options.data, Reading::tidy);
+  const std::string text = corpus.is_story() ? short_story(run) : tidied(corpus.text());
   if (text.empty()) throw InputError(options.data, " has 0 characters, and at least 1 is needed");
   const int most = options.vocab_size.value_or(largest_vocabulary);
   if (options.tokenizer == "char") return char_tokenizer(text, most);
@@ -42,12 +44,12 @@ std::unique_ptr<Tokenizer> learn(Run& run, const Options& options) {
   return tokenizer;
 }
 
-std::unique_ptr<Tokenizer> choose_tokenizer(Run& run, const Options& options) {
+std::unique_ptr<Tokenizer> choose_tokenizer(Run& run, const Options& options, Corpus& corpus) {
   const bool learned = options.tokenizer != "gpt2";
   if (learned + !options.merges.empty() + !options.model.empty() > 1) {
     throw InputError("--merges, --model and --tokenizer each name a tokenizer: give only one");
   }
-  if (learned) return learn(run, options);
+  if (learned) return learn(run, options, corpus);
   if (options.vocab_size) {
     throw InputError("--vocab-size is for learning a new vocabulary: add --tokenizer bpe");
   }
@@ -113,26 +115,34 @@ void tokenize(Run& run, const Options& options) {
   }
   std::optional<NewFolder> out;
   if (!options.out.empty()) expect_no_tokenizer(out.emplace(options.out).path());
-  const std::unique_ptr<Tokenizer> tokenizer = choose_tokenizer(run, options);
+  if (options.data.empty()) options.reading.expect_unused("--prompt");
+
+  // Byte pairs can spell any bytes, so they get a file of prose just as it is.
+  const bool bytes = options.model.empty()
+                         ? options.tokenizer == "gpt2" || options.tokenizer == "bpe"
+                         : !has_vocabulary(find_data(options.model));
+  Corpus corpus(run, options.data, options.reading, bytes ? Reading::verbatim : Reading::tidy);
+  const std::unique_ptr<Tokenizer> tokenizer = choose_tokenizer(run, options, corpus);
   if (options.allow_special) tokenizer->allow_special();
-  const bool bytes = tokenizer->unknown_id() < 0;
-  const std::string text =
-      options.prompt ? *options.prompt
-                     : read_data(run, options.data, bytes ? Reading::verbatim : Reading::tidy);
+  std::optional<std::string> text = options.prompt;
+  if (!text && corpus.is_story()) text = short_story(run);
+  if (!text) corpus.read_all();
 
   const double start = seconds_now();
-  const std::vector<int> ids = tokenizer->encode(text);
+  const std::vector<int> ids = text ? tokenizer->encode(*text) : corpus.encode_all(*tokenizer);
   const double seconds = seconds_now() - start;
+  const int64_t size = text ? text->size() : corpus.bytes();
 
-  run.say(with_commas(text.size()), " bytes make ", with_commas(ids.size()),
+  corpus.report(*tokenizer);
+  run.say(with_commas(size), " bytes make ", with_commas(ids.size()),
           " tokens, from a vocabulary of ", with_commas(tokenizer->vocabulary_size()));
-  if (text.size() >= 100'000) {  // or the time says nothing
-    run.say(fixed(1.0 * text.size() / ids.size(), 2), " bytes a token, ",
-            significant(text.size() / seconds / 1e6), " MB a second on one thread");
-    run.record("megabytes_per_second", text.size() / seconds / 1e6);
+  if (size >= 100'000) {  // or the time says nothing
+    run.say(fixed(1.0 * size / ids.size(), 2), " bytes a token, ",
+            significant(size / seconds / 1e6), " MB a second on one thread");
+    run.record("megabytes_per_second", size / seconds / 1e6);
   }
   show(run, *tokenizer, ids, options.prompt ? ids.size() : 24);
-  run.record("bytes", text.size());
+  run.record("bytes", size);
   run.record("tokens", ids.size());
   run.record("vocabulary", tokenizer->vocabulary_size());
   run.record("ids", ids);
@@ -150,12 +160,12 @@ void tokenize(Run& run, const Options& options) {
 
 void add_tokenize_command(Program& program) {
   const auto options = std::make_shared<Options>();
-  program
-      .command(
-          "tokenize", "Show a text's tokens, or learn a vocabulary from it",
-          [options](Run& run) { tokenize(run, *options); }, Program::Uses::host_alone)
-      .add("--prompt", options->prompt, "The text to encode")
-      .add("--data", options->data, "A file to learn from, and to encode if there is no --prompt")
+  Flags& flags = program.command(
+      "tokenize", "Show a text's tokens, or learn a vocabulary from it",
+      [options](Run& run) { tokenize(run, *options); }, Program::Uses::host_alone);
+  flags.add("--prompt", options->prompt, "The text to encode")
+      .add("--data", options->data,
+           "Documents to learn from, and to encode if there is no --prompt")
       .choose("--tokenizer", options->tokenizer, "GPT-2's own, or a kind to learn from --data",
               {"gpt2", "bpe", "char", "word"})
       .add("--merges", options->merges, "A merges.txt or tokenizer.json to use, or its folder")
@@ -164,6 +174,7 @@ void add_tokenize_command(Program& program) {
            largest_vocabulary)
       .add("--out", options->out, "A folder to save the tokenizer in")
       .add("--allow-special", options->allow_special, "Read <|endoftext|> and its like as tokens");
+  options->reading.add_to(flags);
 }
 
 }  // namespace pop

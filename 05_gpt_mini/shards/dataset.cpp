@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
+#include <set>
 
 #include "03_training_loop/classifier_loss.hpp"
 #include "03_training_loop/files/disk.hpp"
@@ -12,7 +14,7 @@
 namespace pop {
 namespace {
 
-constexpr int64_t most_held_out = 5'000'000;  // tokens
+namespace fs = std::filesystem;
 
 struct Stretch {
   std::shared_ptr<const Shard> shard;
@@ -43,6 +45,24 @@ int64_t shuffled(int64_t n, int64_t count, const Random& random) {
   return n;
 }
 // [endregion]
+
+int checked_id(const Shard& shard, int64_t place, int vocabulary) {
+  const int id = shard.tokens()[place];
+  if (id < vocabulary) return id;
+  throw InputError(shard.path(), " has the id ", id, " at position ", place,
+                   ", but the vocabulary has ", vocabulary,
+                   " tokens. Use the tokenizer that it was prepared with");
+}
+
+// With no header, the ids themselves are the only sign that a file is tokens, and whose.
+void check_bare_ids(const Shard& shard, int vocabulary) {
+  if (const fs::path meta = fs::path(shard.path()).replace_filename("meta.pkl");
+      path_exists(meta)) {
+    throw InputError(shard.path(), " has the ids of the characters in ", meta.string(),
+                     ", which is not read. Train on its text, with --tokenizer char");
+  }
+  for (int64_t place = 0; place < shard.size(); ++place) checked_id(shard, place, vocabulary);
+}
 
 // Each stretch is cut into consecutive sequences. With a seed they are for training: shuffled, and
 // all of full length. Without, they come in order, and a stretch's last one is padded.
@@ -78,11 +98,7 @@ class ShardSequences : public BatchSource {
 
  private:
   int token(const Stretch& stretch, int64_t place) const {
-    const int id = stretch.shard->tokens()[stretch.first + place];
-    if (id < vocabulary_) return id;
-    throw InputError(stretch.shard->path(), " has the id ", id, " at position ",
-                     stretch.first + place, ", but the vocabulary has ", vocabulary_,
-                     " tokens. Use the tokenizer that it was prepared with");
+    return checked_id(*stretch.shard, stretch.first + place, vocabulary_);
   }
 
   Stretches stretches_;
@@ -92,19 +108,33 @@ class ShardSequences : public BatchSource {
   std::vector<int64_t> starts_{0};  // the number of each stretch's first sequence
 };
 
-bool named_for_validation(const std::string& path) {
-  std::string words = " " + path.substr(path.rfind('/') + 1);
-  for (char& letter : words) letter = std::isalpha(letter & 0xff) ? letter | 0x20 : ' ';
-  return words.find(" val ") != words.npos || words.find(" validation ") != words.npos;
+bool is_shard_name(const fs::path& path) {
+  return path.extension() == ".bin" && !starts_with(path.filename().string(), ".");
 }
 
-std::vector<std::string> shard_paths(const std::string& path) {
-  std::vector<std::string> paths;
-  if (!disk::is_folder(path)) return ends_with(path, ".bin") ? std::vector{path} : paths;
-  for (const std::string& name : disk::names_in(path)) {
-    if (ends_with(name, ".bin") && name[0] != '.') paths.push_back(path + "/" + name);
+Split split_in_version_1(const fs::path& file) {
+  std::string words = " " + file.filename().string();
+  for (char& letter : words) letter = std::isalpha(letter & 0xff) ? letter | 0x20 : ' ';
+  const bool val = words.find(" val ") != words.npos || words.find(" validation ") != words.npos;
+  return val ? Split::val : Split::train;
+}
+
+BySplit<Stretches> open_shards(const std::string& path, int vocabulary, int version) {
+  BySplit<Stretches> splits;
+  for (const std::string& file : shard_paths(path)) {
+    const auto shard = std::make_shared<const Shard>(file);
+    if (!shard->has_header()) check_bare_ids(*shard, vocabulary);
+    const fs::path name = fs::path(file).lexically_relative(path);
+    const Split split =
+        version == 1 ? split_in_version_1(file) : split_in(*name.begin()).value_or(Split::train);
+    splits[split].push_back({shard, 0, shard->size()});
   }
-  return paths;
+  if (splits[Split::val].empty() || splits[Split::test].empty()) {  // one split alone is no split
+    for (const Split other : {Split::val, Split::test}) {
+      if (splits[Split::train].empty()) splits[Split::train].swap(splits[other]);
+    }
+  }
+  return splits;
 }
 
 // Another tokenizer's ids may all be in range, and would silently stand for other text.
@@ -161,25 +191,55 @@ uint64_t fingerprint(uint64_t hash, const Stretch& stretch) {
 
 }  // namespace
 
+// Those in the folder itself, or else those in its folders train/, val/ and so on.
+Paths shard_paths(const std::string& path) {
+  if (!fs::is_directory(path)) return ends_with(path, ".bin") ? Paths{path} : Paths{};
+  settle_folder(path);
+  std::set<std::string> own, below;
+  std::error_code unreadable;
+  for (const fs::path& entry : fs::directory_iterator(path, unreadable)) {
+    if (is_shard_name(entry)) own.insert(entry);
+    if (!split_in(entry.filename())) continue;
+    for (const fs::path& inner : fs::directory_iterator(entry, unreadable)) {
+      if (is_shard_name(inner)) below.insert(inner);
+    }
+  }
+  if (own.empty()) own = below;
+  return {own.begin(), own.end()};
+}
+
 bool is_shards(const std::string& path) { return !shard_paths(path).empty(); }
 
+bool has_bare_shards(const std::string& path) {
+  const Paths paths = shard_paths(path);
+  return std::any_of(paths.begin(), paths.end(),
+                     [](const auto& file) { return !Shard(file).has_header(); });
+}
+
 Dataset shard_dataset(const std::string& path, const Tokenizer& tokenizer,
-                      const DataRequest& request) {
+                      const DataRequest& request, int version) {
   expect_prepared_with(tokenizer, path);
-  Stretches training, validation;
-  for (const std::string& file : shard_paths(path)) {
-    const auto shard = std::make_shared<const Shard>(file);
-    Stretches& split = !request.hold_out || named_for_validation(file) ? validation : training;
-    split.push_back({shard, 0, shard->size()});
+  BySplit<Stretches> splits = open_shards(path, tokenizer.vocabulary_size(), version);
+  Dataset data;
+  if (!request.hold_out) {
+    data.split =
+        split_to_score(request, path, !splits[Split::val].empty(), !splits[Split::test].empty());
   }
-  if (request.hold_out && (training.empty() || validation.empty())) {
-    if (training.empty()) training.swap(validation);
-    validation = take_end(training, std::min(tokens_in(training) / 10, most_held_out));
+  if (data.split != "all" && splits[Split::val].empty()) {
+    const int64_t tokens = tokens_in(splits[Split::train]);
+    const int64_t held_out = tokens_to_hold_out(tokens);
+    splits[Split::val] =
+        take_end(splits[Split::train], version == 1 ? std::min(held_out, tokens / 10) : held_out);
   }
 
-  Dataset data;
-  for (const Stretches* split : {&training, &validation}) {
-    for (const Stretch& stretch : *split) data.fingerprint = fingerprint(data.fingerprint, stretch);
+  const Stretches training = request.hold_out ? splits[Split::train] : Stretches();
+  Stretches validation;
+  for (const Split split : all_splits) {
+    if (data.split != "all" && data.split != to_string(split)) continue;
+    validation.insert(validation.end(), splits[split].begin(), splits[split].end());
+  }
+  for (const Stretches& split : {training, validation}) {
+    for (const Stretch& stretch : split) data.fingerprint = fingerprint(data.fingerprint, stretch);
   }
   const std::string trained = with_commas(tokens_in(training));
   const std::string held_out = with_commas(tokens_in(validation));

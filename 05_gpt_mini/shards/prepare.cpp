@@ -2,163 +2,190 @@
 
 #include <algorithm>
 #include <exception>
+#include <filesystem>
 #include <set>
 #include <utility>
 
-#include "03_training_loop/files/disk.hpp"
-#include "03_training_loop/files/json_lines.hpp"
+#include "03_training_loop/data/documents.hpp"
+#include "03_training_loop/data/splits.hpp"
 #include "05_gpt_mini/bpe/bpe.hpp"
-#include "05_gpt_mini/shards/documents.hpp"
 #include "05_gpt_mini/shards/shard.hpp"
 
 namespace pop {
 namespace {
 
+namespace fs = std::filesystem;
+
 // So much text is read, then encoded on all cores, then written in order. It bounds the memory.
 constexpr size_t round_bytes = 32 << 20, round_jobs = 8192;
 
+// A long document is cut into jobs of about this size, at places that change no token.
+constexpr size_t job_bytes = 1 << 18, longest_piece = 4 * job_bytes;
+
 struct Options {
   std::vector<std::string> data, val_data;
-  std::string out, merges, key = "text", tokenizer = "gpt2";
+  DataOptions reading;
+  std::string out, merges, tokenizer = "gpt2";
   int64_t shard_tokens = 100'000'000;
   bool allow_special = false, overwrite = false;
 };
 
-struct Encoded {
-  std::vector<uint16_t> tokens;
-  int64_t documents = 0;
-  std::string special;       // a special token that was taken as ordinary text
-  std::exception_ptr error;  // an exception may not leave a parallel loop by itself
+struct Job {
+  std::string text;
+  bool opens_document = false;
+  std::vector<uint16_t> tokens = {};
+  std::string special = {};       // a special token that was taken as ordinary text
+  std::exception_ptr error = {};  // an exception may not leave a parallel loop by itself
 };
 
-Encoded encode_job(const TextJob& job, const Tokenizer& tokenizer, const Options& options) {
-  Encoded result;
-  const auto add = [&](std::string_view text, bool opens_document) {
-    if (text.empty()) return;
-    std::vector<int> ids = opens_document ? tokenizer.encode(text) : tokenizer.encode_rest(text);
-    if (opens_document && ids[0] != tokenizer.end_of_text_id()) {
-      ids.insert(ids.begin(), tokenizer.end_of_text_id());
-    }
-    result.tokens.insert(result.tokens.end(), ids.begin(), ids.end());
-    result.documents += std::count(ids.begin(), ids.end(), tokenizer.end_of_text_id());
-    if (result.special.empty()) result.special = tokenizer.special_in(text);
-  };
-  const auto add_line = [&](const Json& line) {
-    if (!line.has(options.key)) {
-      throw InputError(line.origin(), " has no \"", options.key, "\". Name the text's with --key");
-    }
-    add(line[options.key].text(), true);
-  };
-  job.json_lines ? for_each_json_line(job.text, job.path, job.first_line, add_line)
-                 : add(job.text, job.opens_document);
-  return result;
-}
+// Takes the documents of one split, piece by piece, and writes its shards.
+class Encoder {
+ public:
+  Encoder(Run& run, const BpeTokenizer& tokenizer, ShardWriter& writer)
+      : run_(run), tokenizer_(tokenizer), writer_(writer) {}
 
-void encode_split(Run& run, const std::string& split, const DocumentFiles& files,
-                  ShardWriter& writer, const BpeTokenizer& tokenizer, const Options& options) {
-  std::vector<TextJob> jobs;
-  size_t waiting = 0;
-  int64_t bytes = 0, documents = 0;
-  std::string special;
-  // [region round]
-  const auto finish_round = [&] {
-    std::vector<Encoded> results(jobs.size());
+  void take(std::string_view piece, bool opens_document) {
+    if (opens_document) add_job(text_.size());
+    opens_document_ |= opens_document;
+    for (; !piece.empty(); piece.remove_prefix(whole_characters(piece))) {
+      text_ += piece.substr(0, whole_characters(piece));
+      if (text_.size() < job_bytes) continue;
+      const size_t cut = tokenizer_.last_safe_cut(text_);
+      add_job(cut == 0 && text_.size() > longest_piece ? text_.size() : cut);
+    }
+  }
+
+  void finish(const std::string& split) {
+    add_job(text_.size());
+    finish_round();
+    writer_.flush();
+    if (writer_.tokens() == 0) return;
+    run_.say(split, ": ", in_bytes(bytes_), " in ", with_commas(documents_), " documents make ",
+             with_commas(writer_.tokens()), " tokens, in ", writer_.shards(),
+             writer_.shards() == 1 ? " shard" : " shards");
+    if (!special_.empty()) {
+      run_.say("  The text has ", special_, " in it, which was taken as ordinary text. If it ",
+               "is meant as the token, prepare again with --allow-special.");
+    }
+    run_.record(split + "/documents", documents_);
+    run_.record(split + "/tokens", writer_.tokens());
+    run_.record(split + "/shards", writer_.shards());
+  }
+
+ private:
+  // The bytes of as many as one job takes.
+  static size_t whole_characters(std::string_view text) {
+    size_t bytes = std::min(text.size(), job_bytes);
+    while (bytes < text.size() && (text[bytes] & 0xc0) == 0x80) ++bytes;
+    return bytes;
+  }
+
+  void add_job(size_t bytes) {
+    if (bytes == 0) return;
+    jobs_.push_back({text_.substr(0, bytes), std::exchange(opens_document_, false)});
+    text_.erase(0, bytes);
+    waiting_ += bytes;
+    if (waiting_ >= round_bytes || jobs_.size() >= round_jobs) finish_round();
+  }
+
+  void encode(Job& job) const {
+    const std::vector<int> ids = job.opens_document ? encode_document(tokenizer_, job.text)
+                                                    : tokenizer_.encode_rest(job.text);
+    job.tokens.assign(ids.begin(), ids.end());
+    job.special = tokenizer_.special_in(job.text);
+  }
+
+  void finish_round() {
 #pragma omp parallel for schedule(dynamic)
-    for (size_t i = 0; i < jobs.size(); ++i) {
+    for (size_t i = 0; i < jobs_.size(); ++i) {
       try {
-        results[i] = encode_job(jobs[i], tokenizer, options);
+        encode(jobs_[i]);
       } catch (...) {
-        results[i].error = std::current_exception();
+        jobs_[i].error = std::current_exception();
       }
     }
-    for (const Encoded& result : results) {
-      if (result.error) std::rethrow_exception(result.error);
-      writer.write(result.tokens);
-      documents += result.documents;
-      if (special.empty()) special = result.special;
+    for (const Job& job : jobs_) {
+      if (job.error) std::rethrow_exception(job.error);
+      writer_.write(job.tokens);
+      documents_ += std::count(job.tokens.begin(), job.tokens.end(), tokenizer_.end_of_text_id());
+      if (special_.empty()) special_ = job.special;
     }
-    bytes += static_cast<int64_t>(std::exchange(waiting, 0));
-    jobs.clear();
-    run.progress(concat(in_bytes(bytes), " read, ", with_commas(writer.tokens()), " tokens"));
-  };
-  // [endregion]
+    bytes_ += static_cast<int64_t>(std::exchange(waiting_, 0));
+    jobs_.clear();
+    run_.progress(concat(in_bytes(bytes_), " read, ", with_commas(writer_.tokens()), " tokens"));
+  }
 
-  for (const std::string& path : files.paths) {
-    read_jobs(path, tokenizer, [&](TextJob job) {
-      waiting += job.text.size();
-      jobs.push_back(std::move(job));
-      if (waiting >= round_bytes || jobs.size() >= round_jobs) finish_round();
-    });
-  }
-  finish_round();
-  writer.flush();
-  if (writer.tokens() == 0) throw InputError(files.paths[0], " has 0 characters of text");
-
-  run.say(split, ": ", in_bytes(bytes), " in ", with_commas(documents), " documents make ",
-          with_commas(writer.tokens()), " tokens, in ", writer.shards(),
-          writer.shards() == 1 ? " shard" : " shards");
-  if (!files.skipped.empty()) {
-    run.say("  Files left out, as not .txt, .md or .jsonl: ", files.skipped.size(), ", such as ",
-            files.skipped[0]);
-  }
-  if (!special.empty()) {
-    run.say("  The text has ", special, " in it, which was taken as ordinary text. If it ",
-            "is meant as the token, prepare again with --allow-special.");
-  }
-  run.record(split + "/documents", documents);
-  run.record(split + "/tokens", writer.tokens());
-  run.record(split + "/shards", writer.shards());
-}
+  Run& run_;
+  const BpeTokenizer& tokenizer_;
+  ShardWriter& writer_;
+  std::string text_, special_;  // what is in no job yet; the first that any job found
+  bool opens_document_ = false;
+  std::vector<Job> jobs_;
+  size_t waiting_ = 0;
+  int64_t bytes_ = 0, documents_ = 0;
+};
 
 // The files that an earlier `prepare` left in the folder. Anything else in it is refused.
-std::vector<std::string> earlier_shards(const Options& options) {
-  std::vector<std::string> shards;
-  for (const std::string& name : disk::names_in(options.out)) {
+Paths earlier_files(const Options& options) {
+  Paths names;
+  bool has_shards = false;
+  for (const fs::path& path : std::set<fs::path>(fs::directory_iterator(options.out), {})) {
+    const std::string name = path.filename();
+    if (name[0] == '.') continue;
     std::string form = name.substr(0, name.rfind(".partial"));
     std::replace_if(
         form.begin(), form.end(), [](char c) { return c >= '0' && c <= '9'; }, '0');
-    const bool shard = form == "train_000000.bin" || form == "val_000000.bin";
-    if (name[0] != '.' && !shard && !is_tokenizer_file(form)) {
+    const bool shard =
+        form == "train_000000.bin" || form == "val_000000.bin" || form == "test_000000.bin";
+    if (!shard && !is_tokenizer_file(form)) {
       throw InputError(options.out, " holds other files, such as ", name, ": choose another --out");
     }
-    if (name[0] == '.' || name.find(".partial") != name.npos) continue;
-    if (!options.overwrite) {
-      throw InputError(options.out, " holds ", name,
-                       " already: replace it with --overwrite, or choose another --out");
-    }
-    shards.push_back(options.out + "/" + name);
+    has_shards |= shard;
+    names.push_back(name);
   }
-  return shards;
+  if (!names.empty() && !has_shards) {
+    throw InputError(options.out, " holds a tokenizer, and no shards: choose another --out");
+  }
+  for (const std::string& name : names) {
+    if (options.overwrite || ends_with(name, ".partial")) continue;
+    throw InputError(options.out, " holds ", name,
+                     " already: replace it with --overwrite, or choose another --out");
+  }
+  return names;
 }
 
-// A folder that --data names may also hold the validation text, and an earlier run's merges.txt.
-void keep_out_of_training(Run& run, DocumentFiles& training, const DocumentFiles& validation,
-                          const std::string& out) {
-  const std::string merges = disk::absolute(out + "/merges.txt");
+// What --val-data names is for validation alone, even if it lies in a folder of --data.
+void add_validation(DataFiles& files, const DataFiles& named) {
+  const Paths validation = named[Split::val].empty() ? named.all() : named[Split::val];
+  const auto identity = [](const std::string& path) {
+    std::error_code pipe;
+    const fs::path real = fs::canonical(path, pipe);
+    return pipe ? path : real.string();
+  };
   std::set<std::string> held_out;
-  for (const std::string& path : validation.paths) held_out.insert(disk::absolute(path));
-
-  std::vector<std::string> kept, shared;
-  for (const std::string& path : training.paths) {
-    const std::string file = disk::absolute(path);
-    if (file != merges) (held_out.count(file) ? shared : kept).push_back(path);
+  for (const std::string& path : validation) held_out.insert(identity(path));
+  for (Paths& paths : files.parts) {
+    const auto is_held_out = [&](const std::string& path) {
+      return held_out.count(identity(path)) > 0;
+    };
+    paths.erase(std::remove_if(paths.begin(), paths.end(), is_held_out), paths.end());
   }
-  if (kept.empty()) return;  // then the user has asked for the same text twice
-  if (!shared.empty()) {
-    run.say("Files left out of training, as --val-data has them: ", shared.size(), ", such as ",
-            shared[0]);
-  }
-  training.paths = std::move(kept);
+  files[Split::val].insert(files[Split::val].end(), validation.begin(), validation.end());
 }
 
 void prepare(Run& run, const Options& options) {
   if (options.data.empty() || options.out.empty()) {
     throw InputError("name the text and a folder for its shards: --data FILE --out FOLDER");
   }
-  DocumentFiles training = find_documents(options.data);
-  const DocumentFiles validation = find_documents(options.val_data);
-  const std::vector<std::string> earlier = earlier_shards(options);
-  keep_out_of_training(run, training, validation, options.out);
+  DataFiles files = find_data_files(options.data);
+  if (!options.val_data.empty()) add_validation(files, find_data_files(options.val_data));
+  if (files[Split::train].empty()) {
+    throw InputError("--data has nothing but text for validation and test: add some to train on");
+  }
+  files.report(run);
+  NewFolder out(options.out);
+  out.will_replace(earlier_files(options), run.inputs());
+
   const std::unique_ptr<BpeTokenizer> tokenizer = gpt2_tokenizer(options.merges);
   if (options.allow_special) tokenizer->allow_special();
   if (tokenizer->vocabulary_size() > largest_shard_vocabulary) {
@@ -167,17 +194,24 @@ void prepare(Run& run, const Options& options) {
   }
 
   const double start = seconds_now();
-  disk::make_folder(options.out);
-  ShardWriter train(options.out + "/train", options.shard_tokens);
-  ShardWriter val(options.out + "/val", options.shard_tokens);
-  encode_split(run, "train", training, train, *tokenizer, options);
-  if (!validation.paths.empty()) encode_split(run, "val", validation, val, *tokenizer, options);
+  DocumentReader reader(options.reading);
+  int64_t tokens = 0;
+  for (const Split split : all_splits) {
+    if (files[split].empty()) continue;
+    ShardWriter writer(out, to_string(split), options.shard_tokens);
+    Encoder encoder(run, *tokenizer, writer);
+    for (const std::string& path : files[split]) {
+      reader.read(path, [&](std::string_view piece, bool opens) { encoder.take(piece, opens); });
+    }
+    encoder.finish(to_string(split));
+    if (writer.tokens() == 0) throw InputError(files[split][0], " has 0 characters of text");
+    tokens += writer.tokens();
+  }
+  reader.report(run, options.data[0]);
+  tokenizer->save(out.draft());
+  out.commit();
 
-  for (const std::string& path : earlier) disk::remove(path);  // only now that nothing has failed
-  tokenizer->save(options.out);
-  train.commit();
-  val.commit();
-  run.record("tokens", train.tokens() + val.tokens());
+  run.record("tokens", tokens);
   run.record("seconds", seconds_now() - start);
   run.say("Done in ", significant(seconds_now() - start),
           " s. Train on them: ", "./course run 05 train --preset nano --data ", options.out);
@@ -187,18 +221,17 @@ void prepare(Run& run, const Options& options) {
 
 void add_prepare_command(Program& program) {
   const auto options = std::make_shared<Options>();
-  program
-      .command(
-          "prepare", "Turn text into shards of tokens, to train on",
-          [options](Run& run) { prepare(run, *options); }, Program::Uses::host_alone)
-      .add("--data", options->data, "A text file, a .jsonl file, or a folder of them")
-      .add("--val-data", options->val_data, "The same, for validation (default: the end of --data)")
+  Flags& flags = program.command(
+      "prepare", "Turn text into shards of tokens, to train on",
+      [options](Run& run) { prepare(run, *options); }, Program::Uses::host_alone);
+  flags.add("--data", options->data, "A file, a folder or a download, or - for a pipe")
+      .add("--val-data", options->val_data, "The same, for validation (default: a part of --data)")
       .add("--out", options->out, "The folder for the shards")
       .add("--merges", options->merges,
-           "A merges.txt, a tokenizer.json or a model (default: GPT-2's)")
-      .add("--key", options->key, "Where the text is in each object of a .jsonl file")
-      .add("--allow-special", options->allow_special, "Read <|endoftext|> and its like as tokens")
-      .add("--overwrite", options->overwrite, "Replace the shards that are in --out")
+           "A merges.txt, a tokenizer.json or a model (default: GPT-2's)");
+  options->reading.add_to(flags);
+  flags.add("--allow-special", options->allow_special, "Read <|endoftext|> and its like as tokens")
+      .add("--overwrite", options->overwrite, "Replace the shards in --out, once the new are whole")
       .advanced()
       .add("--shard-tokens", options->shard_tokens, "Tokens in a shard", 1000, largest_shard)
       .choose("--tokenizer", options->tokenizer, "Shards hold byte-pair tokens", {"gpt2"});

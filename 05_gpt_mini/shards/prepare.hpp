@@ -1,4 +1,4 @@
-// The command `prepare`: turns text files, folders and JSON Lines into shards of tokens.
+// The command `prepare`: turns documents, however many, into shards of tokens.
 #pragma once
 
 #include "common/cli/program.hpp"

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <utility>
 
+#include "01_embedding/text/utf8.hpp"
 #include "03_training_loop/files/disk.hpp"
 #include "common/error.hpp"
 
@@ -25,63 +26,79 @@ constexpr int32_t llama_magic = 20240801;  // llm.c's shards of 32-bit tokens
 
 int64_t bytes_for(int64_t tokens) { return header_bytes + 2 * tokens; }
 
-int64_t checked_size(const std::string& path) {
-  const disk::File file(path);
-  Header header;
-  if (file.size() >= header_bytes) file.read(&header, 0, header_bytes);
+// Text is not, and nor are numbers of 32 bits, whose upper halves are all but zero.
+bool could_be_bare_tokens(std::string_view start, int64_t file_bytes) {
+  const bool text = start.find('\0') == start.npos && utf8::valid_prefix(start) + 3 >= start.size();
+  bool wide = start.size() >= 64;
+  for (size_t at = 14; at + 1 < start.size(); at += 4)
+    wide &= (start[at] & 0xfc) == 0 && !start[at + 1];
+  return file_bytes % 2 == 0 && !text && !wide;
+}
+
+// The bytes before the first token.
+int64_t checked_offset(const disk::File& file) {
+  const std::string& path = file.path();
+  std::string start(std::min(file.size(), header_bytes), '\0');
+  file.read(start.data(), 0, start.size());
+  Header header = {0};
+  start.copy(reinterpret_cast<char*>(&header), start.size());
   if (header.magic == llama_magic) {
     throw InputError(path, " holds Llama's tokens. Prepare the data with GPT-2's tokenizer");
   }
-  if (file.size() < header_bytes || header.magic != Header().magic) {
-    throw InputError(path, " lacks the header of a token shard. Make shards with `prepare`");
+  if (header.magic != Header().magic) {
+    if (could_be_bare_tokens(start, file.size())) return 0;
+    throw InputError(path, " lacks the header of a token shard, and is not bare ids of 16 bits ",
+                     "either. Make shards with `prepare`");
   }
   if (header.version != Header().version) {
     throw InputError(path, " is a shard of version ", header.version, "; only version 1 is known");
   }
-  if (file.size() != bytes_for(header.tokens)) {
+  if (header.tokens < 0 || file.size() != bytes_for(header.tokens)) {
     throw InputError(path, " has ", with_commas(file.size()), " bytes, but its ",
                      with_commas(header.tokens), " tokens need ",
                      with_commas(bytes_for(header.tokens)), ". Copy or prepare it again");
   }
-  return header.tokens;
+  return header_bytes;
 }
 
 }  // namespace
 
-Shard::Shard(const std::string& path) : path_(path), size_(checked_size(path)) {
+Shard::Shard(const std::string& path) : path_(path) {
+  const disk::File file(path);
+  offset_ = checked_offset(file);
+  size_ = (file.size() - offset_) / 2;
   const int descriptor = open(path.c_str(), O_RDONLY);
-  memory_ = mmap(nullptr, bytes_for(size_), PROT_READ, MAP_SHARED, descriptor, 0);
+  memory_ = mmap(nullptr, offset_ + 2 * size_, PROT_READ, MAP_SHARED, descriptor, 0);
   const std::string reason = std::strerror(errno);
   close(descriptor);  // the mapping outlives it, so a thousand shards need no open files
   if (memory_ == MAP_FAILED) throw InputError("cannot map ", path, " into memory: ", reason);
 }
 
-Shard::~Shard() { munmap(memory_, bytes_for(size_)); }
+Shard::~Shard() { munmap(memory_, offset_ + 2 * size_); }
 
-const uint16_t* Shard::tokens() const { return static_cast<uint16_t*>(memory_) + header_bytes / 2; }
+const uint16_t* Shard::tokens() const { return static_cast<uint16_t*>(memory_) + offset_ / 2; }
 
 void Shard::expect_random_reads() const {
-  posix_madvise(memory_, bytes_for(size_), POSIX_MADV_RANDOM);
+  posix_madvise(memory_, offset_ + 2 * size_, POSIX_MADV_RANDOM);
 }
 
-ShardWriter::ShardWriter(std::string prefix, int64_t shard_tokens)
-    : prefix_(std::move(prefix)), shard_tokens_(shard_tokens) {
+ShardWriter::ShardWriter(NewFolder& folder, std::string name, int64_t shard_tokens)
+    : folder_(folder), name_(std::move(name)), shard_tokens_(shard_tokens) {
   expect(shard_tokens > 0 && shard_tokens <= largest_shard, "no shard has ", shard_tokens,
          " tokens");
 }
 
 ShardWriter::~ShardWriter() {
   if (file_) std::fclose(file_);
-  for (const std::string& path : paths_) std::remove((path + ".partial").c_str());
 }
 
 void ShardWriter::write(const std::vector<uint16_t>& tokens) {
   for (size_t done = 0; done < tokens.size();) {
     if (!file_) {
-      const std::string number = concat(paths_.size());
+      const std::string number = concat(shards_++);
       const std::string zeros(6 - std::min<size_t>(number.size(), 6), '0');
-      paths_.push_back(concat(prefix_, '_', zeros, number, ".bin"));
-      file_ = std::fopen((paths_.back() + ".partial").c_str(), "wb");
+      file_name_ = concat(name_, '_', zeros, number, ".bin");
+      file_ = std::fopen(concat(folder_.draft(), '/', file_name_).c_str(), "wbe");
       check(file_ != nullptr);
       in_shard_ = 0;
       write_header();
@@ -98,13 +115,7 @@ void ShardWriter::write(const std::vector<uint16_t>& tokens) {
 void ShardWriter::flush() {
   if (!file_) return;
   write_header();  // again, now that the count is known
-  check(std::fflush(file_) == 0 && fsync(fileno(file_)) == 0);
   check(std::fclose(std::exchange(file_, nullptr)) == 0);
-}
-
-void ShardWriter::commit() {
-  flush();
-  for (const std::string& path : paths_) disk::rename(path + ".partial", path);
 }
 
 void ShardWriter::write_header() {
@@ -116,7 +127,7 @@ void ShardWriter::write_header() {
 void ShardWriter::check(bool succeeded) const {
   if (succeeded) return;
   const std::string reason = std::strerror(errno);
-  throw std::runtime_error(concat("cannot write ", paths_.back(), ": ", reason));
+  throw std::runtime_error(concat("cannot write ", folder_.path(), '/', file_name_, ": ", reason));
 }
 
 }  // namespace pop

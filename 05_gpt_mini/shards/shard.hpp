@@ -1,11 +1,14 @@
 // A shard is a file of tokens, in llm.c's format: a header of 256 little-endian int32 (20240520,
 // the version 1, the number of tokens, then zeros), and then the tokens as little-endian uint16.
+// nanoGPT writes the tokens alone, and such a file is read too.
 #pragma once
 
 #include <cstdint>
 #include <cstdio>
 #include <string>
 #include <vector>
+
+#include "common/files.hpp"
 
 namespace pop {
 
@@ -25,40 +28,39 @@ class Shard {
 
   const std::string& path() const { return path_; }
   int64_t size() const { return size_; }
+  bool has_header() const { return offset_ > 0; }
   const uint16_t* tokens() const;
   void expect_random_reads() const;  // so that reading ahead is not wasted
 
  private:
   std::string path_;
-  int64_t size_;
+  int64_t size_, offset_;  // in tokens; of the first, in bytes
   void* memory_;
 };
 
 }  // namespace token_files
 
-// Writes a stream of tokens as PREFIX_000000.bin, PREFIX_000001.bin and so on. Until commit() they
-// all end in .partial, and if it is never called they are deleted.
+// Writes a stream of tokens as NAME_000000.bin, NAME_000001.bin and so on, into a folder's draft.
 class ShardWriter {
  public:
-  ShardWriter(std::string prefix, int64_t shard_tokens);
+  ShardWriter(NewFolder& folder, std::string name, int64_t shard_tokens);
   ShardWriter(const ShardWriter&) = delete;
   ShardWriter& operator=(const ShardWriter&) = delete;
   ~ShardWriter();
 
   void write(const std::vector<uint16_t>& tokens);
   void flush();  // ends the last shard
-  void commit();
 
   int64_t tokens() const { return total_; }
-  int64_t shards() const { return static_cast<int64_t>(paths_.size()); }
+  int64_t shards() const { return shards_; }
 
  private:
   void write_header();
   void check(bool succeeded) const;
 
-  std::string prefix_;
-  int64_t shard_tokens_, in_shard_ = 0, total_ = 0;
-  std::vector<std::string> paths_;
+  NewFolder& folder_;
+  std::string name_, file_name_;
+  int64_t shard_tokens_, in_shard_ = 0, total_ = 0, shards_ = 0;
   std::FILE* file_ = nullptr;
 };
 

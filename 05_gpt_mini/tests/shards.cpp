@@ -10,7 +10,6 @@
 #include "03_training_loop/files/disk.hpp"
 #include "05_gpt_mini/bpe/bpe.hpp"
 #include "05_gpt_mini/shards/dataset.hpp"
-#include "05_gpt_mini/shards/documents.hpp"
 #include "05_gpt_mini/shards/shard.hpp"
 #include "common/testing/testing.hpp"
 

@@ -56,6 +56,7 @@ TEST_CASE("a text that cannot be trained on is explained, and no folder is made"
   const TemporaryFolder folder;
   REQUIRE(truncate(folder.write("huge", "").c_str(), int64_t{1} << 40) == 0);  // takes no space
   folder.write("folder/inside", "");
+  folder.write("pictures/a.png", "");
   const auto file = [&](const char* name, const std::string& bytes) {
     folder.write(name, bytes);
     return name;
@@ -66,7 +67,8 @@ TEST_CASE("a text that cannot be trained on is explained, and no folder is made"
       {file("latin", "caf\xe9 au lait"), "byte offset 3"},
       {file("nul", "ab\0c"s), "NUL byte at offset 2"},
       {file("paper", "%PDF-1.7"), "pdftotext"},
-      {"folder", "is a folder"},
+      {"folder", "has 0 "},
+      {"pictures", "is a folder with no data"},
       {"huge", "./course run 05 prepare"}};
   for (const auto& bad : cases) {
     const Finished finished = train(folder, bad.first);
@@ -76,11 +78,11 @@ TEST_CASE("a text that cannot be trained on is explained, and no folder is made"
   }
 }
 
-TEST_CASE("documents that are about to be read as one plain text get a notice") {
+TEST_CASE("rows are read without their braces, and a special token that stays text gets a notice") {
   const TemporaryFolder folder;
   folder.write("a.jsonl", repeated("{\"text\": \"corn\"}\n"));
   folder.write("b.txt", repeated("corn<|endoftext|>"));
-  CHECK(has(train(folder, "a.jsonl").err, "with its braces and keys"));
+  CHECK(has(train(folder, "a.jsonl").err, "40 documents, 200 tokens"));
   CHECK(has(train(folder, "b.txt").err, "--allow-special"));
 }
 
@@ -118,7 +120,8 @@ TEST_CASE("questions in HellaSwag's layout are scored, and a file in another lay
   CHECK(scored.number("questions") == 4);
   CHECK(scored.number("accuracy") == 0.75);
 
-  CHECK(has(eval("[" + question("1") + "]").err, "line 1 begins a list"));
+  CHECK(eval("[" + question("1") + "]").number("accuracy") == 1);
+  CHECK(has(eval("[[" + question("1") + "]]").err, "line 1 begins a list"));
   CHECK(has(eval(question("1") + "\n{\n").err, "line 2 is not one whole object"));
   CHECK(has(eval(question("3")).err, "from 0 to 2"));
 }

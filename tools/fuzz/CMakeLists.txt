@@ -18,6 +18,8 @@ if(POP_FUZZ)
 
   # Only the parsers are compiled again with the sanitizers.
   set(parsers 01_embedding/text/*.cpp 01_embedding/ids.cpp 01_embedding/tokenizer.cpp
+      01_embedding/tokenizers/words.cpp 03_training_loop/data/bytes.cpp
+      03_training_loop/data/d*.cpp 03_training_loop/data/json_rows.cpp
       03_training_loop/files/disk.cpp 03_training_loop/files/json.cpp
       03_training_loop/files/safetensors.cpp 05_gpt_mini/bpe/byte_pairs.cpp
       05_gpt_mini/bpe/train.cpp 05_gpt_mini/bpe/merges.cpp 05_gpt_mini/bpe/pieces.cpp
@@ -31,6 +33,7 @@ if(POP_FUZZ)
   add_executable(pop-fuzz libfuzzer.cpp ${targets} ${parsers} ${rewriter})
   target_compile_options(pop-fuzz PRIVATE -O1 -g1 -D_GLIBCXX_ASSERTIONS ${sanitizers})
   target_link_options(pop-fuzz PRIVATE ${sanitizers})
+  target_include_directories(pop-fuzz PRIVATE ${POP_BUILD}/03_training_loop)  # for tables_py.h
   target_link_libraries(pop-fuzz PRIVATE pop_common pop_pcre2)
   set_target_properties(pop-fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${POP_BUILD}/bin)
 endif()

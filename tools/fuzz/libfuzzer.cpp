@@ -26,7 +26,7 @@ void plant_samples(const std::string& folder) {
 
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   std::string names;
-  for (const Target& target : {merges(), rewriter(), safetensors(), shard(), text()}) {
+  for (const Target& target : {merges(), rewriter(), rows(), safetensors(), shard(), text()}) {
     if (*argc > 2 && (*argv)[1] == "--" + target.name) chosen = target;
     names += (names.empty() ? "--" : "|--") + target.name;
   }

@@ -17,6 +17,7 @@ struct Target {
 
 Target merges();
 Target rewriter();
+Target rows();
 Target safetensors();
 Target shard();
 Target text();

@@ -41,6 +41,8 @@ check_host() {
       ninja-build) absent "$package" "make is used instead" ;;
       libopenblas*) absent "$package" "the fast CPU path uses its own product, which is slower without AVX" ;;
       libpcre2*) absent "$package" "needed only for GPT-2's tokenizer" ;;
+      zlib*) absent "$package" "needed only for data in gzip" ;;
+      libarchive*) absent "$package" "needed only for data in xz, bzip2 or zstd" ;;
       libboost*) absent "$package" "the emulator is slower without it" ;;
       *)
         if have git; then

@@ -11,6 +11,8 @@ Usage: ./course get NAME      (into $POP_DATA)
   gpt2-medium       1.5 GB   355M
   gpt2-large        3.2 GB   774M
   gpt2-xl           6.4 GB   1.5B
+
+  pyarrow            50 MB   The Python package that reads Parquet and Arrow, into ~/.cache
 END
 }
 
@@ -85,6 +87,21 @@ get_text() {
   say "$POP_DATA/$1.txt is ready: $4"
 }
 
+# get_package NAME OLDEST_VERSION. The programs look for this Python: common/support/python.cpp.
+get_package() {
+  local folder=${XDG_CACHE_HOME:-$HOME/.cache}/popcorn_to_gpt/python
+  make_folder "$folder"
+  (
+    exec 9<"$folder"
+    if have flock; then flock 9; fi # every rank of a run may ask at once
+    [[ -x $folder/bin/pip ]] || python3 -I -m venv "$folder" >&2 ||
+      fail 1 "$1 needs Python's venv: please install python3-venv (as Debian and Ubuntu name it)"
+    "$folder/bin/python" -I -m pip install --quiet --disable-pip-version-check "$1>=$2" >&2 ||
+      fail 1 "pip could not install $1, and says why above"
+  )
+  say "$1 is ready, in $folder"
+}
+
 course_get() {
   local hub=${HF_ENDPOINT:-https://huggingface.co}
   local github=${POP_GITHUB_ENDPOINT:-https://raw.githubusercontent.com} name
@@ -112,6 +129,7 @@ course_get() {
         get_model "openai-community/$name" 248dfc3911869ec493c76e65bf2fcf7f615828b0254c12b473182f0f81d3a707
         ;;
       gpt2-medium | gpt2-large | gpt2-xl) get_model "openai-community/$name" ;;
+      pyarrow) get_package "$name" 14.0.1 ;;
       *)
         list_downloads >&2
         fail 2 "there is no download named '$name'"

@@ -22,6 +22,9 @@ course_run() {
     fail 2 "--json and --report need one stage: ./course run 00 $*"
   fi
 
+  POP_COURSE=$(readlink -f "$0") # for a program that finds it needs `get pyarrow`
+  export POP_COURSE
+
   local argument others=()
   for argument in "$@"; do [[ $argument == --mine ]] || others+=("$argument"); done
   if ((${#others[@]} < $#)); then

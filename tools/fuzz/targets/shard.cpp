@@ -16,9 +16,10 @@ void check_shard(const std::string& input) {
   std::string bytes = input;
   if (bytes.size() >= fields_bytes) bytes.insert(fields_bytes, header_bytes - fields_bytes, '\0');
   const Shard shard(as_file(bytes));
-  expect(shard.size() >= 0 && header_bytes + 2 * shard.size() == bytes.size(),
+  const size_t offset = shard.has_header() ? header_bytes : 0;
+  expect(shard.size() >= 0 && offset + 2 * shard.size() == bytes.size(),
          "the tokens do not fill the file");
-  expect(std::memcmp(shard.tokens(), &bytes[header_bytes], 2 * shard.size()) == 0,
+  expect(std::memcmp(shard.tokens(), &bytes[offset], 2 * shard.size()) == 0,
          "the tokens are not those of the file");
 }
 
@@ -30,6 +31,10 @@ std::string shard_of(int32_t tokens) {
 
 }  // namespace
 
-Target shard() { return {"shard", {shard_of(0), shard_of(1), shard_of(9)}, check_shard}; }
+Target shard() {
+  return {"shard",
+          {shard_of(0), shard_of(1), shard_of(9), std::string("\x0b\0\x50\xc4", 4)},
+          check_shard};
+}
 
 }  // namespace pop::fuzz

@@ -70,6 +70,10 @@ TEST_CASE("any safetensors file is refused, or its tensors lie within it") {
   try_target(safetensors(), 4000);
 }
 
+TEST_CASE("any rows in JSON are refused, or are those that a whole parse finds") {
+  try_target(rows(), 2000);
+}
+
 TEST_CASE("any shard is refused, or gives the tokens of its file") { try_target(shard(), 2000); }
 
 TEST_CASE("any bytes are refused, or give the same tidy text however they are read") {
