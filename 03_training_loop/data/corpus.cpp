@@ -33,7 +33,7 @@ bool Corpus::has(Split split) {
 
 const Corpus::Documents& Corpus::read(Split split) {
   if (splits_[split]) return *splits_[split];
-  Documents& documents = splits_[split].emplace();
+  Documents& documents = splits_[split].emplace(Documents());
   if (!has(split)) return documents;
   if (is_story()) {
     std::vector<int> ids = story_split(Split::train);
