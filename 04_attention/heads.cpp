@@ -1,7 +1,5 @@
 #include "04_attention/heads.hpp"
 
-#include <cmath>
-
 namespace pop {
 
 void expect_heads_divide(int64_t width, int heads) {
@@ -27,16 +25,6 @@ Qkv split_qkv(Tensor packed, int heads) {
   const int64_t width = packed.size(2) / 3;
   const auto part = [&](int n) { return split_heads(packed.slice(2, n * width, width), heads); };
   return {part(0), part(1), part(2)};
-}
-
-AttentionSizes sizes_of(const Qkv& qkv) {
-  const auto size = [](const Tensor& x, int dimension) {
-    expect(x.size(dimension) <= 1 << 30, "attention cannot take the shape ", x.shape);
-    return static_cast<int>(x.size(dimension));
-  };
-  const int head_size = size(qkv.q, 3);
-  const float scale = 1 / std::sqrt(static_cast<float>(head_size));
-  return {size(qkv.q, 0), size(qkv.q, 1), size(qkv.k, 1), size(qkv.q, 2), head_size, scale};
 }
 
 }  // namespace pop

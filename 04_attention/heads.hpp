@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 #include "common/host_device.hpp"
 #include "common/tensor.hpp"
@@ -47,6 +48,14 @@ struct AttentionSizes {
   float scale = 0;  // 1 / sqrt(head size)
 };
 
-AttentionSizes sizes_of(const Qkv& qkv);
+inline AttentionSizes sizes_of(const Qkv& qkv) {
+  const auto size = [](const Tensor& x, int dimension) {
+    expect(x.size(dimension) <= 1 << 30, "attention cannot take the shape ", x.shape);
+    return static_cast<int>(x.size(dimension));
+  };
+  const int head_size = size(qkv.q, 3);
+  const float scale = 1 / std::sqrt(static_cast<float>(head_size));
+  return {size(qkv.q, 0), size(qkv.q, 1), size(qkv.k, 1), size(qkv.q, 2), head_size, scale};
+}
 
 }  // namespace pop

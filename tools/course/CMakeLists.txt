@@ -1,4 +1,5 @@
-# The exercise runner, and what it links an answer with. No exercise is ever part of the build.
+# The exercise runner, the judges, and what an answer is linked with.
+# No exercise is ever part of the build.
 
 file(GLOB manifests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/checks
      checks/*/exercises.json)
@@ -23,34 +24,71 @@ set(borrowed ${text_reader} ${POP_ROOT}/03_training_loop/files/json.cpp)
 add_executable(pop-course EXCLUDE_FROM_ALL ${sources} ${borrowed})
 target_compile_options(pop-course PRIVATE -O0)
 target_include_directories(pop-course PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(pop-course PRIVATE pop_runner)
+pop_optional(seccomp seccomp.h seccomp)
+target_link_libraries(pop-course PRIVATE pop_runner pop_seccomp)
 set_target_properties(pop-course PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
-# Compiles files for the runner to link, and lists their objects in NAME.objects.
-function(pop_objects_for_runner name)
-  add_library(${name}_objects OBJECT EXCLUDE_FROM_ALL ${ARGN})
-  target_compile_options(${name}_objects PRIVATE -O0)
-  target_include_directories(${name}_objects SYSTEM PRIVATE ${POP_ROOT}/tools/emulator/include)
-  target_link_libraries(${name}_objects PRIVATE pop_flags)
-  file(GENERATE OUTPUT ${notes}/${name}.objects
-       CONTENT "$<JOIN:$<TARGET_OBJECTS:${name}_objects>,\n>\n")
+set(record sh ${CMAKE_CURRENT_SOURCE_DIR}/record_link.sh)
+
+# Like the runner, these are built for the shortest build.
+function(pop_harness_settings target)
+  target_compile_options(${target} PRIVATE -O0)
+  target_include_directories(${target} SYSTEM PRIVATE ${POP_ROOT}/tools/emulator/include)
+  target_link_libraries(${target} PRIVATE pop_flags)
+  set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON RUNTIME_OUTPUT_DIRECTORY ${notes})
 endfunction()
 
-pop_objects_for_runner(harness harness/check.cpp harness/diagnosis.cpp harness/main.cpp)
-pop_objects_for_runner(observer harness/observer_card.cpp)
-pop_objects_for_runner(observer-checked harness/observer_emulator.cpp)
+add_library(harness OBJECT harness/channel.cpp harness/check.cpp)
+add_library(harness_answer OBJECT harness/answer.cpp)
+add_library(harness_judge OBJECT harness/diagnosis.cpp harness/judge.cpp)
+
+# An answer's program, as yet without a check or an answer. The runner repeats its link with both.
+add_executable(answer harness/observer_card.cpp)
+add_executable(answer-checked harness/observer_emulator.cpp)
+foreach(suffix "" -checked)
+  target_link_libraries(answer${suffix} PRIVATE harness harness_answer pop_common${suffix})
+  set_property(TARGET answer${suffix} PROPERTY CXX_LINKER_LAUNCHER
+               ${record} ${notes}/answer${suffix}.link)
+endforeach()
+foreach(target harness harness_answer harness_judge answer answer-checked)
+  pop_harness_settings(${target})
+endforeach()
+
+# A stage's judge has all its checks, compiled as one file, in which each specify() gets a name of
+# its own.
+function(pop_judge stage)
+  foreach(check ${ARGN})
+    get_filename_component(name ${check} NAME_WE)
+    string(APPEND includes "#define specify specify_${name}\n"
+           "namespace pop::course { void specify(Check&); }\n#include \"${check}\"\n#undef specify\n")
+    string(APPEND calls "  if (name == \"${name}\") specify_${name}(check);\n")
+  endforeach()
+  configure_file(harness/checks.cpp.in ${stage}_checks.cpp @ONLY)
+  add_executable(judge-${stage} ${CMAKE_CURRENT_BINARY_DIR}/${stage}_checks.cpp)
+  pop_harness_settings(judge-${stage})
+  target_link_libraries(judge-${stage} PRIVATE harness harness_judge pop_${stage}-checked)
+  set_property(TARGET judge-${stage} PROPERTY CXX_LINKER_LAUNCHER
+               sh ${CMAKE_CURRENT_SOURCE_DIR}/withhold.sh ${CMAKE_NM}
+               ${record} ${notes}/judge-${stage}-checked.link)
+endfunction()
 
 foreach(stage ${stages})
   file(GLOB checks CONFIGURE_DEPENDS checks/${stage}/*.cpp)
-  pop_objects_for_runner(${stage} ${checks})
-  foreach(suffix "" -checked -emulated)
+  pop_judge(${stage} ${checks})
+  add_library(${stage}_objects OBJECT ${checks})  # the answers' side, without the references
+  pop_harness_settings(${stage}_objects)
+  target_compile_options(${stage}_objects PRIVATE -Og)  # at -O0, g++ keeps code that nothing calls
+  file(GENERATE OUTPUT ${notes}/${stage}.objects
+       CONTENT "$<JOIN:$<TARGET_OBJECTS:${stage}_objects>,\n>\n")
+
+  foreach(suffix "" -checked -emulated)  # for --mine
     set_property(TARGET ${stage}${suffix} PROPERTY CXX_LINKER_LAUNCHER
-                 sh ${CMAKE_CURRENT_SOURCE_DIR}/record_link.sh ${notes}/${stage}${suffix}.link)
+                 ${record} ${notes}/${stage}${suffix}.link)
   endforeach()
   foreach(suffix "" -checked)
     add_custom_target(${stage}_checks${suffix})
-    add_dependencies(${stage}_checks${suffix} ${stage}${suffix} ${stage}_objects harness_objects
-                     observer${suffix}_objects)
+    add_dependencies(${stage}_checks${suffix} judge-${stage} ${stage}_objects answer${suffix}
+                     answer-checked)
     add_dependencies(tests ${stage}_checks${suffix} pop-course)
   endforeach()
 
@@ -64,7 +102,7 @@ foreach(stage ${stages})
   endforeach()
 endforeach()
 
-foreach(part learner instructor)
+foreach(part learner instructor confinement)
   pop_script_tests(course/${part} tools/course/tests/test_${part}.py)
   set_tests_properties(course/${part} PROPERTIES ENVIRONMENT POP_BUILD_DIR=${CMAKE_BINARY_DIR})
 endforeach()

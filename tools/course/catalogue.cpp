@@ -38,7 +38,6 @@ Exercise describe(const std::string& stage, const Json& entry, const Json& start
   for (const Json& line : starters[exercise.name].items()) exercise.starter += line.text() + '\n';
   exercise.fails = entry["fails"].text();
   exercise.hints = texts_in(entry, "hints");
-  exercise.may_call = texts_in(entry, "may_call");
   for (const Json& item : list_in(entry, "wrong")) {
     WrongAnswer answer{item["why"].text(), item["fails"].text(), {}};
     for (const auto& [old_text, new_text] : item["replace"].members()) {

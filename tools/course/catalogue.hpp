@@ -21,7 +21,6 @@ struct Exercise {
   std::string starter;   // the file's text before anybody worked on it
   std::string fails;     // the reason for which the starter fails
   std::vector<std::string> hints;
-  std::vector<std::string> may_call;  // functions of the stages that an answer may lean on
   std::vector<WrongAnswer> wrong;
 
   std::string file() const { return stage + "/exercises/" + name; }

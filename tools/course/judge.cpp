@@ -1,62 +1,34 @@
+// An answer is compiled and linked with its check, less the reference. That program then runs
+// beside the stage's judge, which alone has the reference: see harness/answer.cpp and
+// harness/judge.cpp.
 #include "tools/course/judge.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <random>
 
-#include "01_embedding/text.hpp"
 #include "01_embedding/text/utf8.hpp"
+#include "common/cli/printable.hpp"
 #include "common/error.hpp"
-#include "common/support/process.hpp"
-#include "tools/course/places.hpp"
-#include "tools/emulator/rewriter/rewrite.hpp"
+#include "tools/course/confine.hpp"
+#include "tools/course/parallel.hpp"
+#include "tools/course/shortcuts.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
 namespace pop::course {
 namespace {
 
-using Failure = std::optional<Verdict>;
-
 constexpr const char* keep_the_functions =
     "Keep the starter's functions, with their namespace, names and arguments, and add no main().\n";
 
-// These catch an answer that leaves the work to the course. They are no defence against cunning.
-Failure includes_shipped_code(const Exercise& exercise, const std::string& source) {
-  for (const std::string& line : split(source, '\n')) {
-    const size_t start = line.find_first_not_of(" \t");
-    if (start == std::string::npos || line[start] != '#') continue;
-    for (const char* ending : {".cu\"", ".cu>", ".cpp\"", ".cpp>"}) {
-      if (line.find(ending) == std::string::npos) continue;
-      return Verdict{"shipped", concat(exercise.file(), " includes another source file:\n  ", line,
-                                       "\nWrite that code yourself.\n")};
-    }
-  }
-  return std::nullopt;
-}
-
-Failure leans_on_shipped_code(const Exercise& exercise, const std::string& object) {
-  const auto shipped = functions_defined(stage_libraries(exercise.stage, Flavour::checked));
-  if (exercise.kind == "write") {  // without its functions, the linker would take the course's
-    const auto own = functions_defined({object});
-    if (std::find_first_of(own.begin(), own.end(), shipped.begin(), shipped.end()) == own.end()) {
-      return Verdict{"compile", concat(exercise.file(), " lacks the functions of the starter.\n",
-                                       keep_the_functions)};
-    }
-  }
-  for (const std::string& function : functions_called(object)) {
-    const std::string name = function.substr(0, function.find_first_of("(["));
-    const bool allowed = std::count(exercise.may_call.begin(), exercise.may_call.end(), name) > 0;
-    if (allowed || std::count(shipped.begin(), shipped.end(), function) == 0) continue;
-    return Verdict{"shipped", concat(exercise.file(), " calls the course's own ", name,
-                                     ". Do that work yourself.\n")};
-  }
-  return std::nullopt;
-}
-
 std::string quote_output(const std::string& output) {
   constexpr size_t most = 20;
-  const Words lines = split(output, '\n');
+  const Words lines = split(std::string_view(output).substr(0, 1 << 16), '\n');
   if (lines.empty()) return "";
   std::string text =
       lines.size() > most ? concat("It printed (the first ", most, " lines):\n") : "It printed:\n";
@@ -66,53 +38,121 @@ std::string quote_output(const std::string& output) {
   return text;
 }
 
-// A check that has been compiled and linked with one answer.
+// Why the answer's program did not see its check through.
+Verdict cause_of(const Exit& exit, double seconds) {
+  if (exit.timed_out || exit.signal == SIGXCPU) {
+    return {"timeout", concat("It was stopped after ", seconds, " s. Does every loop end?\n")};
+  }
+  if (exit.signal == SIGSYS) {
+    return {"forbidden",
+            "It was stopped. In grading, an answer may not write a file, start a process or a\n"
+            "thread, send a signal or use the network.\n"};
+  }
+  if (exit.err.find("__n < this->size()") != std::string::npos) {  // the standard library's words
+    return {"crash", "The program crashed: an index lies past the end of a vector.\n"};
+  }
+  return {"crash", exit.signal ? concat("The program crashed: ", strsignal(exit.signal), ".\n")
+                               : "The program ended before the check did.\n"};
+}
+
+// One answer, compiled and linked.
 class Examination {
  public:
-  Examination(const Exercise& exercise, const std::string& source, Flavour flavour, double seconds)
-      : seconds_(seconds), failure_(includes_shipped_code(exercise, source)) {
-    if (failure_) return;
+  Examination(const Exercise& exercise, const std::string& source, Flavour flavour,
+              const Terms& terms)
+      : exercise_(exercise), flavour_(flavour), terms_(terms) {
     build_checks(exercise.stage, flavour);
-    const Compiled compiled = compile(exercise, source, flavour, folder_, seconds);
-    if (compiled.timed_out) {
-      failure_ = {"timeout", concat("Compiling took more than ", seconds, " s.\n")};
-    } else if (!compiled.succeeded) {
-      failure_ = {"compile", utf8::mended(compiled.messages)};
-    } else if (flavour == Flavour::checked) {
-      failure_ = leans_on_shipped_code(exercise, folder_ + "/answer.o");
-      warnings_ = compiled.messages;
+    const ReservedNames& reserved = ReservedNames::of(exercise.stage);
+    std::filesystem::create_directory(folder_);
+    if (terms.confined) {  // our own rewriter follows each #include too, so all of it moves out
+      const auto confined = [&] {
+        confine_tool(headers_for_answers() + link_inputs(exercise), folder_, terms.seconds);
+        return build(source, reserved);
+      };
+      built_ = Task(confined, terms.seconds).verdict();
+    } else {
+      built_ = build(source, reserved);
     }
-    if (failure_) return;
-    const Compiled linked = link_check(exercise, flavour, folder_);
-    if (!linked.succeeded)
-      failure_ = {"compile", utf8::mended(linked.messages) + keep_the_functions};
+    if (built_.reason == "timeout") {
+      built_.text = concat("Compiling took more than ", terms.seconds, " s.\n");
+    }
   }
 
-  Verdict run(uint64_t seed, const std::string& mode) const {
-    if (failure_) return *failure_;
-    const std::string file = concat(folder_, "/verdict-", mode);
-    const auto exit =
-        run_process({{folder_ + "/check", file, concat(seed), mode}, {}, seconds_, true, folder_});
-    if (exit.signal == SIGINT) throw std::runtime_error("interrupted");
-
-    Verdict verdict = Verdict::unpack(path_exists(file) ? pop_emulator::read_file(file) : "crash");
-    if (exit.timed_out) {
-      verdict.reason = "timeout";
-      verdict.text += concat("It was stopped after ", seconds_, " s. Does every loop end?\n");
-    } else if (exit.status != 0 || verdict.reason == "crash") {
-      verdict.reason = "crash";
-      verdict.text += exit.signal ? concat("The program crashed: ", strsignal(exit.signal), ".\n")
-                                  : "The program ended before the check did.\n";
-    }
-    verdict.text = utf8::mended(verdict.text + warnings_ + quote_output(exit.out + exit.err));
+  Verdict run(const std::string& mode) const {
+    Verdict verdict = built_.passed() ? run_beside_the_judge(mode) : built_;
+    verdict.text = printable(utf8::mended(verdict.text));
     return verdict;
   }
 
  private:
+  // If it passes, its text is the compiler's warnings.
+  Verdict build(const std::string& source, const ReservedNames& reserved) const {
+    if (const auto shortcut = shortcut_in_source(exercise_, source)) return *shortcut;
+    const Compiled compiled = compile(exercise_, source, flavour_, folder_, terms_.seconds);
+    if (compiled.timed_out) return {"timeout", ""};
+    if (!compiled.succeeded) return {"compile", compiled.messages};
+    const bool checked = flavour_ == Flavour::checked;
+    if (checked) {
+      if (const auto shortcut = reserved.shortcut_in_object(exercise_, folder_ + "/answer.o")) {
+        return *shortcut;
+      }
+    }
+    const Compiled linked = link_answer(exercise_, flavour_, folder_);
+    if (!linked.succeeded) return {"compile", linked.messages + keep_the_functions};
+    return {"passed", checked ? compiled.messages : ""};
+  }
+
+  Verdict run_beside_the_judge(const std::string& mode) const {
+    int sockets[2];
+    expect(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0, "cannot make a socket");
+    Task judge([&] {
+      close(sockets[1]);
+      return run_judge(sockets[0], mode);
+    });
+    close(sockets[0]);
+    const Exit exit = run_answer(sockets[1]);
+    close(sockets[1]);
+    if (exit.signal == SIGINT) throw std::runtime_error("interrupted");
+
+    Verdict verdict = judge.verdict();
+    if (verdict.reason == "crash" || (verdict.passed() && exit.status != 0)) {
+      const Verdict cause = cause_of(exit, terms_.seconds);
+      verdict = {cause.reason, verdict.text + cause.text};
+    }
+    verdict.text += built_.text + quote_output(exit.out + exit.err);
+    return verdict;
+  }
+
+  Verdict run_judge(int socket, const std::string& mode) const {
+    const std::string judge = judge_of(exercise_.stage);
+    if (terms_.confined) {
+      confine_tool(shared_libraries(exercise_.stage) + Words{judge}, folder_, terms_.seconds);
+    }
+    const Exit exit =
+        run_process({{judge, concat(socket), concat(terms_.seed), mode, exercise_.stem(), program_},
+                     {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}});
+    expect(exit.status == 0, "The judge failed with status ", exit.status, ". ", exit.err);
+    return Verdict::unpack(exit.out);
+  }
+
+  Exit run_answer(int socket) const {
+    const char* device = exercise_.on_host() ? "cpu" : "gpu";
+    Command command{{program_, concat(socket), concat(terms_.seed), device}};
+    command.seconds = terms_.seconds;
+    command.folder = folder_;
+    if (terms_.confined) {
+      const Paths readable = shared_libraries(exercise_.stage) + Words{program_};
+      command.prepare = [=] { confine_answer(readable, socket, terms_.seconds); };
+    }
+    return run_process(command);
+  }
+
+  const Exercise& exercise_;
+  Flavour flavour_;
+  Terms terms_;
   pop_emulator::Scratch scratch_;
-  std::string folder_ = scratch_ / "work", warnings_;
-  double seconds_;
-  Failure failure_;
+  std::string folder_ = scratch_ / "work", program_ = folder_ + "/answer";
+  Verdict built_;
 };
 
 }  // namespace
@@ -124,23 +164,27 @@ Verdict Verdict::unpack(const std::string& packed) {
 
 uint64_t fresh_seed() { return std::random_device()() % 1'000'000; }
 
-Verdict judge(const Exercise& exercise, const std::string& source, uint64_t seed, double seconds) {
-  return Examination(exercise, source, Flavour::checked, seconds)
-      .run(seed, exercise.on_host() ? "host" : "kernels");
+void get_ready_for(const Exercise& exercise) {
+  build_checks(exercise.stage, Flavour::checked);
+  ReservedNames::of(exercise.stage);
+}
+
+Verdict judge(const Exercise& exercise, const std::string& source, const Terms& terms) {
+  return Examination(exercise, source, Flavour::checked, terms)
+      .run(exercise.on_host() ? "host" : "emulator");
 }
 
 Verdict judge_on_card(const Exercise& exercise, const std::string& source, uint64_t seed,
                       const std::optional<std::string>& peer) {
-  const Examination yours(exercise, source, Flavour::native, default_seconds);
-  Verdict verdict = yours.run(seed, "kernels");
-  if (verdict.passed()) verdict = yours.run(seed, "time");
+  const Examination yours(exercise, source, Flavour::native, {seed});
+  Verdict verdict = yours.run("gpu");
+  if (verdict.passed()) verdict = yours.run("time");
   const auto lines = split(verdict.text, '\n');  // the time, and the problem
   if (!verdict.passed() || lines.size() < 2) return verdict;
 
   verdict.text = concat("With ", lines[1], ", yours takes ", lines[0]);
   if (peer) {
-    const Verdict theirs =
-        Examination(exercise, *peer, Flavour::native, default_seconds).run(seed, "time");
+    const Verdict theirs = Examination(exercise, *peer, Flavour::native, {seed}).run("time");
     if (theirs.passed()) verdict.text += " and the course's " + split(theirs.text, '\n').at(0);
   }
   verdict.text += ".\n";

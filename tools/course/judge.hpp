@@ -11,19 +11,26 @@ namespace pop::course {
 
 struct Verdict {
   std::string reason;  // "passed", or why not: docs/reference/exercises.md lists the reasons
-  std::string text;    // lines for the learner
+  std::string text;    // lines for the learner, safe for a terminal
 
   bool passed() const { return reason == "passed"; }
   std::string packed() const { return reason + '\n' + text; }
   static Verdict unpack(const std::string& packed);
 };
 
-constexpr double default_seconds = 60;  // to compile, and again to run
+struct Terms {
+  uint64_t seed = 0;
+  double seconds = 60;    // to compile, and again to run
+  bool confined = false;  // see confine.hpp. Only within in_parallel(), which tidies up after it
+};
+
 uint64_t fresh_seed();
 
+// Builds and reads what judging needs, so that tasks that start later need not each do so.
+void get_ready_for(const Exercise& exercise);
+
 // Under the emulator's checker.
-Verdict judge(const Exercise& exercise, const std::string& source, uint64_t seed,
-              double seconds = default_seconds);
+Verdict judge(const Exercise& exercise, const std::string& source, const Terms& terms);
 
 // On the card. If it passes, its text gives the time, beside that of `peer` if there is one.
 // The reason is "no-gpu" if the card cannot be used.

@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 
 #include "common/cli/command_line.hpp"
+#include "common/cli/printable.hpp"
 #include "common/error.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/parallel.hpp"
@@ -47,14 +49,15 @@ std::deque<Usage> usages(Options& options) {
   command("reset", "Restore a starter, and keep a copy of your version")
       .add("ID", options.id, "The exercise");
 
-  Flags& grade = command("grade", "Check students' files. This runs their code, and is no sandbox");
+  Flags& grade = command("grade", "Check students' files, each compiled and run in confinement");
   grade.add("DIR", options.grading.folders, "A folder for each student");
   grade.add("--stage", options.stages, "Only these stages: 01,02")
       .add("--id", options.ids, "Only these exercises")
-      .add("--kind", options.kinds, "Only these kinds: extend,debug,tune");
+      .add("--kind", options.kinds, "Only these kinds: write,extend,debug,tune [all but write]");
   add_jobs(add_seed(grade))
       .add("--out", options.grading.out, "A new folder for the results")
-      .add("--time-limit", options.grading.seconds, "Seconds to compile, and to run", 1, 3600);
+      .add("--time-limit", options.grading.seconds, "Seconds to compile, and to run", 1, 3600)
+      .add("--unconfined", options.grading.unconfined, "Compile and run them with all your rights");
   command("export", "Write a copy of the course without solutions")
       .add("DIR", options.folder, "A new folder");
   add_jobs(add_seed(command("prove", "For authors: test the starters, solutions and checks")))
@@ -75,6 +78,25 @@ Exercises of_kinds(Exercises exercises, const std::vector<std::string>& kinds) {
   return exercises;
 }
 
+// The answers to `write` exercises ship with the course, so those count only if they are named.
+Exercises without_write(Output& out, const Exercises& all, const Exercises& exercises,
+                        const std::string& ids) {
+  std::set<std::string> named;
+  for (const std::string& id : split(ids, ',')) {
+    const Exercises meant = selected(all, {id});  // a whole stage, if that is what it names
+    if (meant.size() == 1) named.insert(meant[0].id);
+  }
+  Exercises some;
+  for (const Exercise& exercise : exercises) {
+    if (exercise.kind != "write" || named.count(exercise.id) > 0) some.push_back(exercise);
+  }
+  if (some.size() < exercises.size()) {
+    out.note("Leaving out ", exercises.size() - some.size(),
+             " exercises of the kind write, whose answers ship with the course: see --kind.");
+  }
+  return some;
+}
+
 bool run_on_one(const std::string& command, Output& out, const Exercises& all,
                 const Options& options) {
   if (command == "reset" && options.id.empty()) throw InputError("name the exercise to reset");
@@ -93,8 +115,11 @@ bool run_on_one(const std::string& command, Output& out, const Exercises& all,
 
   const bool passed = check(out, *exercise, options.seed.value_or(fresh_seed()), options.solution);
   if (!passed) out.say("\nFor a hint: ./course hint ", exercise->id);
-  if (const Exercise* next = passed && !options.solution ? next_exercise(all, exercise) : nullptr) {
+  if (!passed || options.solution) return passed;
+  if (const Exercise* next = next_after_passing(all, *exercise)) {
     out.say("\nNext: ./course check ", next->id, "   (", next->file(), ')');
+  } else {
+    say_farewell(out, all);
   }
   return passed;
 }
@@ -127,7 +152,8 @@ int run(int argc, char** argv) {
     list(out, some);
   } else if (command == "grade") {
     options.grading.seed = options.seed.value_or(fresh_seed());
-    grade(out, some, options.grading);
+    grade(out, options.kinds.empty() ? without_write(out, all, some, options.ids) : some,
+          options.grading);
   } else if (command == "export") {
     export_student_copy(out, all, options.folder);
   } else if (command == "prove") {
@@ -147,6 +173,6 @@ int run(int argc, char** argv) {
 int main(int argc, char** argv) try {
   return pop::course::run(argc, argv);
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "course: %s\n", error.what());
+  std::fprintf(stderr, "course: %s\n", pop::printable(error.what()).c_str());
   return dynamic_cast<const pop::InputError*>(&error) ? 2 : 1;
 }

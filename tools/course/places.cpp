@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "01_embedding/text.hpp"
+#include "common/files.hpp"
 #include "pop_course_build.hpp"
 
 namespace pop::course {
@@ -16,6 +16,13 @@ std::string in_build(const std::string& path) { return build::folder + ('/' + pa
 std::string in_workspace(const std::string& path) {
   const char* folder = std::getenv("POP_WORKSPACE");
   return folder && *folder ? folder + ('/' + path) : in_checkout(path);
+}
+
+bool lies_in(const std::string& path, const std::string& folder) {
+  const auto resolved = [](const std::string& name) {
+    return (std::filesystem::weakly_canonical(std::filesystem::absolute(name)) / "").string();
+  };
+  return starts_with(resolved(path), resolved(folder));
 }
 
 void save(const std::string& path, const std::string& text) {

@@ -17,6 +17,9 @@ std::string in_build(const std::string& path);
 // $POP_WORKSPACE names another folder with the same layout.
 std::string in_workspace(const std::string& path);
 
+// Whether `path` is that folder or lies in it, once all links are followed.
+bool lies_in(const std::string& path, const std::string& folder);
+
 void save(const std::string& path, const std::string& text);  // makes its folder too
 
 }  // namespace pop::course

@@ -63,14 +63,14 @@ std::vector<Status> statuses(const Exercises& exercises) {
     const auto source = read_answer(exercise);
     const auto status = recall(exercise, source);
     if (source && !status) {
-      build_checks(exercise.stage, Flavour::checked);
+      get_ready_for(exercise);
       changed.emplace_back(result.size(), *source);
     }
     result.push_back(status.value_or(Status::failing));
   }
 
   const auto verdicts = in_parallel(changed.size(), cores(), [&](size_t i) {
-    return judge(exercises[changed[i].first], changed[i].second, fresh_seed());
+    return judge(exercises[changed[i].first], changed[i].second, {fresh_seed()});
   });
   for (size_t i = 0; i < changed.size(); ++i) {
     remember(exercises[changed[i].first], changed[i].second, verdicts[i].passed());
@@ -87,6 +87,15 @@ const Exercise* next_exercise(const Exercises& all, const Exercise* start) {
     if (status[i] != Status::passed) return &all[i];
   }
   return nullptr;
+}
+
+const Exercise* next_after_passing(const Exercises& all, const Exercise& passed) {
+  const Exercise* later = next_exercise(all, &passed);
+  if (!later || later > &passed) return later;
+  const auto in_its_stage = [&](const Exercise& other) { return other.stage == passed.stage; };
+  const Exercise* skipped =
+      next_exercise(all, &*std::find_if(all.begin(), all.end(), in_its_stage));
+  return in_its_stage(*skipped) ? skipped : nullptr;
 }
 
 }  // namespace pop::course

@@ -21,4 +21,7 @@ std::vector<Status> statuses(const Exercises& exercises);
 // The first that does not pass, from `start` on and then around. Null if all pass.
 const Exercise* next_exercise(const Exercises& all, const Exercise* start = nullptr);
 
+// The same, but it never leads back to an earlier stage.
+const Exercise* next_after_passing(const Exercises& all, const Exercise& passed);
+
 }  // namespace pop::course

@@ -39,7 +39,8 @@ def grade_a_class(exercises: list[Any], folder: Path) -> dict[str, object]:
         (students[0] / Path(exercise["file"]).name).write_text(answer)
     for student in students[1:]:
         shutil.copytree(students[0], student)
-    grades = course("grade", *students, "--stage", STAGE, "--out", folder / "grades")
+    ids = ",".join(exercise["id"] for exercise in exercises)
+    grades = course("grade", *students, "--id", ids, "--out", folder / "grades")
     if any(student["passed"] != len(exercises) for student in grades["students"]):
         raise SystemExit("a solution did not pass")
     return {"students": STUDENTS, "exercises": len(exercises), "seconds": grades["seconds"]}

@@ -1,13 +1,14 @@
 #include "tools/course/toolchain.hpp"
 
-#include <cstdio>
+#include <cctype>
+#include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <set>
 
 #include "common/error.hpp"
 #include "pop_course_build.hpp"
-#include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 #include "tools/emulator/runner/messages.hpp"
@@ -15,6 +16,7 @@
 namespace pop::course {
 namespace {
 
+namespace fs = std::filesystem;
 using pop_emulator::Code;
 using pop_emulator::read_file;
 using pop_emulator::run_tool;
@@ -29,24 +31,15 @@ std::set<std::string>& built_targets() {
   return targets;
 }
 
-void build_target(const std::string& target, const std::string& product) {
+// The script is the one that ./course builds with. It shows the progress, and any error.
+void build_target(const std::string& target) {
   if (built_targets().count("all") || !built_targets().insert(target).second) return;
-  if (!std::filesystem::exists(product)) {
-    std::fprintf(stderr, "Building %s, which takes a while the first time\n", target.c_str());
-  }
-  const char* level = std::getenv("CMAKE_BUILD_PARALLEL_LEVEL");
-  const std::string jobs = level ? level : concat(cores());
-  const Exit exit =
-      run_tool({build::cmake, "--build", build::folder, "--parallel", jobs, "--target", target});
-  if (exit.status == 0) return;
-  const std::string messages = exit.out + exit.err;
-  const size_t error = messages.find("error");
-  const size_t line = error == std::string::npos ? 0 : messages.rfind('\n', error) + 1;
-  throw std::runtime_error("the course itself does not build:\n" + messages.substr(line, 2000));
-}
-
-Words listed_in(const std::string& name) {
-  return split(read_file(in_build(concat("course/", name, ".objects"))), '\n');
+  Command command{
+      {"bash", in_checkout("tools/setup/make.sh"), build::cmake, build::folder, target}};
+  command.capture = false;
+  const Exit exit = run_process(command);
+  if (exit.signal == SIGINT) throw std::runtime_error("interrupted");
+  if (exit.status != 0) throw std::runtime_error("the course itself does not build");
 }
 
 // A link command as record_link.sh noted it, taken apart.
@@ -54,8 +47,8 @@ struct Link {
   std::string folder, linker;
   Words objects, rest;
 
-  Link(const std::string& stage, Flavour flavour) {
-    const Words words = split(read_file(link_record(stage, flavour)), '\n');
+  Link(const std::string& program, Flavour flavour) {
+    const Words words = split(read_file(link_record(program, flavour)), '\n');
     folder = words.at(0);
     linker = words.at(1);
     for (size_t i = 2; i < words.size(); ++i) {
@@ -68,6 +61,17 @@ struct Link {
         (ends_with(words[i], ".o") ? objects : rest).push_back(words[i]);
       }
     }
+  }
+
+  // The objects and libraries that have this in their names.
+  Words files(const std::string& part = "") const {
+    std::set<std::string> found;
+    for (const std::string& word : objects + rest) {
+      if (word[0] != '-' && fs::path(word).filename().string().find(part) != std::string::npos) {
+        found.insert(fs::path(folder) / word);
+      }
+    }
+    return {found.begin(), found.end()};
   }
 
   Compiled with(const Words& own_objects, const std::string& program) const {
@@ -86,17 +90,6 @@ Compiled compile_with_nvcc(const std::string& file, const std::string& folder, d
           exit.timed_out};
 }
 
-Words symbols(const Words& arguments, char type) {
-  const Exit exit = run_tool(Words{build::nm, "--demangle", "--extern-only"} + arguments);
-  expect(exit.status == 0, "nm failed: ", exit.err);
-  Words names;
-  for (const std::string& line : split(exit.out, '\n')) {
-    const size_t at = line.find(concat(' ', type, " pop::"));
-    if (at != std::string::npos) names.push_back(line.substr(at + 3));
-  }
-  return names;
-}
-
 }  // namespace
 
 bool has_nvcc() { return *build::nvcc != '\0'; }
@@ -110,16 +103,16 @@ bool has_card() {
   return found;
 }
 
-std::string link_record(const std::string& stage, Flavour flavour) {
-  return in_build(concat("course/", flavoured(stage, flavour), ".link"));
+std::string link_record(const std::string& program, Flavour flavour) {
+  return in_build(concat("course/", flavoured(program, flavour), ".link"));
 }
 
 void build_checks(const std::string& stage, Flavour flavour) {
-  build_target(flavoured(stage + "_checks", flavour), link_record(stage, flavour));
+  build_target(flavoured(stage + "_checks", flavour));
 }
 
 void build_program(const std::string& stage, Flavour flavour) {
-  build_target(flavoured(stage, flavour), link_record(stage, flavour));
+  build_target(flavoured(stage, flavour));
 }
 
 void assume_built() { built_targets().insert("all"); }
@@ -127,7 +120,7 @@ void assume_built() { built_targets().insert("all"); }
 Compiled compile(const Exercise& exercise, const std::string& source, Flavour flavour,
                  const std::string& folder, double seconds) {
   const std::string copy = concat(folder, '/', exercise.file());
-  std::filesystem::create_directories(std::filesystem::path(copy).parent_path());
+  fs::create_directories(fs::path(copy).parent_path());
   pop_emulator::write_scratch_file(copy, source);
   if (flavour == Flavour::native && !exercise.on_host()) {
     return compile_with_nvcc(exercise.file(), folder, seconds);
@@ -143,18 +136,24 @@ Compiled compile(const Exercise& exercise, const std::string& source, Flavour fl
   if (exercise.on_host()) {  // -Og is the least at which g++ sees a variable that was never set
     code = Code::host;
     settings.flags.push_back(flavour == Flavour::checked ? "-Og" : "-O2");
-    settings.flags.push_back("-D_GLIBCXX_ASSERTIONS");
+    settings.flags = settings.flags + Words{"-D_GLIBCXX_ASSERTIONS", "-gdwarf-4", "-g1"};
   }
-  return pop_emulator::compile_object(folder + "/answer.o", copy, code, settings);
+  try {
+    return pop_emulator::compile_object(folder + "/answer.o", copy, code, settings);
+  } catch (const std::runtime_error& error) {
+    if (!starts_with(error.what(), "cannot read")) throw;
+    return {false, concat(exercise.file(), ": error: in an #include, ", error.what(), '\n')};
+  }
 }
 
-Compiled link_check(const Exercise& exercise, Flavour flavour, const std::string& folder) {
-  Words objects = listed_in("harness") + listed_in(flavoured("observer", flavour));
-  objects.push_back(folder + "/answer.o");
-  for (const std::string& object : listed_in(exercise.stage)) {
-    if (ends_with(object, concat('/', exercise.stem(), ".cpp.o"))) objects.push_back(object);
+Compiled link_answer(const Exercise& exercise, Flavour flavour, const std::string& folder) {
+  const Link link("answer", flavour);
+  Words words = link.objects + Words{folder + "/answer.o", check_object(exercise)};
+  for (const auto& [name, kind] : symbols_in({check_object(exercise)})) {
+    if (kind != Symbol::undefined || !starts_with(name, "_ZN3pop3cpu")) continue;
+    words.push_back(concat("-Wl,--defsym=", name, "=pop_withheld"));  // a reference in pop::cpu
   }
-  return Link(exercise.stage, flavour).with(objects, folder + "/check");
+  return link.with(words, folder + "/answer");
 }
 
 Compiled link_program(const std::string& stage, Flavour flavour, const Words& objects,
@@ -163,19 +162,72 @@ Compiled link_program(const std::string& stage, Flavour flavour, const Words& ob
   return link.with(link.objects + objects, program);
 }
 
-Words stage_libraries(const std::string& stage, Flavour flavour) {
-  const Link link(stage, flavour);
-  std::set<std::string> libraries;
-  for (const std::string& word : link.rest) {
-    if (word.find("libpop_0") == std::string::npos) continue;
-    libraries.insert(std::filesystem::path(link.folder) / word);
+std::string judge_of(const std::string& stage) { return in_build("course/judge-" + stage); }
+
+std::string check_object(const Exercise& exercise) {
+  const std::string list = in_build(concat("course/", exercise.stage, ".objects"));
+  for (const std::string& object : split(read_file(list), '\n')) {
+    if (ends_with(object, concat('/', exercise.stem(), ".cpp.o"))) return object;
   }
-  return {libraries.begin(), libraries.end()};
+  throw std::runtime_error(concat(exercise.id, " has no check in tools/course/checks"));
 }
 
-Words functions_defined(const Words& files) {
-  return symbols(Words{"--defined-only"} + files, 'T');
+Words stage_libraries(const std::string& stage, Flavour flavour) {
+  return Link(stage, flavour).files("libpop_0");
 }
-Words functions_called(const std::string& object) { return symbols({"-u", object}, 'U'); }
+
+Words libraries_of_the_judge(const std::string& stage) {
+  return stage_libraries("judge-" + stage, Flavour::checked);
+}
+
+Words shared_libraries(const std::string& stage) {
+  return Link("judge-" + stage, Flavour::checked).files(".so");
+}
+
+Words code_beside_an_answer() {
+  const Link link("answer", Flavour::checked);
+  return link.files(".cpp.o") + link.files("libpop_");
+}
+
+Words link_inputs(const Exercise& exercise) {
+  return Link("answer", Flavour::checked).files() +
+         Words{link_record("answer", Flavour::checked), check_object(exercise),
+               in_build(concat("course/", exercise.stage, ".objects"))};
+}
+
+Words headers_for_answers() {
+  Words headers = {in_checkout("tools/emulator/include")};
+  for (const std::string& part : stages() + Words{"common"}) {
+    for (fs::recursive_directory_iterator file(in_checkout(part)), end; file != end; ++file) {
+      const fs::path name = file->path().filename();
+      if (name == "solutions" || name == "exercises" || (name == "fast" && part != "common")) {
+        file.disable_recursion_pending();
+      }
+      if (name.extension() == ".hpp" || name.extension() == ".cuh") headers.push_back(file->path());
+    }
+  }
+  return headers;
+}
+
+std::vector<Symbol> symbols_in(const Words& files) {
+  std::string table;
+  Command nm{Words{build::nm, "-P", "--no-sort"} + files};
+  nm.output = [&](std::string_view piece) { table += piece; };  // however long it is
+  const Exit exit = run_process(nm);
+  expect(exit.status == 0, "nm failed: ", exit.err);
+
+  std::vector<Symbol> symbols;
+  for (const std::string& line : split(table, '\n')) {  // "NAME LETTER ADDRESS SIZE", or "FILE:"
+    const size_t space = line.find(' ');
+    if (space == std::string::npos || line.back() == ':') continue;
+    const char letter = line[space + 1];
+    const Symbol::Kind kind = std::strchr("Uvw", letter)   ? Symbol::undefined
+                              : std::strchr("VWu", letter) ? Symbol::weak
+                              : std::islower(letter)       ? Symbol::local
+                                                           : Symbol::strong;
+    symbols.push_back({line.substr(0, space), kind});
+  }
+  return symbols;
+}
 
 }  // namespace pop::course

@@ -1,5 +1,5 @@
-// Compiles one answer, and links it as the build system last linked its stage.
-// An object that stands before the stages' libraries takes the place of theirs with the same names.
+// Compiles one answer, and links it as the build system last linked a program like it: with its
+// check, or in front of a stage's libraries, where it takes the place of the shipped file.
 #pragma once
 
 #include <string>
@@ -26,16 +26,27 @@ void assume_built();  // for the tests, which run side by side in one build fold
 Compiled compile(const Exercise& exercise, const std::string& source, Flavour flavour,
                  const std::string& folder, double seconds);
 
-// Writes folder/check, from folder/answer.o.
-Compiled link_check(const Exercise& exercise, Flavour flavour, const std::string& folder);
+// Writes folder/answer, from folder/answer.o. That program has no code of any stage.
+Compiled link_answer(const Exercise& exercise, Flavour flavour, const std::string& folder);
 Compiled link_program(const std::string& stage, Flavour flavour, const Words& objects,
                       const std::string& program);
 
-std::string link_record(const std::string& stage, Flavour flavour);  // a path; new at every link
+// These give paths.
+std::string link_record(const std::string& program, Flavour flavour);  // new at every link
+std::string judge_of(const std::string& stage);
+std::string check_object(const Exercise& exercise);  // without the reference
 Words stage_libraries(const std::string& stage, Flavour flavour);
+Words libraries_of_the_judge(const std::string& stage);  // the stages' among them
+Words shared_libraries(const std::string& stage);        // that the judge or an answer loads
+Words code_beside_an_answer();                           // the harness, the emulator and common/
+Words link_inputs(const Exercise& exercise);             // all that link_answer() reads
+Words headers_for_answers();  // the emulator's, common's, and the stages' but for tuned kernels
 
-// The functions that objects or libraries define, and those that they call but do not define.
-Words functions_defined(const Words& files);
-Words functions_called(const std::string& object);
+struct Symbol {
+  enum Kind { undefined, local, weak, strong };
+  std::string name;  // mangled
+  Kind kind;
+};
+std::vector<Symbol> symbols_in(const Words& files);  // of objects and static libraries
 
 }  // namespace pop::course

@@ -1,13 +1,5 @@
 # Configures and builds. All of its output goes to stderr.
 
-# Runs a long command with its output in a log, of which a failure shows the part that matters.
-logged() {
-  local log=$build/build.log
-  if "$@" >"$log" 2>&1; then return; fi
-  grep -E -m 5 -A 12 'error|Error' "$log" >&2 || tail -n 30 "$log" >&2
-  fail 1 "the build failed; all of it is in $log, and ./course doctor checks the machine"
-}
-
 # CUDAHOSTCXX need be named only once for a build folder.
 recall_cuda_host_compiler() {
   CUDAHOSTCXX=${CUDAHOSTCXX:-$(cat "$build/cuda-host-compiler" 2>/dev/null || true)}
@@ -36,21 +28,37 @@ configure() {
   if [[ ! -f $build/CMakeCache.txt ]] && have ninja; then options=(-G Ninja "${options[@]}"); fi
   say "Configuring"
   rm -f "$stamp"
-  logged cmake -S "$root" -B "$build" "${options[@]}"
+  cmake -S "$root" -B "$build" "${options[@]}" >"$build/build.log" 2>&1 ||
+    explain_failure "$build/build.log"
   echo "$CUDAHOSTCXX" >"$build/cuda-host-compiler"
   echo "$now" >"$stamp"
 }
 
-build_targets() {
+get_ready_to_build() {
   require "$build_tools" "$build_libraries"
   have ninja || require make
   make_folder "$build"
   configure
+}
 
-  local make=(cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}" --target "$@")
-  if [[ -t 2 ]]; then
-    "${make[@]}" >&2 || fail 1 "the build failed; ./course doctor checks the machine"
+build_targets() {
+  get_ready_to_build
+  export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(cores)}
+  if [[ -t 2 ]]; then # with the compiler's warnings
+    cmake --build "$build" --parallel "$CMAKE_BUILD_PARALLEL_LEVEL" --target "$@" >&2 ||
+      fail 1 "the build failed; ./course doctor checks the machine"
   else
-    logged "${make[@]}"
+    bash "$root/tools/setup/make.sh" cmake "$build" "$@"
   fi
+}
+
+switched_off() { grep -qsiE "^$1:BOOL=(OFF|0|NO|FALSE)$" "$build/CMakeCache.txt"; }
+
+# The stages, and those of the tools that this build has.
+build_everything() {
+  local targets=(all)
+  get_ready_to_build
+  switched_off POP_EMULATOR || targets+=(pop-emulate)
+  switched_off POP_EMULATOR || switched_off POP_TESTS || targets+=(pop-course)
+  build_targets "${targets[@]}"
 }

@@ -43,6 +43,7 @@ check_host() {
       libpcre2*) absent "$package" "needed only for GPT-2's tokenizer" ;;
       zlib*) absent "$package" "needed only for data in gzip" ;;
       libarchive*) absent "$package" "needed only for data in xz, bzip2 or zstd" ;;
+      libseccomp*) absent "$package" "needed only to grade a class" ;;
       libboost*) absent "$package" "the emulator is slower without it" ;;
       *)
         if have git; then

@@ -28,7 +28,7 @@ bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution) 
   out.say(out.styled(Style::bold, concat(exercise.id, ": ", exercise.title)));
   out.say(solution ? "The solution: " + exercise.solution : "Your file: " + exercise.file(), '\n');
 
-  Verdict verdict = judge(exercise, *source, seed);
+  Verdict verdict = judge(exercise, *source, {seed});
   announce(out, verdict, verdict.passed() && !exercise.on_host() ? " under the checker" : "", seed);
   if (verdict.passed() && !exercise.on_host() && has_card()) {
     out.progress("Compiling it for your GPU");

@@ -10,6 +10,7 @@ namespace pop::course {
 void list(Output& out, const Exercises& exercises);
 bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution);
 void watch(Output& out, const Exercises& all, const Exercise& first);
+void say_farewell(Output& out, const Exercises& all);  // when no exercise comes next
 void hint(Output& out, const Exercise& exercise);
 void show_solution(Output& out, const Exercise& exercise);
 void reset(Output& out, const Exercise& exercise);
@@ -23,6 +24,7 @@ struct Grading {
   uint64_t seed = 0;
   int jobs = 1;
   double seconds = 20;
+  bool unconfined = false;
 };
 void grade(Output& out, const Exercises& exercises, const Grading& grading);
 void export_student_copy(Output& out, const Exercises& all, const std::string& folder);

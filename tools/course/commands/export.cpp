@@ -1,8 +1,11 @@
 // Writes the course as a student should get it: fresh starters, and no solutions.
+#include <algorithm>
 #include <filesystem>
 
 #include "03_training_loop/files/json.hpp"
 #include "common/error.hpp"
+#include "common/files.hpp"
+#include "common/support/process.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/places.hpp"
 
@@ -11,27 +14,43 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Named one by one, since a checkout may also hold builds, data, runs and grades.
-std::vector<std::string> parts_of_the_course() {
-  std::vector<std::string> parts = stages();
-  parts.insert(parts.end(), {"common", "cmake", "docs", "tools", "course", "CMakeLists.txt",
-                             "CMakePresets.json", "README.md", "LICENSE", "mkdocs.yml",
-                             ".clang-format", ".devcontainer", ".gitattributes", ".gitignore"});
-  return parts;
+bool is_for_students(const std::string& file) {
+  const Words parts = split(file, '/');
+  if (parts[0] == ".ci" || parts[0] == ".github") return false;
+  return parts.size() < 3 || (parts[1] != "exercises" && parts[1] != "solutions");
 }
 
-void copy_part(const fs::path& from, const fs::path& to) {
-  const std::string name = from.filename();
-  const bool built = name == "__pycache__" || fs::exists(from / "CMakeCache.txt");
-  if (name == "solutions" || name == "exercises" || built || !fs::exists(from)) return;
-  if (!fs::is_directory(from)) return void(fs::copy_file(from, to));
-  fs::create_directories(to);
-  for (const auto& entry : fs::directory_iterator(from))
-    copy_part(entry, to / entry.path().filename());
+// A checkout may also hold builds, grades, notes and next week's exam. Git knows which files are
+// the course's own.
+Paths files_for_students(const Exercises& all) {
+  std::string listed;
+  Command git{{"/bin/sh", "-c", "git ls-files -z"}};
+  git.folder = in_checkout("");
+  git.output = [&](std::string_view piece) { listed += piece; };  // however long it is
+  const Exit exit = run_process(git);
+
+  Paths files;
+  for (const std::string& file : split(listed, '\0')) {
+    if (is_for_students(file)) files.push_back(file);
+  }
+  const auto has = [&](const std::string& file) {
+    return std::find(files.begin(), files.end(), file) != files.end();
+  };
+  if (exit.status != 0 || !has("course")) {
+    throw InputError(
+        "export asks git for the course's files: install git, and export from a clone\n",
+        exit.err.empty() ? "git tracks none here" : split(exit.err, '\n').at(0));
+  }
+  for (const Exercise& exercise : all) {
+    const std::string check =
+        concat("tools/course/checks/", exercise.stage, '/', exercise.stem(), ".cpp");
+    if (!has(check)) throw InputError(check, " would be left out: git add it");
+  }
+  return files;
 }
 
 // The wrong answers quote the solutions.
-void drop_wrong_answers(const std::string& path) {
+std::string without_wrong_answers(const std::string& path) {
   std::vector<Json> entries;
   for (const Json& entry : Json::read(path).items()) {
     entries.emplace_back();
@@ -39,29 +58,37 @@ void drop_wrong_answers(const std::string& path) {
       if (key != "wrong") entries.back().set(key, value);
     }
   }
-  save(path, Json::array(entries).dump(2) + '\n');
+  return Json::array(entries).dump(2) + '\n';
 }
 
 }  // namespace
 
 void export_student_copy(Output& out, const Exercises& all, const std::string& folder) {
   if (folder.empty()) throw InputError("name a new folder: ./course export DIR");
-  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
-    throw InputError(folder, " exists already: name a new folder");
-  }
-  const std::string target = fs::weakly_canonical(fs::absolute(folder)).string() + '/';
-  for (const std::string& part : parts_of_the_course()) {
-    if (target.rfind(fs::weakly_canonical(in_checkout(part)).string() + '/', 0) == 0) {
+  const Paths files = files_for_students(all);
+  for (const std::string& file : files) {
+    const std::string part = file.substr(0, file.find('/'));
+    if (lies_in(folder, in_checkout(part))) {
       throw InputError(folder, " lies in ", part, ", which is to be copied: name another folder");
     }
+    if (!path_exists(in_checkout(file))) {
+      throw InputError(file, " is missing: restore it, or git rm it");
+    }
   }
+  NewFolder copy(folder);
+  if (!fs::is_empty(folder)) throw InputError(folder, " exists already: name a new folder");
 
-  fs::create_directories(target);
-  for (const std::string& part : parts_of_the_course()) copy_part(in_checkout(part), target + part);
-  for (const Exercise& exercise : all) save(target + exercise.file(), exercise.starter);
-  for (const std::string& stage : stages()) {
-    drop_wrong_answers(concat(target, "tools/course/checks/", stage, "/exercises.json"));
+  const fs::path draft = copy.draft();
+  for (const std::string& file : files) {
+    if (ends_with(file, "/exercises.json")) {
+      save(draft / file, without_wrong_answers(in_checkout(file)));
+    } else {
+      fs::create_directories((draft / file).parent_path());
+      fs::copy_file(in_checkout(file), draft / file);
+    }
   }
+  for (const Exercise& exercise : all) save(draft / exercise.file(), exercise.starter);
+  copy.commit();
   out.say(folder, " holds the course with ", all.size(), " fresh exercises and no solutions/");
   out.record("folder", folder);
 }

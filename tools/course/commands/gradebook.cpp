@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "01_embedding/text/utf8.hpp"
 #include "03_training_loop/files/json.hpp"
 #include "common/pictures/svg.hpp"
 #include "common/strings.hpp"
@@ -21,10 +20,10 @@ std::string as_json(const Exercises& exercises, const Student& student, uint64_t
                         .set("kind", exercises[i].kind)
                         .set("status", status_of(verdict))
                         .set("reason", verdict.reason)
-                        .set("feedback", utf8::mended(verdict.text)));
+                        .set("feedback", verdict.text));
   }
   Json result;
-  result.set("student", utf8::mended(student.name)).set("seed", seed);
+  result.set("student", student.name).set("seed", seed);
   for (const char* status : {"passed", "failed", "missing"})
     result.set(status, student.count(status));
   return result.set("exercises", Json::array(items)).dump(2) + '\n';
@@ -59,13 +58,13 @@ std::string as_feedback(const Exercises& exercises, const Student& student, uint
     text += concat('\n', exercises[i].id, ": ", status_of(student.verdicts[i]), '\n',
                    student.verdicts[i].text);
   }
-  return utf8::mended(text);
+  return text;
 }
 
 // A spreadsheet would take a name that begins like a formula for one.
 std::string as_cell(const std::string& text) {
-  std::string cell = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-  for (const char c : utf8::mended(text)) cell.append(c == '"' ? 2 : 1, c);
+  std::string cell = text.find_first_of("=+-@") == text.find_first_not_of(' ') ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell + '"';
 }
 

@@ -6,7 +6,8 @@
 namespace pop::course {
 
 struct Student {
-  std::string name, folder;
+  std::string name;  // this and the verdicts' texts are UTF-8, with control characters spelt out
+  std::string folder;
   std::vector<Verdict> verdicts;  // one for each exercise
 
   int count(const std::string& status) const;

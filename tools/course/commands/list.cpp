@@ -34,12 +34,22 @@ void list(Output& out, const Exercises& exercises) {
   }
 
   const auto passed = std::count(status.begin(), status.end(), Status::passed);
-  const auto open =
-      std::find_if(status.begin(), status.end(), [](Status one) { return one != Status::passed; });
   out.record("passed", passed);
   out.say('\n', passed, " of ", exercises.size(),
           " pass. [x] passes, [!] does not yet, [ ] not begun.");
-  if (open != status.end()) out.say("Next: ./course watch ", exercises[open - status.begin()].id);
+  const Exercise* next = next_exercise(exercises);
+  for (size_t i = exercises.size(); i-- > 0;) {  // go on from the furthest that passes
+    if (status[i] != Status::passed) continue;
+    if (const Exercise* later = next_after_passing(exercises, exercises[i])) next = later;
+    break;
+  }
+  if (next) out.say("Next: ./course watch ", next->id);
+}
+
+void say_farewell(Output& out, const Exercises& all) {
+  out.say(next_exercise(all) ? "\nThat was the last. ./course list shows those that you skipped."
+                             : "\nAll exercises pass.");
+  out.say("Train a GPT on your kernels: ./course run 05 --mine");
 }
 
 }  // namespace pop::course

@@ -1,6 +1,7 @@
 // Tests the exercises themselves. It reads the sealed starters, never the learner's files.
 #include "common/error.hpp"
 #include "tools/course/commands/commands.hpp"
+#include "tools/course/confine.hpp"
 #include "tools/course/parallel.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
@@ -39,14 +40,16 @@ int test_claims(Output& out, const std::vector<Claim>& claims, int jobs) {
 }  // namespace
 
 int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
+  Terms terms{seed};
+  terms.confined = obstacle_to_confining({}).empty();  // as in grading, where that can be done
   bool skipped = false;
   std::vector<Claim> claims;
   for (const Exercise& exercise : exercises) {
     const auto claim = [&](const std::string& what, const std::string& expected, auto test) {
       claims.push_back({concat(exercise.id, ", ", what), expected, test});
     };
-    build_checks(exercise.stage, Flavour::checked);
-    claim("the starter", exercise.fails, [&] { return judge(exercise, exercise.starter, seed); });
+    get_ready_for(exercise);
+    claim("the starter", exercise.fails, [&] { return judge(exercise, exercise.starter, terms); });
 
     const auto found = read_solution(exercise);
     if (!found) {
@@ -55,10 +58,10 @@ int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
       continue;
     }
     const std::string& solution = *found;
-    claim("the solution", "passed", [&, solution] { return judge(exercise, solution, seed); });
+    claim("the solution", "passed", [&, solution] { return judge(exercise, solution, terms); });
     for (const WrongAnswer& answer : exercise.wrong) {
       claim(concat("a wrong answer (", answer.why, ')'), answer.fails,
-            [&, solution] { return judge(exercise, altered(solution, answer), seed); });
+            [&, solution] { return judge(exercise, altered(solution, answer), terms); });
     }
     if (has_card() && !exercise.on_host()) {
       build_checks(exercise.stage, Flavour::native);

@@ -65,7 +65,7 @@ void watch(Output& out, const Exercises& all, const Exercise& first) {
       moved_on = check(out, *current, fresh_seed(), false);
       due = moved_on;
       if (moved_on) {
-        current = next_exercise(all, current);
+        current = next_after_passing(all, *current);
         continue;
       }
       show_keys(out);
@@ -93,8 +93,7 @@ void watch(Output& out, const Exercises& all, const Exercise& first) {
         due = now && !now->empty() && now != checked;
     }
   }
-  if (!current)
-    out.say("\nAll exercises pass. Train a GPT on your kernels: ./course run 05 --mine");
+  if (!current) say_farewell(out, all);
 }
 
 }  // namespace pop::course

@@ -14,9 +14,8 @@ std::vector<double> read_back(Tensor tensor) {
 
 }  // namespace
 
-Trial::Trial(Context& context, Random random, bool reference,
-             std::function<void(const Job&)> perform)
-    : context_(context), random_(random), reference_(reference), perform_(std::move(perform)) {}
+Trial::Trial(Context& context, Random random, std::function<void(const Job&)> perform)
+    : context_(context), random_(random), perform_(std::move(perform)) {}
 
 Value& Trial::add(const std::string& name, Shape shape) {
   Value& value = values_.emplace_back();
@@ -29,7 +28,6 @@ Tensor Trial::keep(const std::string& name, Value::Role role, Buffer buffer) {
   Value& value = add(name, buffer.shape);
   value.role = role;
   value.exact = buffer.type == Type::i32;
-  value.before = read_back(buffer);
   value.buffer = std::move(buffer);
   return value.buffer;
 }
@@ -82,11 +80,16 @@ void Trial::result(const std::string& name, const std::vector<int>& values) {
 
 void Trial::result(const std::string& name, const std::string& text) { add(name, {}).text = text; }
 
-const std::deque<Value>& Trial::collect() {
+void Trial::note_before() {
+  for (Value& value : values_) {
+    if (value.buffer) value.before = read_back(value.buffer);
+  }
+}
+
+void Trial::note_after() {
   for (Value& value : values_) {
     if (value.buffer) value.after = read_back(value.buffer);
   }
-  return values_;
 }
 
 int Check::odd(int low, int high) {

@@ -8,6 +8,10 @@
 //       trial.run(cpu::scale, gpu::scale, trial.updated("corn", {n}), 42.0f, 256);
 //     });
 //   }
+//
+// A check is compiled twice. In the judge, run() calls the reference, and in the answer's program
+// it calls the learner's code, so neither program has the other's side. Whatever gives the expected
+// values away must therefore be in the reference, and outside it a check calls no code of a stage.
 #pragma once
 
 #include <deque>
@@ -19,6 +23,12 @@
 #include "common/random.hpp"
 
 namespace pop::course {
+
+#ifdef POP_JUDGE
+constexpr bool in_the_judge = true;
+#else
+constexpr bool in_the_judge = false;
+#endif
 
 // What the emulator's checker counts. Loads, stores and atomics are those of single threads.
 enum class Cost { launches, loads, stores, sectors, bank_conflicts, atomics, barriers };
@@ -41,10 +51,9 @@ class Trial {
   using Budget = std::vector<std::pair<Cost, int64_t>>;
 
   // `perform` is given the job of run(), to watch it or to time it.
-  Trial(Context& context, Random random, bool reference, std::function<void(const Job&)> perform);
+  Trial(Context& context, Random random, std::function<void(const Job&)> perform);
 
   Context& context() { return context_; }
-  bool reference() const { return reference_; }
   Random random(uint64_t stream = 0) const { return random_.stream("own").stream(stream); }
 
   // To be read and left unchanged. Without values, they are uniform from `low` to `high`.
@@ -61,7 +70,7 @@ class Trial {
   template <class Reference, class Yours, class... Arguments>
   void run(const Reference& reference, const Yours& yours, const Arguments&... arguments) {
     perform_([&] {
-      if (reference_) {
+      if constexpr (in_the_judge) {
         reference(context_, arguments...);
       } else {
         yours(context_, arguments...);
@@ -78,7 +87,9 @@ class Trial {
   void at_most(Cost cost, int64_t limit) { budget_.emplace_back(cost, limit); }
 
   // For the harness.
-  const std::deque<Value>& collect();
+  void note_before();  // what the tensors hold
+  void note_after();
+  const std::deque<Value>& values() const { return values_; }
   int64_t terms() const { return terms_; }
   const Budget& budget() const { return budget_; }
 
@@ -89,7 +100,6 @@ class Trial {
 
   Context& context_;
   Random random_;
-  bool reference_;
   std::function<void(const Job&)> perform_;
   std::deque<Value> values_;
   int64_t terms_ = 1;
@@ -117,6 +127,7 @@ class Check {
 
   const std::vector<Case>& trials() const { return trials_; }
   const Case& timed() const { return timed_; }
+  Random random_of(int trial) const { return random_.stream(trial + 1); }
 
  private:
   Random random_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tools/course/harness/observer.hpp"
-
 namespace pop::course {
 namespace {
 
@@ -22,8 +20,12 @@ bool same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)
 // The two sides of one value, element by element.
 class Comparison {
  public:
-  Comparison(const Value& yours, const Value& expected, double tolerance)
-      : yours_(yours), actual_(yours.after), expected_(expected.after), tolerance_(tolerance) {
+  Comparison(const Result& yours, const Value& expected, double tolerance)
+      : yours_(yours),
+        value_(expected),
+        actual_(yours.numbers),
+        expected_(expected.after),
+        tolerance_(tolerance) {
     for (const double x : expected_) typical_ += std::isfinite(x) ? x * x : 0;
     typical_ = std::sqrt(typical_ / static_cast<double>(count()));
     for (int64_t i = 0; i < count(); ++i) {
@@ -40,12 +42,12 @@ class Comparison {
     const int64_t first = wrong_[0];
     const std::string thread = writer(first).value_or("");
     std::string text =
-        concat(element_name(yours_, first), " is ", actual_[first], ", and should be ",
+        concat(element_name(value_, first), " is ", actual_[first], ", and should be ",
                expected_[first], ". Wrong: ", with_commas(errors()), " of ", with_commas(count()),
                " elements.\n", thread.empty() ? "" : concat("It was written by ", thread, ".\n"));
 
-    if (yours_.role == Value::input) {
-      return Failure{"changed-input", text + yours_.name + " is an input: leave it as it is.\n"};
+    if (value_.role == Value::input) {
+      return Failure{"changed-input", text + value_.name + " is an input: leave it as it is.\n"};
     }
     if (all_wrong([&](int64_t i) { return untouched(i); })) {
       return Failure{"untouched", concat(text, why_untouched(), '\n')};
@@ -74,17 +76,17 @@ class Comparison {
   }
 
   std::optional<std::string> writer(int64_t i) const {
-    if (!yours_.buffer || yours_.buffer.device != Device::gpu) return std::nullopt;
-    return last_writer(yours_.buffer.as<char>() + i * size_of(yours_.buffer.type));
+    if (!yours_.writer) return std::nullopt;
+    return yours_.writer(i);
   }
 
   bool untouched(int64_t i) const {
-    return yours_.buffer && same(actual_[i], yours_.before[i]) && writer(i).value_or("").empty();
+    return value_.buffer && same(actual_[i], value_.before[i]) && writer(i).value_or("").empty();
   }
 
   // Right numbers that the host worked out and copied over are not what was asked for.
   Outcome by_a_kernel() const {
-    if (!yours_.buffer || yours_.role == Value::input) return std::nullopt;
+    if (!value_.buffer || value_.role == Value::input) return std::nullopt;
     bool changed = false;
     for (int64_t i = 0; i < count(); ++i) {
       if (untouched(i) || actual_[i] == 0) continue;  // a memset may have made the zeros
@@ -92,7 +94,7 @@ class Comparison {
       changed = true;
     }
     if (!changed) return std::nullopt;
-    return Failure{"no-kernel", yours_.name + " is right, but no kernel wrote it.\n"};
+    return Failure{"no-kernel", value_.name + " is right, but no kernel wrote it.\n"};
   }
 
   bool wrong_to_the_end() const { return wrong_[0] + errors() == count(); }
@@ -110,14 +112,14 @@ class Comparison {
   }
 
   bool first_row_only() const {
-    return yours_.shape.rank >= 2 && wrong_[0] == count() / yours_.shape.sizes[0] &&
+    return value_.shape.rank >= 2 && wrong_[0] == count() / value_.shape.sizes[0] &&
            wrong_to_the_end();
   }
 
   std::string why_untouched() const {
     bool nothing = true;
     for (int64_t i = 0; i < count(); ++i) nothing = nothing && untouched(i);
-    if (nothing) return concat("Nothing was written to ", yours_.name, '.');
+    if (nothing) return concat("Nothing was written to ", value_.name, '.');
     if (first_block_only()) {
       return "Only the first block's part is done. Are there enough blocks, and does each work\n"
              "out its own place from blockIdx?";
@@ -126,7 +128,7 @@ class Comparison {
       return "The tail is untouched. Is the number of blocks rounded up, and does a loop stop "
              "early?";
     }
-    if (const int64_t width = yours_.shape.sizes[yours_.shape.rank - 1];
+    if (const int64_t width = value_.shape.sizes[value_.shape.rank - 1];
         width < count() && all_wrong([&](int64_t i) { return i % width >= wrong_[0]; })) {
       return "The end of each row is untouched. Can a row be longer than the threads that share "
              "it,\nor have x and y changed places?";
@@ -135,7 +137,7 @@ class Comparison {
   }
 
   bool transposed() const {
-    const Shape& shape = yours_.shape;
+    const Shape& shape = value_.shape;
     if (shape.rank < 2) return false;
     const int64_t rows = shape.sizes[shape.rank - 2], columns = shape.sizes[shape.rank - 1];
     return all_wrong([&](int64_t i) {
@@ -147,8 +149,8 @@ class Comparison {
   std::string why_wrong() const {
     if (errors() >= 4) {  // fewer would fit any pattern
       if (transposed()) return "The result is transposed: a row index and a column's have swapped.";
-      const auto change = [&](int64_t i) { return expected_[i] - yours_.before[i]; };
-      if (yours_.role == Value::updated &&
+      const auto change = [&](int64_t i) { return expected_[i] - value_.before[i]; };
+      if (value_.role == Value::updated &&
           all_wrong([&](int64_t i) { return close(actual_[i], change(i)); })) {
         return "That is the amount to add. The old value was overwritten: = in place of +=?";
       }
@@ -166,14 +168,15 @@ class Comparison {
       if (first_block_only()) return "Only the first block is right. Look at the use of blockIdx.";
       if (first_row_only()) return "Only the first row is right. Where does the next one start?";
     }
-    if (!yours_.exact &&
+    if (!value_.exact &&
         all_wrong([&](int64_t i) { return close(actual_[i], expected_[i], 300); })) {
       return "That is near, but further than rounding explains. Is a small term missing?";
     }
     return "";
   }
 
-  const Value& yours_;
+  const Result& yours_;
+  const Value& value_;
   const std::vector<double>&actual_, &expected_;
   double tolerance_, typical_ = 0;
   std::vector<int64_t> wrong_;
@@ -181,16 +184,16 @@ class Comparison {
 
 }  // namespace
 
-Outcome diagnose(const Value& yours, const Value& expected, double tolerance) {
+Outcome diagnose(const Result& yours, const Value& expected, double tolerance) {
   if (yours.text != expected.text) {
-    return Failure{"wrong", concat(yours.name, " is\n  \"", yours.text, "\"\nand should be\n  \"",
-                                   expected.text, "\"\n")};
+    return Failure{"wrong", concat(expected.name, " is\n  \"", yours.text,
+                                   "\"\nand should be\n  \"", expected.text, "\"\n")};
   }
-  if (yours.after.size() != expected.after.size()) {
-    return Failure{"wrong", concat(yours.name, " has ", yours.after.size(),
+  if (yours.numbers.size() != expected.after.size()) {
+    return Failure{"wrong", concat(expected.name, " has ", yours.numbers.size(),
                                    " elements, and should have ", expected.after.size(), ".\n")};
   }
-  const bool exact = yours.exact || yours.role == Value::input;
+  const bool exact = expected.exact || expected.role == Value::input;
   return Comparison(yours, expected, exact ? 0 : tolerance).outcome();
 }
 

@@ -6,6 +6,15 @@
 
 namespace pop::course {
 
-Outcome diagnose(const Value& yours, const Value& expected, double tolerance);
+// What the learner's code made of one value.
+struct Result {
+  std::vector<double> numbers;
+  std::string text;
+
+  // Under the checker only: the thread that wrote an element last, or "" if none did.
+  std::function<std::string(size_t element)> writer;
+};
+
+Outcome diagnose(const Result& yours, const Value& expected, double tolerance);
 
 }  // namespace pop::course

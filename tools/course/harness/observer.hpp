@@ -2,27 +2,29 @@
 // observer_card.cpp has only the results to go by.
 #pragma once
 
+#include <map>
+
 #include "tools/course/harness/check.hpp"
 #include "tools/course/harness/failure.hpp"
 
 namespace pop::course {
 
 struct Spent {
-  Cost cost;
   int64_t total = 0;
   std::string worst_line;  // "file:line", where most of it was spent
 };
 
 struct Observation {
   Outcome finding;
-  std::vector<Spent> spent;
+  std::map<Cost, Spent> spent;  // counted in order 0 only
 };
 
-// In how many orders the threads can be made to run. A kernel must be right in all of them.
-int thread_orders();
+// Runs the job with its threads in that order: forward, reverse or shuffled.
 Observation observe(const Trial::Job& job, int order, uint64_t seed);
 
-// "thread (3,0,0) of block (1,0,0), at file:line". Empty if no thread did; nothing if unknown.
-std::optional<std::string> last_writer(const void* address);
+// "thread (3,0,0) of block (1,0,0), at file:line". Empty if no thread did, as far as is known.
+std::string last_writer(const void* address);
+
+void find_lines_with(std::string (*addr2line)(const std::string& addresses));
 
 }  // namespace pop::course

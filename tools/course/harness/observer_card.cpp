@@ -2,13 +2,13 @@
 
 namespace pop::course {
 
-int thread_orders() { return 1; }
-
 Observation observe(const Trial::Job& job, int, uint64_t) {
   job();
   return {};
 }
 
-std::optional<std::string> last_writer(const void*) { return std::nullopt; }
+std::string last_writer(const void*) { return ""; }
+
+void find_lines_with(std::string (*)(const std::string&)) {}
 
 }  // namespace pop::course

@@ -10,8 +10,8 @@ namespace {
 using pop_emulator::Counts;
 using pop_emulator::KernelCounts;
 
-Spent add_up(const std::vector<KernelCounts>& kernels, Cost cost, int64_t Counts::*count) {
-  Spent spent{cost, 0, ""};
+Spent add_up(const std::vector<KernelCounts>& kernels, int64_t Counts::*count) {
+  Spent spent;
   int64_t most = 0;
   for (const KernelCounts& kernel : kernels) {
     spent.total += kernel.*count;
@@ -25,8 +25,6 @@ Spent add_up(const std::vector<KernelCounts>& kernels, Cost cost, int64_t Counts
 }
 
 }  // namespace
-
-int thread_orders() { return 3; }
 
 Observation observe(const Trial::Job& job, int order, uint64_t seed) {
   pop_emulator::options().order = static_cast<pop_emulator::Order>(order);
@@ -53,20 +51,25 @@ Observation observe(const Trial::Job& job, int order, uint64_t seed) {
   if (thrown) std::rethrow_exception(thrown);
   if (order != 0) return {};
 
-  Spent launches{Cost::launches, 0, ""};
+  Spent launches;
   for (const KernelCounts& kernel : kernels) launches.total += kernel.launches;
   return {std::nullopt,
-          {launches, add_up(kernels, Cost::loads, &Counts::loads),
-           add_up(kernels, Cost::stores, &Counts::stores),
-           add_up(kernels, Cost::sectors, &Counts::sectors),
-           add_up(kernels, Cost::bank_conflicts, &Counts::bank_conflicts),
-           add_up(kernels, Cost::atomics, &Counts::atomics),
-           add_up(kernels, Cost::barriers, &Counts::barriers)}};
+          {{Cost::launches, launches},
+           {Cost::loads, add_up(kernels, &Counts::loads)},
+           {Cost::stores, add_up(kernels, &Counts::stores)},
+           {Cost::sectors, add_up(kernels, &Counts::sectors)},
+           {Cost::bank_conflicts, add_up(kernels, &Counts::bank_conflicts)},
+           {Cost::atomics, add_up(kernels, &Counts::atomics)},
+           {Cost::barriers, add_up(kernels, &Counts::barriers)}}};
 }
 
-std::optional<std::string> last_writer(const void* address) {
+std::string last_writer(const void* address) {
   const auto writer = pop_emulator::last_writer(address);
   return writer ? concat(writer->thread, ", at ", writer->file, ':', writer->line) : "";
+}
+
+void find_lines_with(std::string (*addr2line)(const std::string&)) {
+  pop_emulator::options().addr2line = addr2line;
 }
 
 }  // namespace pop::course

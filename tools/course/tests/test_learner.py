@@ -4,6 +4,7 @@ import json
 import mmap
 import os
 import pty
+import re
 import select
 import subprocess
 import termios
@@ -92,6 +93,31 @@ class Checking(Workspace):
         self.assertIn("Each is 2 times", feedback)
         feedback = self.verdict(changed(SCALE, "blocks_for(n, block_size)", "1"))["feedback"]
         self.assertIn("Only the first block", feedback)
+
+    def test_the_learners_line_comes_first(self):
+        softmax = (ROOT / "04_attention/gpu/masked_softmax.cu").read_text()
+        leaves = changed(
+            softmax, "  float* scores", "  if (threadIdx.x >= visible) return;\n  float* scores"
+        )
+        loop = starters("03_training_loop")["bigram_loop.cpp"]
+        overruns = changed(loop, "  return losses;", "  table[table.size()] = 0;\n  return losses;")
+        for file, text, culprit in [
+            ("04_attention/exercises/masked_softmax.cu", leaves, "largest = max_of_lanes("),
+            ("03_training_loop/exercises/bigram_loop.cpp", overruns, "table[table.size()]"),
+        ]:
+            write(self.folder / file, text)
+            feedback = self.json("check", file, status=1)["feedback"]
+            number = text[: text.index(culprit)].count("\n") + 1
+            self.assertEqual(re.search(r"\S+:\d+", feedback)[0], f"{file}:{number}", feedback)
+
+    def test_next_never_leads_back_to_an_earlier_stage(self):
+        last = self.json("list", "05")["exercises"][-1]
+        solution = ROOT / last["file"].replace("exercises", "solutions")
+        if not solution.exists():
+            self.skipTest("this copy has no solutions")
+        write(self.folder / last["file"], solution.read_text())
+        self.assertIn("Next: ./course check 05-gelu ", self.course("check", last["id"]).stdout)
+        self.assertIn("Next: ./course watch 05-gelu\n", self.course("list").stdout)
 
     def test_short_cuts_do_not_pass(self):
         launch = SCALE[SCALE.index("  scale_kernel<<<") : SCALE.index("  CUDA_CHECK_LAUNCH")]

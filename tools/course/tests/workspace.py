@@ -42,12 +42,17 @@ class Workspace(unittest.TestCase):
             write(self.folder / "00_popcorn/exercises" / name, text)
         self.scale = self.folder / "00_popcorn/exercises/scale.cu"
 
-    def course(self, *words, status=0):
+    def course(self, *words, status=0, **more):
         done = subprocess.run(
-            [RUNNER, *words], cwd=self.folder, env=self.environment, capture_output=True, text=True
+            [RUNNER, *words],
+            cwd=self.folder,
+            env=self.environment,
+            capture_output=True,
+            text=True,
+            **more,
         )
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done
 
-    def json(self, *words, status=0):
-        return json.loads(self.course(*words, "--json", status=status).stdout)
+    def json(self, *words, status=0, **more):
+        return json.loads(self.course(*words, "--json", status=status, **more).stdout)

@@ -68,6 +68,18 @@ class Build(Machine):
         self.assertRegex(self.calls(CUDAHOSTCXX="g++-12"), r"^afresh .* host=g\+\+-12")
         self.assertRegex(self.calls(), r"^--build .* host=g\+\+-12")
 
+    def test_build_makes_the_tools_too_unless_they_are_switched_off(self):
+        self.assertIn("--target all pop-emulate pop-course host", self.calls())
+        (self.build / "CMakeCache.txt").write_text("POP_TESTS:BOOL=OFF\n")
+        self.assertIn("--target all pop-emulate host", self.calls())
+
+    def test_a_pipe_is_told_how_far_a_build_is_but_not_of_every_step(self):
+        self.calls()
+        self.assertEqual(self.run_course("run", "00").stderr, "")
+        self.install("cmake", 'for n in 1 2 3; do echo "[$n/3] Building CXX object $n.o"; done')
+        said = self.run_course("run", "00").stderr
+        self.assertEqual(said, "Building 00_popcorn-checked: 1 of 3\n")
+
     def test_bad_arguments_are_refused_before_the_build(self):
         for words in (["run", "06"], ["run", "--json"], ["run", "--mine"], ["popcorn"]):
             self.assertEqual(self.run_course(*words).returncode, 2)

@@ -6,11 +6,9 @@ std::vector<float> train_bigram(std::vector<float>& table, int vocabulary,
                                 const std::vector<int>& text, int steps, float lr);
 }
 
-namespace {
-
 // From the counts of the pairs, row by row.
-std::vector<float> reference(std::vector<float>& table, int vocabulary,
-                             const std::vector<int>& text, int steps, float lr) {
+inline std::vector<float> train_by_counts(std::vector<float>& table, int vocabulary,
+                                          const std::vector<int>& text, int steps, float lr) {
   std::vector<double> shares(table.size(), 0);
   for (size_t t = 1; t < text.size(); ++t)
     shares[text[t - 1] * vocabulary + text[t]] += 1.0 / (text.size() - 1);
@@ -30,17 +28,18 @@ std::vector<float> reference(std::vector<float>& table, int vocabulary,
   return losses;
 }
 
-}  // namespace
-
 void pop::course::specify(Check& check) {
   const int vocabulary = check.odd(5, 9), length = check.odd(30, 60);
   for (const int steps : {1, 20}) {
     check.trial(concat("a text of ", length, " tokens, and steps = ", steps), [=](Trial& trial) {
       std::vector<float> table = trial.random(1).uniforms(vocabulary * vocabulary);
       const std::vector<int> text = trial.random(2).integers(length, vocabulary);
-      const auto train = trial.reference() ? reference : exercise::train_bigram;
+      std::vector<float> losses;
+      trial.run(
+          [&](Context&) { losses = train_by_counts(table, vocabulary, text, steps, 3); },
+          [&](Context&) { losses = exercise::train_bigram(table, vocabulary, text, steps, 3); });
       trial.sums_of(length * steps);
-      trial.result("losses", train(table, vocabulary, text, steps, 3));
+      trial.result("losses", losses);
       trial.result("table", table);
     });
   }

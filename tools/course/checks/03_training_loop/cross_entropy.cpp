@@ -7,12 +7,14 @@ void pop::course::specify(Check& check) {
     int rows, vocabulary, columns;
     float middle;  // of the logits
     bool masks, gradient;
+    float surprise = 0;  // how far the first row's target lies below the other logits
   };
   const auto on = [](Problem p) {
     return [=](Trial& trial) {
       std::vector<int> targets = trial.random(1).integers(p.rows, p.vocabulary);
       std::vector<float> z =
           trial.random(2).uniforms(p.rows * p.columns, p.middle - 3, p.middle + 3);
+      z[targets[0]] -= p.surprise;
       if (p.masks) targets[1] = masked;
       for (size_t i = 0; p.gradient && i < z.size(); ++i) {
         if (static_cast<int>(i % p.columns) >= p.vocabulary || targets[i / p.columns] == masked)
@@ -32,5 +34,7 @@ void pop::course::specify(Check& check) {
               on({3, vocabulary, 256, 200, true, true}));
   check.trial("5 logits near -200, row 1 masked, and no gradient wanted",
               on({2, 5, 5, -200, true, false}));
+  check.trial("a target whose probability, about e^-1000, is too small for a float",
+              on({1, 9, 9, 0, false, true, 1000}));
   check.timed("512 rows of 50,257 logits", on({512, 50257, 50304, 0, false, true}));
 }

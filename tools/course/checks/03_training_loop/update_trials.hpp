@@ -4,6 +4,11 @@
 #include "03_training_loop/operations/update.hpp"
 #include "tools/course/harness/check.hpp"
 
+// An answer has no code of the stages to call. In these trials the weights are their own working
+// copy, so there is nothing to refresh.
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+[[gnu::weak]] void pop::refresh_copy(Context&, Tensor, Tensor) {}
+
 namespace pop::course {
 
 inline void specify_updates(Check& check, Optimizer* reference, Optimizer* yours, bool with_means) {

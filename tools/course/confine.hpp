@@ -1,0 +1,27 @@
+// Takes rights away from the calling process, and from all that it starts, for good. Landlock
+// decides which files it may open, seccomp which system calls it may make, and resource limits how
+// much it may use. None of the three needs a privilege, and each binds root too.
+#pragma once
+
+#include <string>
+
+#include "common/files.hpp"
+
+namespace pop::course {
+
+// For the compiler, the linker and the judge, which take in what a student wrote. They may read the
+// system's programs, libraries and headers and the `readable` files, and write in `folder` alone.
+void confine_tool(const Paths& readable, const std::string& folder, double seconds);
+
+// For a student's program. It may read the system's libraries and the `readable` files, and talk
+// on `socket`. If it starts a process or a thread, sends a signal, opens another socket or writes a
+// file, it ends with SIGSYS.
+void confine_answer(const Paths& readable, int socket, double seconds);
+
+void limit_memory();  // both do this too
+
+// What keeps this system from confining answers, so that they cannot read the `secrets`. Empty if
+// nothing does.
+std::string obstacle_to_confining(const Paths& secrets);
+
+}  // namespace pop::course
