@@ -17,6 +17,7 @@
 #include "common/error.hpp"
 #include "tools/course/confine.hpp"
 #include "tools/course/parallel.hpp"
+#include "tools/course/places.hpp"
 #include "tools/course/shortcuts.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
@@ -34,6 +35,16 @@ std::string quote_output(const std::string& output) {
       lines.size() > most ? concat("It printed (the first ", most, " lines):\n") : "It printed:\n";
   for (size_t i = 0; i < std::min(lines.size(), most); ++i) {
     text += concat("  ", lines[i].substr(0, 400), '\n');
+  }
+  return text;
+}
+
+// Feedback is passed on to students, so it names the course's files by their place in the course.
+std::string without_checkout(std::string text) {
+  const std::string checkout = in_checkout("");
+  for (size_t at = 0; (at = text.find(checkout, at)) != text.npos; ++at) {
+    const bool begins_a_word = at == 0 || text[at - 1] == ' ' || text[at - 1] == '\n';
+    if (begins_a_word) text.erase(at, checkout.size());
   }
   return text;
 }
@@ -80,7 +91,7 @@ class Examination {
 
   Verdict run(const std::string& mode) const {
     Verdict verdict = built_.passed() ? run_beside_the_judge(mode) : built_;
-    verdict.text = printable(utf8::mended(verdict.text));
+    verdict.text = printable(utf8::mended(without_checkout(verdict.text)));
     return verdict;
   }
 

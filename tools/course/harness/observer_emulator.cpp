@@ -24,6 +24,17 @@ Spent add_up(const std::vector<KernelCounts>& kernels, int64_t Counts::*count) {
   return spent;
 }
 
+// A fault in one of the course's helpers is told from the learner's line that called it.
+std::string told(const pop_emulator::Finding& finding) {
+  for (const pop_emulator::Evidence& at : finding.evidence) {
+    if (at.file.find("/exercises/") == std::string::npos) continue;
+    if (!ends_with(at.what, "(called from here)")) break;
+    return concat(at.file, ':', at.line, ": it went wrong in a call from this line.\n",
+                  finding.text);
+  }
+  return finding.text;
+}
+
 }  // namespace
 
 Observation observe(const Trial::Job& job, int order, uint64_t seed) {
@@ -47,7 +58,7 @@ Observation observe(const Trial::Job& job, int order, uint64_t seed) {
     }
   });
   // A finding says more than the CUDA error that follows from it, and than later findings.
-  if (!findings.empty()) return {Failure{findings[0].kind, findings[0].text}, {}};
+  if (!findings.empty()) return {Failure{findings[0].kind, told(findings[0])}, {}};
   if (thrown) std::rethrow_exception(thrown);
   if (order != 0) return {};
 

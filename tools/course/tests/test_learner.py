@@ -109,6 +109,7 @@ class Checking(Workspace):
             feedback = self.json("check", file, status=1)["feedback"]
             number = text[: text.index(culprit)].count("\n") + 1
             self.assertEqual(re.search(r"\S+:\d+", feedback)[0], f"{file}:{number}", feedback)
+            self.assertNotIn(f"{ROOT}/", feedback)
 
     def test_next_never_leads_back_to_an_earlier_stage(self):
         last = self.json("list", "05")["exercises"][-1]

@@ -38,6 +38,7 @@ void barrier_opens();
 void warp_call_begins();
 void warp_call_completes(const Thread& one, unsigned lanes);
 uint64_t undefined_value(const Thread& thread, int source);  // of a lane that takes no part
+void warp_call_returns(const Thread& thread);                // on that thread's own stack
 void deadlock();
 void fence(Scope scope, const void* pc);
 void atomic(AtomicOp op, Scope scope, const void* address, size_t size, const void* pc);

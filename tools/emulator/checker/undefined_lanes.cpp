@@ -19,6 +19,7 @@ struct Fetch {
   const void* pc;
   int thread, source;
   const char* reason;
+  CallStack stack = {};  // the shuffle may be in a helper
 };
 
 struct Write {
@@ -93,7 +94,7 @@ std::optional<Clue> effect_of(uint64_t number, const Outcome& real, const void* 
 Draft undefined_use(const Fetch& fetch, const Clue& effect) {
   Draft draft{Fault::shuffle,
               "a shuffle from a lane that takes no part",
-              {{{fetch.pc},
+              {{fetch.stack.empty() ? CallStack{fetch.pc} : fetch.stack,
                 words(thread_name(watch->block, fetch.thread), " asks for the value of lane ",
                       fetch.source, ", ", fetch.reason)}},
               "What it gets is undefined, and the kernel uses it. Launch whole warps, and let idle "
@@ -145,6 +146,12 @@ uint64_t checker::undefined_value(const Thread& thread, int source) {
                                                         : "which the mask leaves out";
   state.fetches.push_back({thread.waits_at, thread.id, source, reason});
   return 0;
+}
+
+void checker::warp_call_returns(const Thread& thread) {
+  for (Fetch& fetch : lanes().fetches) {
+    if (fetch.thread == thread.id && fetch.stack.empty()) fetch.stack = call_stack();
+  }
 }
 
 void checker::block_ends(uint64_t number) {

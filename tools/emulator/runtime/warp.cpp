@@ -26,6 +26,7 @@ uint64_t Block::warp_call(const WarpCall& call, const void* pc) {
   warps[thread.warp()].waiting |= 1u << thread.lane();
   try_warp_call(thread);
   wait();
+  if (checked) checker::warp_call_returns(thread);
   return thread.call.result;
 }
 
