@@ -7,6 +7,7 @@ set(POP_STAGES 00_popcorn 01_embedding 02_lstm_cell 03_training_loop 04_attentio
 foreach(stage ${POP_STAGES})
   add_subdirectory(${stage})
 endforeach()
+add_subdirectory(llm)
 if(POP_EMULATOR AND POP_TESTS)
   add_subdirectory(tools/course)
 endif()

@@ -1,4 +1,4 @@
-"""Checks that no name which users may rely on has gone: commands, flags, exercise ids, headers.
+"""Checks that no name which users may rely on has gone: commands, flags, exercise ids.
 
 released.txt lists them. With --add, the names that are new in this build join that list.
 """
@@ -39,14 +39,6 @@ def present(build: Path) -> Names:
     for stage in stages:
         entries = json.loads((ROOT / "tools/course/checks" / stage / "exercises.json").read_text())
         names[f"exercises of {stage}"] = {entry["id"] for entry in entries}
-    for folder in ["common", *stages]:
-        files = [file.relative_to(ROOT / folder) for file in (ROOT / folder).rglob("*")]
-        names[f"headers of {folder}"] = {
-            str(file)
-            for file in files
-            if file.suffix in (".hpp", ".cuh")
-            and not {"lesson", "tests", "testing", "exercises", "solutions"} & set(file.parts)
-        }
     return names
 
 

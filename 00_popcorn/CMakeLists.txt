@@ -5,7 +5,7 @@ include(../cmake/stage.cmake)
 pop_stage(EMULATE fast/scale_1_grid_stride.cu fast/scale_2_wide.cu fast/scale_3_pinned.cu
                   fast/scale_4_overlap.cu)
 
-if(POP_HAS_CUDA AND POP_TESTS)  # so that the tests can run it on a card
+if(POP_HAS_CUDA AND POP_TESTS)  # so that the tests can run it on a GPU
   add_executable(first EXCLUDE_FROM_ALL first.cu)
   target_link_libraries(first PRIVATE pop_flags)
   set_target_properties(first PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)

@@ -2,15 +2,15 @@
 #include "00_popcorn/lesson/parts.hpp"
 #include "00_popcorn/scale.hpp"
 #include "common/buffer.hpp"
-#include "common/cli/program.hpp"
 #include "common/random.hpp"
+#include "common/support/cli/program.hpp"
 
 using namespace pop;
 using namespace pop::popcorn;
 
 static void teach(Lesson& lesson, const Options& options) {
   lesson.expect_room(options.n, bytes_each);
-  describe_card(lesson, options);
+  describe_gpu(lesson, options);
   watch_it_pop(lesson, options);
 
   const int64_t n = lesson.emulated() ? size_for(*lesson.gpu(), options.n) : options.n;
@@ -33,9 +33,10 @@ static void teach(Lesson& lesson, const Options& options) {
     clock.time(scaling_work(count), job, {corn}, {corn});
   });
 
-  const bool card = lesson.gpu() && !lesson.emulated();
-  if (card || (lesson.wants_pictures() && !lesson.kernels_only())) sweep(lesson, options, false);
-  race_the_lock(lesson, options);
+  const bool real_gpu = lesson.gpu() && !lesson.emulated();
+  if (real_gpu || (lesson.wants_pictures() && !lesson.kernels_only()))
+    sweep(lesson, options, false);
+  time_the_lock(lesson, options);
   lesson.next("docs/00_popcorn/README.md", "./course run 01");
 }
 

@@ -26,13 +26,6 @@ const Versions<RoundTrip>& round_trip_versions() {
   return versions;
 }
 
-void scale_round_trip(Context& context, Tensor corn, float factor) {
-  expect_shape("corn", corn, {corn.count()});
-  expect(corn.device == Device::cpu, "a round trip starts on the host");
-  const Span span(context, "scale_round_trip");
-  round_trip_versions().pick(context, corn, factor).code(context, corn, factor);
-}
-
 std::shared_ptr<float> allocate_pinned(int64_t count) {
   auto* allocate = IF_GPU(fast::allocate_pinned);
   if (!allocate) throw NoGpu("pinned memory needs a program that was built with nvcc");

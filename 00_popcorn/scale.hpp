@@ -8,20 +8,12 @@ namespace pop {
 // [region contract]
 // `corn` is a dense vector of floats on the context's device. The block size matters only to the
 // plain kernel, and never changes the result.
-void scale(Context& context, Tensor corn, float factor, int block_size = 256);
+using Scale = void(Context&, Tensor corn, float factor, int block_size);
+const Versions<Scale>& scale_versions();
 
-using Scale = decltype(scale);
-namespace cpu {
-Scale scale;
-}
-namespace gpu {
-Scale scale;
+inline void scale(Context& context, Tensor corn, float factor, int block_size = 256) {
+  scale_versions().run(context, corn, factor, block_size);
 }
 // [endregion]
-namespace fast {
-Scale scale_threaded, scale_grid_stride, scale_wide;
-}
-
-const Versions<Scale>& scale_versions();
 
 }  // namespace pop

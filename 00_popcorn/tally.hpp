@@ -6,16 +6,11 @@
 namespace pop {
 
 // total[0] = the number of i with corn[i] >= threshold. `total` holds one int.
-void tally(Context& context, Tensor total, Tensor corn, float threshold);
-
-using Tally = decltype(tally);
-namespace cpu {
-Tally tally;
-}
-namespace gpu {
-Tally tally_with_lock, tally;
-}
-
+using Tally = void(Context&, Tensor total, Tensor corn, float threshold);
 const Versions<Tally>& tally_versions();
+
+inline void tally(Context& context, Tensor total, Tensor corn, float threshold) {
+  tally_versions().run(context, total, corn, threshold);
+}
 
 }  // namespace pop

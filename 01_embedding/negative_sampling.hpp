@@ -23,10 +23,16 @@ struct WordRows {
   Tensor candidates;  // [examples, 1 + negatives, width]
 };
 
-inline auto tensors_in(const WordRows& x) { return std::array{x.centres, x.candidates}; }
+inline auto tensors_in(WordRows& x) { return std::array{&x.centres, &x.candidates}; }
 
 // `losses` is [examples]. Both outputs are overwritten. All is f32.
-void negative_sampling(Context& context, Tensor losses, WordRows gradients, WordRows vectors);
+using NegativeSampling = void(Context&, Tensor losses, WordRows gradients, WordRows vectors);
+const Versions<NegativeSampling>& negative_sampling_versions();
+
+inline void negative_sampling(Context& context, Tensor losses, WordRows gradients,
+                              WordRows vectors) {
+  negative_sampling_versions().run(context, losses, gradients, vectors);
+}
 
 // [region judge]
 struct Judgement {
@@ -41,18 +47,5 @@ HOST_DEVICE inline Judgement judge_score(float score, bool real) {
   return {fmaxf(wrongness, 0) + log1pf(small), real ? -belief_in_wrong : belief_in_wrong};
 }
 // [endregion]
-
-using NegativeSampling = decltype(negative_sampling);
-const Versions<NegativeSampling>& negative_sampling_versions();
-
-namespace cpu {
-NegativeSampling negative_sampling;
-}
-namespace gpu {
-NegativeSampling negative_sampling;
-}
-namespace fast {
-NegativeSampling negative_sampling_cpu;
-}
 
 }  // namespace pop

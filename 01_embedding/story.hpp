@@ -44,7 +44,6 @@ double story_floor(const std::vector<std::vector<int>>& sentences);
 // Words that belong together: France and Paris, duck and quacked. Any two pairs of one relation
 // make an analogy.
 struct Relation {
-  std::string name;  // "country : capital"
   std::vector<std::pair<std::string, std::string>> pairs;
 };
 std::vector<Relation> story_relations();

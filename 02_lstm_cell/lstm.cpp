@@ -3,7 +3,6 @@
 #include "02_lstm_cell/lstm.hpp"
 
 #include "02_lstm_cell/recurrence.hpp"
-#include "02_lstm_cell/swap_axes.hpp"
 #include "common/buffer.hpp"
 
 namespace pop {
@@ -83,31 +82,33 @@ LstmTrace lstm_trace(Tensor saved, const LstmShape& shape, Type type) {
   return trace;
 }
 
-void lstm_by(const Recurrence& recurrence, Context& context, Tensor output, Tensor saved,
-             Tensor input, const LstmWeights& weights, const LstmState& state) {
+void lstm(Context& context, Tensor output, Tensor saved, Tensor input, const LstmWeights& weights,
+          const LstmState& state, const Recurrence* version) {
   expect_on_device(context, "lstm", output, saved, input, weights, state);
   const Span span(context, "lstm");
   const Type type = context.type();
   const LstmShape shape = checked_shape(output, input, weights, type);
+  if (!version) version = recurrence_versions().pick(context, shape).code;
   const Scratch unsaved(context, {saved ? 0 : lstm_saved_bytes(shape, type)}, Type::byte);
   const LstmTrace trace = lstm_trace(saved ? saved : Tensor(unsaved), shape, type);
   const Scratch x(context, {shape.steps, shape.batch, shape.inputs}, type);
 
   load_state({trace.hidden[0], trace.cell[0]}, state);
   swap_axes(context, x, input);
-  recurrence.forward(context, trace, x, weights);
+  version->forward(context, trace, x, weights);
   swap_axes(context, output, trace.hidden.slice(0, 1, shape.steps));
   store_state(state, {trace.hidden[shape.steps], trace.cell[shape.steps]});
 }
 
-void lstm_backward_by(const Recurrence& recurrence, Context& context, Tensor d_input,
-                      const LstmWeights& d_weights, Tensor d_output, Tensor saved, Tensor input,
-                      const LstmWeights& weights, const LstmState& d_state) {
+void lstm_backward(Context& context, Tensor d_input, const LstmWeights& d_weights, Tensor d_output,
+                   Tensor saved, Tensor input, const LstmWeights& weights, const LstmState& d_state,
+                   const Recurrence* version) {
   expect_on_device(context, "lstm_backward", d_input, d_weights, d_output, saved, input, weights,
                    d_state);
   const Span span(context, "lstm_backward");
   const Type type = context.type();
   const LstmShape shape = checked_shape(d_output, input, weights, type);
+  if (!version) version = recurrence_versions().pick(context, shape).code;
   expect_tensor("the gradient of an LSTM's input", d_input, input.shape, type);
   expect_weights(d_weights, shape, Type::f32);
   const LstmTrace trace = lstm_trace(saved, shape, type);
@@ -120,24 +121,9 @@ void lstm_backward_by(const Recurrence& recurrence, Context& context, Tensor d_i
   load_state(d.state, d_state);
   swap_axes(context, x, input);
   swap_axes(context, d.output, d_output);
-  recurrence.backward(context, d, trace, x, weights);
+  version->backward(context, d, trace, x, weights);
   swap_axes(context, d_input, d.input);
   store_state(d_state, d.state);
-}
-
-void lstm(Context& context, Tensor output, Tensor saved, Tensor input, const LstmWeights& weights,
-          const LstmState& state) {
-  const LstmShape shape = checked_shape(output, input, weights, context.type());
-  lstm_by(*recurrence_versions().pick(context, shape).code, context, output, saved, input, weights,
-          state);
-}
-
-void lstm_backward(Context& context, Tensor d_input, const LstmWeights& d_weights, Tensor d_output,
-                   Tensor saved, Tensor input, const LstmWeights& weights,
-                   const LstmState& d_state) {
-  const LstmShape shape = checked_shape(d_output, input, weights, context.type());
-  lstm_backward_by(*recurrence_versions().pick(context, shape).code, context, d_input, d_weights,
-                   d_output, saved, input, weights, d_state);
 }
 
 }  // namespace pop

@@ -25,12 +25,14 @@ struct LstmState {
   Tensor cell;    // [batch, width], always f32: it adds up small changes over many steps
 };
 
-inline auto tensors_in(const LstmWeights& x) { return std::array{x.input, x.hidden, x.bias}; }
-inline auto tensors_in(const LstmState& x) { return std::array{x.hidden, x.cell}; }
+inline auto tensors_in(LstmWeights& x) { return std::array{&x.input, &x.hidden, &x.bias}; }
+inline auto tensors_in(LstmState& x) { return std::array{&x.hidden, &x.cell}; }
 
 struct LstmShape {
   int64_t batch, steps, inputs, width;
 };
+
+struct Recurrence;  // a version of the loop over time; unless one is given, the best is picked
 
 // How much the forward pass leaves for the backward pass.
 int64_t lstm_saved_bytes(const LstmShape& shape, Type type);
@@ -41,12 +43,13 @@ void lstm(Context& context,
           Tensor output,  // [batch, steps, width]: h after every step
           Tensor saved,   // at least lstm_saved_bytes(); or no tensor, if no backward pass follows
           Tensor input,   // [batch, steps, inputs]
-          const LstmWeights& weights, const LstmState& state = {});
+          const LstmWeights& weights, const LstmState& state = {},
+          const Recurrence* version = nullptr);
 
 // Backward through time: overwrites d_input and adds to d_weights. A `d_state`, all f32, holds the
 // gradient of the final state, and is overwritten with that of the initial one.
 void lstm_backward(Context& context, Tensor d_input, const LstmWeights& d_weights, Tensor d_output,
                    Tensor saved, Tensor input, const LstmWeights& weights,
-                   const LstmState& d_state = {});
+                   const LstmState& d_state = {}, const Recurrence* version = nullptr);
 
 }  // namespace pop

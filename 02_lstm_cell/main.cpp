@@ -1,8 +1,7 @@
-// Stage 02: a network with a memory, and the matrix product in which it spends its time.
-#include "02_lstm_cell/lesson/matmul.hpp"
+// Stage 02: a network with a memory, and matrix multiplication (matmul), where it spends its time.
+#include "02_lstm_cell/layer/lstm_layer.hpp"
 #include "02_lstm_cell/lesson/parts.hpp"
-#include "02_lstm_cell/lstm_layer.hpp"
-#include "common/cli/program.hpp"
+#include "common/support/cli/program.hpp"
 
 using namespace pop;
 using namespace pop::lstm_cell;
@@ -49,8 +48,8 @@ static void teach(Lesson& lesson, const Options& options) {
   check_matmul(lesson);
   time_lstm(lesson, options.shape);
   if (!lesson.kernels_only()) {
-    const bool card = lesson.context().on_gpu();
-    show_profile(lesson, {card ? Path::gpu_plain : Path::cpu_plain}, options.shape);
+    const bool real_gpu = lesson.context().on_gpu();
+    show_profile(lesson, {real_gpu ? Path::gpu_plain : Path::cpu_plain}, options.shape);
   }
   time_matmul(lesson, options.n);
   lesson.next("docs/02_lstm_cell/README.md", "./course run 03");
@@ -61,9 +60,9 @@ int main(int argc, char** argv) {
   std::string only;
   const auto training_flags = [&](Flags& flags) -> Flags& {
     return flags.add("--text", options.text, "Letters a to h and A to H for the trained LSTM")
-        .add("--steps", options.recipe.steps, "Steps of training", 0, 1e6)
-        .add("--lr", options.recipe.rate, "Learning rate", 0, 1e3)
-        .add("--forget-bias", options.recipe.forget_bias, "The forget gates' bias before training",
+        .add("--steps", options.config.steps, "Steps of training", 0, 1e6)
+        .add("--lr", options.config.lr, "Learning rate", 0, 1e3)
+        .add("--forget-bias", options.config.forget_bias, "The forget gates' bias before training",
              -20, 20);
   };
   const auto shape_flags = [&](Flags& flags) -> Flags& {
@@ -72,10 +71,11 @@ int main(int argc, char** argv) {
         .add("--width", options.shape.width, "Its units", 1, 2048);
   };
 
-  Program program("02_lstm_cell", "An LSTM, forward and backward through time; the matrix product");
+  Program program("02_lstm_cell",
+                  "An LSTM, forward and backward through time; matrix multiplication");
   shape_flags(training_flags(program.lesson([&](Lesson& lesson) {
     teach(lesson, options);
-  }))).add("--n", options.n, "Rows and columns of the timed matrix product", 1, 8192);
+  }))).add("--n", options.n, "Rows and columns of the timed matmul", 1, 8192);
   training_flags(program.experiment("steps", "Follow one unit's gates and cell, letter by letter",
                                     [&](Lesson& lesson) { show_steps(lesson, options); }))
       .add("--unit", options.unit, "The unit; by default that of the first letter", 0, 15);

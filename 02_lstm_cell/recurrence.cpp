@@ -1,34 +1,43 @@
+// The plain loop over time. It only calls operations, so the same code drives the CPU and the GPU.
 #include "02_lstm_cell/recurrence.hpp"
-
-#include "common/flavour.hpp"
+#include "02_lstm_cell/gates.hpp"
+#include "02_lstm_cell/linear.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "common/buffer.hpp"
 
 namespace pop {
 namespace {
 
-// Fusing saves launches, and pays for it with a simpler product. That is a gain for small steps.
-bool small_steps_in_f32(const Context& context, const LstmShape& shape) {
-  return context.type() == Type::f32 && shape.batch * shape.width * shape.width <= 1 << 23;
+// [region forward]
+void forward(Context& context, const LstmTrace& trace, Tensor input, const LstmWeights& weights) {
+  for (int64_t t = 0; t < trace.steps(); ++t) {
+    const Tensor sums = trace.sums[t];
+    matmul(context, sums, input[t], weights.input, weights.bias);  // sums = x Wx + b
+    matmul(context, sums, trace.hidden[t], weights.hidden, sums);  // sums += h Wh
+    gates(context, {trace.hidden[t + 1], trace.cell[t + 1]}, sums, trace.cell[t]);
+  }
 }
+// [endregion]
+
+// [region backward]
+// The same three calls in reverse, from the last step to the first. d.state carries the gradients
+// of h and c from each step to the one before. All steps share the weights, so theirs add up.
+void backward(Context& context, const LstmGradients& d, const LstmTrace& trace, Tensor input,
+              const LstmWeights& weights) {
+  const Scratch d_sums(context, {trace.batch(), 4 * trace.width()}, context.type());
+  for (int64_t t = trace.steps() - 1; t >= 0; --t) {
+    gates_backward(context, d_sums, d.state, d.output[t], trace.sums[t], trace.cell[t]);
+    linear_backward(context, d.state.hidden, d.weights.hidden, {}, d_sums, trace.hidden[t],
+                    weights.hidden);
+    linear_backward(context, d.input[t], d.weights.input, d.weights.bias, d_sums, input[t],
+                    weights.input);
+  }
+}
+// [endregion]
 
 }  // namespace
 
-const Versions<const Recurrence>& recurrence_versions() {
-  static const Versions<const Recurrence> versions{
-      "lstm",
-      {
-          {"reference", Path::cpu_plain, &step_by_step},
-          {"one input product", Path::cpu_fast, &fast::one_input_product},
-          {"plain", Path::gpu_plain, IF_GPU(step_by_step)},
-          {"1 one input product", Path::gpu_fast, IF_GPU(fast::one_input_product)},
-          {"2 fused gates", Path::gpu_fast, IF_GPU(fast::fused_gates), small_steps_in_f32},
-          {"3 persistent", Path::gpu_fast, IF_CUDA(fast::persistent),
-           IF_CUDA(fast::persistent_accepts)},
-          {"4 tensor cores", Path::gpu_fast, IF_CUDA(fast::persistent_tensor_cores),
-           IF_CUDA(fast::persistent_tensor_cores_accepts)},
-          {"5 clusters", Path::gpu_fast, IF_HOPPER(fast::persistent_clusters),
-           IF_HOPPER(fast::persistent_clusters_accepts)},
-      }};
-  return versions;
-}
+const Recurrence step_by_step{forward, backward};
 
 }  // namespace pop

@@ -39,20 +39,13 @@ struct Recurrence {
 
 const Versions<const Recurrence>& recurrence_versions();
 
-// lstm() and lstm_backward() with a version of the caller's choice, for tests and benchmarks.
-void lstm_by(const Recurrence& recurrence, Context& context, Tensor output, Tensor saved,
-             Tensor input, const LstmWeights& weights, const LstmState& state = {});
-void lstm_backward_by(const Recurrence& recurrence, Context& context, Tensor d_input,
-                      const LstmWeights& d_weights, Tensor d_output, Tensor saved, Tensor input,
-                      const LstmWeights& weights, const LstmState& d_state = {});
+// Copies dense [a, b, c] into the order [b, a, c]. It turns a batch that is stored sequence by
+// sequence into one that is stored step by step, and back.
+using SwapAxes = void(Context&, Tensor out, Tensor in);
+const Versions<SwapAxes>& swap_axes_versions();
 
-extern const Recurrence step_by_step;  // the plain one, for both devices
-
-namespace fast {
-extern const Recurrence one_input_product, fused_gates, persistent, persistent_tensor_cores,
-    persistent_clusters;
-Recurrence::Accepts persistent_accepts, persistent_tensor_cores_accepts,
-    persistent_clusters_accepts;
-}  // namespace fast
+inline void swap_axes(Context& context, Tensor out, Tensor in) {
+  swap_axes_versions().run(context, out, in);
+}
 
 }  // namespace pop

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "01_embedding/embedding.hpp"
-#include "01_embedding/tokenizer.hpp"
 #include "02_lstm_cell/linear.hpp"
+#include "03_training_loop/sampler/decoder.hpp"
 
 namespace pop {
 
@@ -30,7 +30,8 @@ LstmModel::LstmModel(const LstmConfig& config) : config_(config) {
 // [endregion]
 
 // [region passes]
-Tensor LstmModel::forward(Context& context, const Pass& pass) {
+Tensor LstmModel::forward(const Pass& pass) {
+  Context& context = pass.context;
   lookup(context, layers_.front().input, embedding_->value, pass.ids);
   for (const Layer& layer : layers_) {
     lstm(context, layer.output, layer.saved, layer.input, layer.weights());
@@ -38,7 +39,8 @@ Tensor LstmModel::forward(Context& context, const Pass& pass) {
   return layers_.back().output;
 }
 
-void LstmModel::backward(Context& context, const Pass& pass, Tensor d_features) {
+void LstmModel::backward(const Pass& pass, Tensor d_features) {
+  Context& context = pass.context;
   Tensor d_output = d_features;
   for (auto layer = layers_.rbegin(); layer != layers_.rend(); ++layer) {
     lstm_backward(context, layer->d_input, layer->gradients(), d_output, layer->saved, layer->input,
@@ -72,32 +74,13 @@ void LstmModel::allocate(const Context& context, Arena& arena, const Workload& w
   }
 }
 
-// Each weight of a product costs a multiplication and an addition.
+// Each weight of a matmul costs a multiplication and an addition.
 double LstmModel::flops_per_token(int64_t) const {
   double weights = head_weight_->shape.count();
   for (const Layer& layer : layers_) {
     weights += layer.input_weight->shape.count() + layer.hidden_weight->shape.count();
   }
   return 2 * weights;
-}
-
-Json LstmModel::config() const {
-  return Json()
-      .set("model_type", "lstm")
-      .set("vocab_size", config_.vocabulary)
-      .set("embedding_width", config_.embedding_width)
-      .set("width", config_.width)
-      .set("layers", config_.layers);
-}
-
-LstmConfig LstmConfig::from(const Json& config) {
-  if (const std::string type = config["model_type"].text(); type != "lstm") {
-    throw InputError(config.origin(), " describes a model of the type \"", type,
-                     "\", and this stage runs only \"lstm\"; stage 05 runs \"gpt2\"");
-  }
-  return {config["vocab_size"].integer(1, largest_vocabulary),
-          config["embedding_width"].integer(1, largest_width),
-          config["width"].integer(1, largest_width), config["layers"].integer(1, most_layers)};
 }
 
 // All that an LSTM remembers of a text is its state, so each new token costs the same.

@@ -11,23 +11,21 @@ struct LstmConfig {
   int64_t embedding_width;
   int64_t width;
   int64_t layers = 1;
-
-  static LstmConfig from(const Json& config);
 };
 
 class LstmModel : public Model {
  public:
   explicit LstmModel(const LstmConfig& config);
 
-  Json config() const override;
+  const LstmConfig& config() const { return config_; }
   int64_t window() const override { return 0; }  // its state can sum up a text of any length
   Head head() const override;
   int64_t width() const override { return config_.width; }
   double flops_per_token(int64_t length) const override;
 
   void allocate(const Context& context, Arena& arena, const Workload& workload) override;
-  Tensor forward(Context& context, const Pass& pass) override;
-  void backward(Context& context, const Pass& pass, Tensor d_features) override;
+  Tensor forward(const Pass& pass) override;
+  void backward(const Pass& pass, Tensor d_features) override;
   std::unique_ptr<Decoder> decoder(Context& context) override;
 
  private:

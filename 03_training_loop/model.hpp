@@ -1,88 +1,99 @@
-// What the trainer needs from a language model. The LSTM of this stage, the attention model of the
-// next and the GPT of the last are all trained, evaluated and sampled through this interface.
-//
-// A model turns each token into a vector of features that sums up the text so far. Its head, one
-// linear layer, turns those into a score for every token that could come next.
+// What the trainer needs from a language model. A model turns each token into a vector of features
+// that sums up the text so far. Its head, one linear layer, turns those into scores for the next.
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <vector>
+#include <deque>
 
-#include "03_training_loop/classifier_loss.hpp"
-#include "03_training_loop/files/json.hpp"
-#include "03_training_loop/parameters.hpp"
+#include "03_training_loop/loss.hpp"
 
 namespace pop {
 
-// Far above any real use. They stop a damaged config or a slip of the finger before it costs time.
-constexpr int64_t most_layers = 1024, largest_width = 1 << 16, longest_context = 1 << 20;
+struct Initialiser {
+  enum class Kind { constant, uniform, normal } kind;
+  float scale;
 
-// The size of the passes that a model should make room for.
-struct Workload {
-  int64_t sequences = 1;
-  int64_t length = 1;
-  bool training = false;  // if not, no backward pass follows, and nothing is kept for one
+  static Initialiser constant(float value) { return {Kind::constant, value}; }
+  static Initialiser uniform(float limit) { return {Kind::uniform, limit}; }  // within ±limit
+  static Initialiser normal(float deviation) { return {Kind::normal, deviation}; }
 };
 
-// One trip through the model.
-struct Pass {
-  Tensor ids;             // i32 [sequences, length], exactly as in the workload; all are valid
-  bool training = false;  // turns dropout on. Room for training also serves passes without it.
+enum class Decay { no, yes };  // whether weight decay pulls it towards zero
 
-  // These two say which dropout masks to draw. The step stays on the device, so that a recorded
-  // pass can be played again for the next one.
-  Tensor step;                 // i32 [1]: how many optimiser steps came before; only in training
-  int64_t first_sequence = 0;  // where ids[0] stands in the step's whole batch, over all ranks
+// [region parameters]
+struct Parameter {
+  std::string name;
+  Shape shape;
+  Initialiser initialiser;
+  Decay decay;
+  Shape padded_shape;  // in memory it may have more rows, which stay zero
+  int64_t offset = 0;  // in the flat buffers
+  Tensor value;        // what the model computes with: of the type context.type()
+  Tensor master;       // f32, what the optimiser updates; in fp32, the same memory as `value`
+  Tensor gradient;     // f32; the backward pass adds to it
 
-  // If set, backward may call it with a decaying weight's gradient, once it is done with that one
-  // and with all that follow it in the table. They can then travel to the other ranks.
-  std::function<void(Tensor)> done_from = nullptr;
+  Tensor stored(Tensor flat) const;  // its part of any flat buffer, without the padding
 };
 
-// Reads one text a little at a time, and remembers it: in a recurrent state, or in a cache.
-class Decoder {
+// One table, laid out in flat buffers. So an optimiser needs to know nothing else of the model.
+class Parameters {
  public:
-  virtual ~Decoder() = default;
-  virtual void reset() = 0;  // forgets the text
+  const Parameter& add(std::string name, Shape shape, Initialiser initialiser, Decay decay,
+                       int64_t padded_rows = 0);
+  const Parameter& operator[](const std::string& name) const;
+  const std::deque<Parameter>& table() const { return table_; }
+  int64_t count() const;  // of numbers to learn
 
-  // Reads at least one more token, and no more than the model's window in all. Returns the logits
-  // of the next token: f32 [at least vocabulary], on the device, valid until the next call.
-  virtual Tensor feed(const std::vector<int>& ids) = 0;
+  void allocate(const Context& context, Arena& arena, bool with_gradients);  // filled with zeros
+  void share(const Parameters& other);  // or takes the memory of an equal table
+  void initialise(uint64_t seed);
+  void publish() { copy(values, masters); }  // after `masters` were written
+
+  Tensor values, masters, gradients;
+  int64_t decaying = 0;  // the entries that decay come first, and end here
+
+ private:
+  std::deque<Parameter> table_;
+};
+// [endregion]
+
+// Matmuls like sizes that are multiples of a large power of two: 50,257 becomes 50,304.
+inline int64_t padded_vocabulary(int64_t vocabulary) { return (vocabulary + 127) / 128 * 128; }
+
+struct Workload {  // the size of the passes that a model should make room for
+  int64_t sequences = 1, length = 1;
+  bool training = false;  // if not, no backward pass follows
 };
 
-// A constructor only fills the parameter table: a model costs nothing until it is given memory.
+struct Pass {  // one trip through the model
+  Context& context;
+  Tensor ids;                  // i32 [sequences, length]
+  bool training = false;       // turns dropout on. The next two say which masks it draws
+  Tensor step = {};            // i32 [1]: how many steps came before
+  int64_t first_sequence = 0;  // where ids[0] stands in the step's whole batch
+};
+
+class Decoder;
+
+// [region model]
 class Model {
  public:
-  Model() = default;
+  Model() = default;  // a constructor only fills the table: a model has no memory at first
   Model(const Model&) = delete;
-  Model& operator=(const Model&) = delete;
   virtual ~Model() = default;
 
   Parameters parameters;
-
-  virtual Json config() const = 0;     // config.json: all that it takes to construct it again
-  virtual int64_t window() const = 0;  // the most tokens it can read at once; 0 is no limit
-  virtual Head head() const = 0;       // its `vocabulary` is valid even before there is memory
-  virtual int64_t width() const = 0;   // of the features
-  virtual double flops_per_token(int64_t length) const = 0;  // of a forward pass, head included
-
-  // Takes the activations from the arena, in place of any earlier ones. It must not touch them:
-  // an arena without a context hands out no memory, and only adds up what it would take.
   virtual void allocate(const Context& context, Arena& arena, const Workload& workload) = 0;
 
-  // The largest Scratch that an operation borrows in training, on the workload last allocated.
-  virtual int64_t scratch_bytes(const Context&) const { return 0; }
+  virtual Tensor forward(const Pass& pass) = 0;  // returns [sequences, length, width]
+  virtual Head head() const = 0;
+  virtual void backward(const Pass& pass, Tensor d_features) = 0;  // may overwrite d_features
+  virtual std::unique_ptr<Decoder> decoder(Context& context) = 0;  // for sampling
 
-  // Returns the features: dense [sequences, length, width], of the type context.type().
-  virtual Tensor forward(Context& context, const Pass& pass) = 0;
-
-  // Follows forward() and the loss, which has already added the head's gradients. Adds all other
-  // gradients, and may overwrite d_features.
-  virtual void backward(Context& context, const Pass& pass, Tensor d_features) = 0;
-
-  // Needs the parameters alone: a decoder owns its memory.
-  virtual std::unique_ptr<Decoder> decoder(Context& context) = 0;
+  virtual int64_t width() const = 0;   // of the features
+  virtual int64_t window() const = 0;  // the most tokens it can read at once; 0 is no limit
+  virtual double flops_per_token(int64_t length) const = 0;          // of a forward pass
+  virtual int64_t scratch_bytes(const Context&) const { return 0; }  // the most that it borrows
 };
+// [endregion]
 
 }  // namespace pop

@@ -4,32 +4,35 @@
 //   p[i]        = softmax(score[i])
 //   out[i]      = sum over j of p[i][j] * dropout[i][j] * v[j]
 //
-// Causal attention hides later keys, and full attention hides none. Cross attention is full
-// attention whose keys and values come from another sequence, of any length.
-//
 // Padding may hold anything, even NaN: no output depends on a key or value that its query does not
 // see, and no gradient on a query whose d_out is zero, or on what only such queries see.
 #pragma once
 
-#include <vector>
+#include <cmath>
 
 #include "04_attention/dropout.hpp"
-#include "04_attention/heads.hpp"
-#include "04_attention/offset.hpp"
-#include "common/timing.hpp"
-#include "common/versions.hpp"
+#include "04_attention/positions.hpp"
 
 namespace pop {
 
-// Passed to a kernel by value.
+// Only the last dimension must be dense, so a slice of a larger tensor is used where it lies.
+// In grouped-query attention, each group of heads / kv heads neighbouring heads shares one k and v.
+struct Qkv {
+  Tensor q;     // [batch, queries, heads, head size]: what each position looks for
+  Tensor k, v;  // [batch, keys, kv heads, head size]: what each position offers, and gives
+};
+inline auto tensors_in(Qkv& x) { return std::array{&x.q, &x.k, &x.v}; }
+
+Tensor split_heads(Tensor x, int heads);  // a view of [batch, length, width]
+Qkv split_qkv(Tensor packed, int heads);  // views of [batch, length, 3 * width]
+
 // [region options]
 struct AttentionOptions {
-  bool causal = true;
+  bool causal = true;    // hides later keys
   Offset offset = {};    // query i stands at position offset + i, and key j at position j
   Dropout dropout = {};  // on the probabilities
 
-  // How many keys a query sees: always the first ones. A query that sees none gives zeros. Keys
-  // that no query sees, such as the unfilled end of a cache, may hold anything, even NaN.
+  // How many keys a query sees: always the first ones. A query that sees none gives zeros.
   HOST_DEVICE int visible(int query, int keys) const {
     if (!causal) return keys;
     const int up_to_itself = offset.get() + query + 1;
@@ -43,52 +46,63 @@ struct AttentionOptions {
 };
 // [endregion]
 
-// The number of p[query][key] within dropout.mask(sequence, head). Keys 2n and 2n + 1 are a pair.
-// Each of the two has 16 bits, so attention refuses dropout on a longer sequence.
-constexpr int longest_with_dropout = 1 << 16;
-HOST_DEVICE inline uint32_t dropout_element(uint32_t query, uint32_t key) {
-  return (query << 16) + key;
-}
-
-// What forward saves for backward, in f32. A model allocates it and need not look inside.
-//   plain kernels: p, as [batch, heads, queries, keys]
-//   fast kernels:  log(sum over j of exp(score[i][j])), as [batch, heads, queries]; 0 for a query
-//                  that sees no key. Every fast backward can follow every fast forward.
-Shape attention_saved_shape(Kernels kernels, int64_t batch, int64_t heads, int64_t queries,
-                            int64_t keys);
-
-// `out` has the shape of q. It and qkv are all f32, or on the fast GPU path all bf16. Leave
-// `saved` out if no backward follows.
-void attention(Context& context, Tensor out, Tensor saved, const Qkv& qkv,
-               const AttentionOptions& options);
-
-// Overwrites all of d_qkv, which has the shapes and the type of qkv. The rest is as forward left
-// it.
-void attention_backward(Context& context, const Qkv& d_qkv, Tensor d_out, Tensor out, Tensor saved,
-                        const Qkv& qkv, const AttentionOptions& options);
-
-// For pictures: p as [batch, heads, queries, keys], worked out on the CPU from any device's qkv.
-std::vector<float> attention_maps(const Qkv& qkv, const AttentionOptions& options);
-
-// The least that each pass must do. Hidden keys do not count; an offset on the device counts as 0.
-Work attention_work(const Qkv& qkv, const AttentionOptions& options);
-Work attention_backward_work(const Qkv& qkv, const AttentionOptions& options);
-
-using Attention = decltype(attention);
-using AttentionBackward = decltype(attention_backward);
-
-namespace cpu {
-Attention attention;
-AttentionBackward attention_backward;
-}  // namespace cpu
-
-namespace gpu {  // stores the scores
-Attention attention;
-AttentionBackward attention_backward;
-}  // namespace gpu
-
-// Flash attention is declared in gpu/flash.hpp, and the tuned versions in fast/.
+using Attention = void(Context&, Tensor out, Tensor saved, const Qkv&, const AttentionOptions&);
+using AttentionBackward = void(Context&, const Qkv& d_qkv, Tensor d_out, Tensor out, Tensor saved,
+                               const Qkv&, const AttentionOptions&);
 const Versions<Attention>& attention_versions();
 const Versions<AttentionBackward>& attention_backward_versions();
+AttentionBackward grouped_attention_backward;  // runs those, and sums d_k and d_v over each group
+
+// Of what forward saves for backward: p, for a plain version. Leave it out if no backward follows.
+Shape attention_saved_shape(const Context& context, int64_t batch, int64_t heads, int64_t queries,
+                            int64_t keys);
+
+inline void attention(Context& context, Tensor out, Tensor saved, const Qkv& qkv,
+                      const AttentionOptions& options) {
+  attention_versions().run(context, out, saved, qkv, options);
+}
+
+inline void attention_backward(Context& context, const Qkv& d_qkv, Tensor d_out, Tensor out,
+                               Tensor saved, const Qkv& qkv, const AttentionOptions& options) {
+  if (qkv.k.size(2) != qkv.q.size(2)) {
+    return grouped_attention_backward(context, d_qkv, d_out, out, saved, qkv, options);
+  }
+  attention_backward_versions().run(context, d_qkv, d_out, out, saved, qkv, options);
+}
+
+// One of these tensors, and their sizes, as loops and kernels see them.
+// [region heads]
+template <class Element>
+struct Heads {
+  Element* data;
+  int64_t sequence_stride, position_stride, head_stride;
+  int group;  // how many query heads share each of these
+
+  explicit Heads(const Tensor& x, int group = 1)
+      : data(x.as<Element>()),
+        sequence_stride(x.strides[0]),
+        position_stride(x.strides[1]),
+        head_stride(x.strides[2]),
+        group(group) {}
+
+  // The `head size` numbers that one query head uses at one position.
+  HOST_DEVICE Element* row(int64_t sequence, int64_t position, int head) const {
+    Element* const token = data + sequence * sequence_stride + position * position_stride;
+    return token + head / group * head_stride;
+  }
+};
+// [endregion]
+
+struct AttentionSizes {
+  int batch, queries, keys, heads, head_size;
+  float scale = 0;  // 1 / sqrt(head size)
+  int group = 1;    // heads / kv heads
+};
+
+inline AttentionSizes sizes_of(const Qkv& qkv) {
+  const int batch = qkv.q.size(0), queries = qkv.q.size(1), keys = qkv.k.size(1);
+  const int heads = qkv.q.size(2), head_size = qkv.q.size(3), group = heads / qkv.k.size(2);
+  return {batch, queries, keys, heads, head_size, 1 / sqrtf(head_size), group};
+}
 
 }  // namespace pop

@@ -24,19 +24,18 @@ class AttentionModel : public Model {
  public:
   explicit AttentionModel(const AttentionConfig& config);
 
-  Json config() const override;
   int64_t window() const override { return config_.context; }
   Head head() const override;
   int64_t width() const override { return config_.width; }
   double flops_per_token(int64_t length) const override;
 
   void allocate(const Context& context, Arena& arena, const Workload& workload) override;
-  Tensor forward(Context& context, const Pass& pass) override;
-  void backward(Context& context, const Pass& pass, Tensor d_features) override;
+  Tensor forward(const Pass& pass) override;
+  void backward(const Pass& pass, Tensor d_features) override;
   std::unique_ptr<Decoder> decoder(Context& context) override;
 
-  // For the first sequence of the last forward pass: [heads, length, length].
-  std::vector<float> maps(int layer) const;
+  // For the first sequence of the last forward pass: [1, heads, length, length].
+  Buffer maps(int layer) const;
 
  private:
   class CacheDecoder;

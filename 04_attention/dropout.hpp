@@ -6,9 +6,6 @@
 // so backward makes it again, and every device and every split of the batch gets the same one.
 #pragma once
 
-#include <cstdint>
-
-#include "common/host_device.hpp"
 #include "common/random.hpp"
 
 namespace pop {
@@ -43,7 +40,7 @@ struct DropoutMask {
 struct Dropout {
   float rate = 0;  // in [0, 1); it is rounded to a multiple of 1/65,536
   uint64_t seed = 0;
-  const int* step = nullptr;   // on the kernel's device, so that a CUDA graph sees it change
+  const int* step = nullptr;   // in the device's memory
   int site = 0;                // a number of its own for each place in the model that drops
   int64_t first_sequence = 0;  // of this batch, within the step's global batch
 
@@ -60,5 +57,10 @@ struct Dropout {
             65536.0f / static_cast<float>(65536 - threshold)};
   }
 };
+
+// The number of attention's p[query][key] within its head's mask. Each of the two has 16 bits.
+HOST_DEVICE inline uint32_t dropout_element(uint32_t query, uint32_t key) {
+  return (query << 16) + key;
+}
 
 }  // namespace pop

@@ -1,7 +1,6 @@
 // Stage 04: instead of remembering the past, look it up.
-#include "04_attention/lesson/bench.hpp"
 #include "04_attention/lesson/parts.hpp"
-#include "common/cli/program.hpp"
+#include "common/support/cli/program.hpp"
 
 using namespace pop;
 using namespace pop::attending;
@@ -9,7 +8,7 @@ using namespace pop::attending;
 static void teach(Lesson& lesson) {
   // First what attention is for. It and the LSTM learn to recall a list, side by side.
   if (!lesson.kernels_only()) {
-    const double worst_recall = race_to_recall(lesson, {});
+    const double worst_recall = compare_recall(lesson, {});
     lesson.check_error("attention's misses at its worst distance", 1 - worst_recall, 0.05);
   }
   if (lesson.wants_pictures()) draw_sinusoidal_positions(lesson);
@@ -27,8 +26,8 @@ int main(int argc, char** argv) {
   Program program("04_attention", "Positions, attention and flash attention", Precision::bf16);
   program.lesson(teach);
   program
-      .experiment("recall", "Race attention against the LSTM, with settings of your own",
-                  [&](Lesson& lesson) { race_to_recall(lesson, options); })
+      .experiment("recall", "Compare attention with the LSTM, with settings of your own",
+                  [&](Lesson& lesson) { compare_recall(lesson, options); })
       .add("--n", options.letters, "Letters in a list", 1, 512)
       .add("--steps", options.steps, "Steps of practice for each model", 1, 1e7)
       .choose("--positions", options.positions, "How attention is told the order of the tokens",

@@ -1,6 +1,5 @@
 cmake_minimum_required(VERSION 3.22...4.0)
 project(05_gpt_mini LANGUAGES CXX)
 include(../cmake/stage.cmake)
-include(parallel/libraries.cmake)
 
-pop_stage(USES 04_attention 03_training_loop 02_lstm_cell 01_embedding LINK pop_pcre2 pop_parallel)
+pop_stage(USES 04_attention 03_training_loop 02_lstm_cell 01_embedding LINK pop_pcre2 COMMANDS)

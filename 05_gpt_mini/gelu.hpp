@@ -1,5 +1,5 @@
-// GELU lets a large positive number through, turns a large negative one into 0, and bends smoothly
-// in between. This is the form with tanh, which GPT-2 was trained with:
+// The activation function. GELU lets a large positive number through, turns a large negative one
+// into 0, and bends smoothly in between. This is the form with tanh, which GPT-2 was trained with:
 //
 //   gelu(x) = x * (1 + tanh(u)) / 2,  where u = sqrt(2 / pi) * (x + 0.044715 x³)
 #pragma once
@@ -27,25 +27,16 @@ HOST_DEVICE inline float gelu_slope(float x) {
 }
 // [endregion]
 
-// Dense tensors of one shape: f32, or on the fast GPU path bf16.
-void gelu(Context& context, Tensor out, Tensor in);
-
-// d_in = d_out * gelu_slope(in). d_in may be d_out itself.
-void gelu_backward(Context& context, Tensor d_in, Tensor d_out, Tensor in);
-
-using Gelu = decltype(gelu);
-using GeluBackward = decltype(gelu_backward);
+using Gelu = void(Context&, Tensor out, Tensor in);
+using GeluBackward = void(Context&, Tensor d_in, Tensor d_out, Tensor in);
 const Versions<Gelu>& gelu_versions();
 const Versions<GeluBackward>& gelu_backward_versions();
 
-namespace cpu {
-Gelu gelu;
-GeluBackward gelu_backward;
-}  // namespace cpu
+inline void gelu(Context& context, Tensor out, Tensor in) { gelu_versions().run(context, out, in); }
 
-namespace gpu {
-Gelu gelu;
-GeluBackward gelu_backward;
-}  // namespace gpu
+// d_in = d_out * gelu_slope(in). d_in may be d_out itself.
+inline void gelu_backward(Context& context, Tensor d_in, Tensor d_out, Tensor in) {
+  gelu_backward_versions().run(context, d_in, d_out, in);
+}
 
 }  // namespace pop

@@ -4,66 +4,51 @@
 #pragma once
 
 #include "03_training_loop/model.hpp"
-#include "05_gpt_mini/activations.hpp"
-#include "05_gpt_mini/config.hpp"
-#include "05_gpt_mini/weights.hpp"
 
 namespace pop {
 
-// The dropout of one pass. Each place in the model that drops has a site number of its own.
-struct GptDropout {
-  DropoutRates rates = {};
-  Dropout shared = {};  // seed, step and first sequence
-
-  Dropout before_attention(int64_t layer) const {  // or, after the last block, before the head
-    return at(3 * layer, layer == 0 ? rates.embedding : rates.residual);
-  }
-  Dropout in_attention(int64_t layer) const { return at(3 * layer + 1, rates.attention); }
-  Dropout before_mlp(int64_t layer) const { return at(3 * layer + 2, rates.residual); }
-
-  Dropout at(int64_t site, float rate) const {
-    return {rate, shared.seed, shared.step, static_cast<int>(site), shared.first_sequence};
-  }
+struct DropoutRates {
+  float embedding = 0, attention = 0, residual = 0;
 };
 
-// Reads ids [batch, length] that stand at `start` and after in their texts, and returns their
-// features. The keys and values of the tokens before `start` must be in the activations already.
-Tensor gpt_forward(Context& context, const GptActivations& activations, Tensor ids, int start,
-                   const GptWeights& weights, const GptDropout& dropout);
+struct GptConfig {
+  int64_t vocabulary = 0;
+  int64_t positions = 0;  // the longest text that it can read at once
+  int64_t layers = 0, heads = 0;
+  int64_t width = 0;  // of the residual stream; the heads share it equally
+  int64_t inner = 0;  // of the MLP: 4 * width in GPT-2
+  DropoutRates dropout = {};
+};
 
-// Adds to all of d_weights, and overwrites d_features. `done_from` is that of a Pass.
-void gpt_backward(Context& context, const GptWeights& d_weights, Tensor d_features,
-                  const GptActivations& activations, Tensor ids, const GptWeights& weights,
-                  const GptDropout& dropout,
-                  const std::function<void(Tensor)>& done_from = nullptr);
-
-// The two passes, as stage 03's trainer and commands want them.
-class Gpt : public Model {
+// What the layers write: a table like that of the parameters, of [sequences, length, columns].
+class Activations {
  public:
-  explicit Gpt(const GptConfig& config);
-
-  const GptConfig& sizes() const { return config_; }
-  const GptTable& table() const { return table_; }
-  const GptActivations& activations() const { return activations_; }
-
-  Json config() const override;
-  int64_t window() const override { return config_.positions; }
-  int64_t width() const override { return config_.width; }
-  Head head() const override;
-  double flops_per_token(int64_t length) const override;
-
-  void allocate(const Context& context, Arena& arena, const Workload& workload) override;
-  int64_t scratch_bytes(const Context& context) const override;
-  Tensor forward(Context& context, const Pass& pass) override;
-  void backward(Context& context, const Pass& pass, Tensor d_features) override;
-  std::unique_ptr<Decoder> decoder(Context& context) override;
+  enum Kind { values, gradients, statistics, of_attention };
+  const Tensor& add(std::string name, int64_t columns, Kind kind = values);
+  Tensor operator[](const std::string& name) const;
+  void allocate(const Context& context, Arena& arena, const Workload& workload);
 
  private:
-  GptDropout dropout_of(const Context& context, const Pass& pass) const;
-
-  GptConfig config_;
-  GptTable table_;
-  GptActivations activations_;
+  std::deque<std::tuple<std::string, int64_t, Kind, Tensor>> table_;
 };
+
+class KvCache;
+
+// What all forms of the model share. The textbook's is in gpt.cpp, and a fused one in fast/.
+class Gpt : public Model {
+ public:
+  explicit Gpt(const GptConfig& config);  // throws InputError for sizes that cannot work
+  void allocate(const Context& context, Arena& arena, const Workload& workload) override;
+  int64_t width() const override { return config.width; }
+  int64_t window() const override { return config.positions; }
+  double flops_per_token(int64_t length) const override;
+
+  const GptConfig config;
+  Activations activations;
+  int dropout_sites = 0;     // each place that drops gets a number, and so masks of its own
+  KvCache* cache = nullptr;  // only while sampling
+};
+
+std::unique_ptr<Gpt> textbook_gpt(const GptConfig& config);
 
 }  // namespace pop

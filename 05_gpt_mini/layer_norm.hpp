@@ -8,8 +8,6 @@
 //   in, out       [rows, width]
 //   weight, bias  [width]
 //   statistics    [rows, 2]: each row's mean and rstd, saved for backward
-//
-// All are f32. The tuned versions are those of dropout_add_layer_norm, which the model calls.
 #pragma once
 
 #include "common/versions.hpp"
@@ -18,8 +16,17 @@ namespace pop {
 
 constexpr float norm_epsilon = 1e-5f;
 
-void layer_norm(Context& context, Tensor out, Tensor statistics, Tensor in, Tensor weight,
-                Tensor bias);
+using LayerNorm = void(Context&, Tensor out, Tensor statistics, Tensor in, Tensor weight,
+                       Tensor bias);
+using LayerNormBackward = void(Context&, Tensor d_in, Tensor d_weight, Tensor d_bias, Tensor d_out,
+                               Tensor statistics, Tensor in, Tensor weight);
+const Versions<LayerNorm>& layer_norm_versions();
+const Versions<LayerNormBackward>& layer_norm_backward_versions();
+
+inline void layer_norm(Context& context, Tensor out, Tensor statistics, Tensor in, Tensor weight,
+                       Tensor bias) {
+  layer_norm_versions().run(context, out, statistics, in, weight, bias);
+}
 
 // With d_unit = d_out * weight:
 //
@@ -28,22 +35,10 @@ void layer_norm(Context& context, Tensor out, Tensor statistics, Tensor in, Tens
 //   d_bias   += the sum over the rows of d_out
 //
 // It adds to d_in because `in` is the residual stream, which has other readers too.
-void layer_norm_backward(Context& context, Tensor d_in, Tensor d_weight, Tensor d_bias,
-                         Tensor d_out, Tensor statistics, Tensor in, Tensor weight);
-
-using LayerNorm = decltype(layer_norm);
-using LayerNormBackward = decltype(layer_norm_backward);
-const Versions<LayerNorm>& layer_norm_versions();
-const Versions<LayerNormBackward>& layer_norm_backward_versions();
-
-namespace cpu {
-LayerNorm layer_norm;
-LayerNormBackward layer_norm_backward;
-}  // namespace cpu
-
-namespace gpu {
-LayerNorm layer_norm;
-LayerNormBackward layer_norm_backward;
-}  // namespace gpu
+inline void layer_norm_backward(Context& context, Tensor d_in, Tensor d_weight, Tensor d_bias,
+                                Tensor d_out, Tensor statistics, Tensor in, Tensor weight) {
+  layer_norm_backward_versions().run(context, d_in, d_weight, d_bias, d_out, statistics, in,
+                                     weight);
+}
 
 }  // namespace pop

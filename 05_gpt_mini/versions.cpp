@@ -1,212 +1,98 @@
-// Every version of this stage's operations, and which problems each of them takes.
-#include "05_gpt_mini/fast/versions.hpp"
+// This stage's operations: what each asks of its arguments, its versions, and what each one takes.
+#include "05_gpt_mini/versions.hpp"
 
-#include "02_lstm_cell/linear.hpp"
-#include "02_lstm_cell/matmul.hpp"
-#include "05_gpt_mini/fast/decode.hpp"
+#include "05_gpt_mini/fast/versions.hpp"
 #include "common/flavour.hpp"
 
 namespace pop {
 namespace {
 
-constexpr auto in_f32 = [](const Context&, Tensor out, auto...) { return out.type == Type::f32; };
-
-bool whole_packs(int64_t elements, Type type) { return elements * size_of(type) % 16 == 0; }
-
-bool fits_a_team(Tensor sum) {
-  return whole_packs(sum.size(2), sum.type) &&
-         sum.size(2) * size_of(sum.type) <= 16 * fast::most_team_threads;
+bool check_gelu(Context&, Tensor out, Tensor in) {
+  expect_shape("out", out, in.shape);
+  expect(in.dense() && out.type == in.type, "GELU needs dense tensors of one type");
+  return true;
 }
 
-bool norm_in_f32(const Context&, const Normed& out, Tensor, Tensor, const NormWeights&,
-                 const Dropout&) {
-  return out.sum.type == Type::f32;
+bool check_gelu_backward(Context& context, Tensor d_in, Tensor d_out, Tensor in) {
+  return check_gelu(context, d_in, in) && check_gelu(context, d_out, in);
 }
 
-bool norm_backward_in_f32(const Context&, Tensor d_stream, Tensor, const NormWeights&, Tensor,
-                          const Normed&, const NormWeights&, const Dropout&) {
-  return d_stream.type == Type::f32;
+bool check_norm(Context&, Tensor out, Tensor statistics, Tensor in, Tensor weight, Tensor bias) {
+  expect(in.rank() == 2 && in.dense() && in.size(1) > 0, "layer norm needs a dense matrix");
+  expect_shape("statistics", statistics, {in.size(0), 2});
+  expect_shape("weight", weight, {in.size(1)});
+  expect_shape("bias", bias, {in.size(1)});
+  expect_shape("out", out, in.shape);
+  return true;
 }
 
-bool wide_norm(const Context&, const Normed& out, Tensor stream, Tensor branch, const NormWeights&,
-               const Dropout&) {
-  return fits_a_team(out.sum) && fast::start_on_packs(out.sum, out.normed, stream, branch);
-}
-
-bool wide_norm_backward(const Context&, Tensor d_stream, Tensor d_branch, const NormWeights&,
-                        Tensor d_normed, const Normed& saved, const NormWeights&, const Dropout&) {
-  return fits_a_team(saved.sum) && fast::start_on_packs(d_stream, d_branch, d_normed, saved.sum);
-}
-
-bool wide_mlp_backward(const Context&, Tensor, const MlpWeights&, Tensor, const MlpSaved& saved,
-                       Tensor, const MlpWeights&) {
-  return whole_packs(saved.hidden.size(1), saved.hidden.type) && fast::start_on_packs(saved.hidden);
-}
-
-bool hopper_mlp(const Context& context, Tensor, const MlpSaved& saved, Tensor in,
-                const MlpWeights& weights) {
-  return fast::fits_hopper(context, saved.activated, in, weights.up, weights.up_bias) &&
-         fast::start_on_packs(saved.hidden);
-}
-
-bool hopper_mlp_backward(const Context& context, Tensor, const MlpWeights&, Tensor d_out,
-                         const MlpSaved& saved, Tensor, const MlpWeights& weights) {
-  return fast::fits_hopper(context, saved.hidden, d_out, weights.down.transposed(), saved.hidden);
-}
-
-// This version saves `activated` in a form of its own, so forward and backward must agree on it.
-bool fp8_mlp(const Context& context, Tensor out, const MlpSaved& saved, Tensor in,
-             const MlpWeights& weights) {
-  return hopper_mlp(context, out, saved, in, weights) &&
-         fast::gains_from_fp8(context, in, weights.up) &&
-         fast::gains_from_fp8(context, saved.activated, weights.down);
-}
-
-bool fp8_mlp_backward(const Context& context, Tensor, const MlpWeights&, Tensor d_out,
-                      const MlpSaved& saved, Tensor in, const MlpWeights& weights) {
-  return fp8_mlp(context, d_out, saved, in, weights);
-}
-
-bool one_token_kernels(const Context& context, const Gpt& model) {
-  const GptConfig& config = model.sizes();
-  const int64_t head_size = config.width / config.heads;
-  return whole_packs(head_size, context.type()) && whole_packs(config.inner, context.type()) &&
-         head_size * size_of(context.type()) <= fast::most_decode_head_bytes &&
-         config.width <= fast::most_decode_width && config.inner <= fast::most_decode_inputs;
-}
-
-bool one_launch(const Context& context, const Gpt& model) {
-  auto* ask_the_driver = IF_CUDA(fast::has_cooperative_launch);
-  return one_token_kernels(context, model) && ask_the_driver && ask_the_driver(context);
+bool check_norm_backward(Context& context, Tensor d_in, Tensor d_weight, Tensor d_bias,
+                         Tensor d_out, Tensor statistics, Tensor in, Tensor weight) {
+  expect_shape("d_out", d_out, in.shape);
+  expect_shape("d_weight", d_weight, weight.shape);
+  return check_norm(context, d_in, statistics, in, weight, d_bias);
 }
 
 }  // namespace
 
-const Versions<LayerNorm>& layer_norm_versions() {
-  static const Versions<LayerNorm> versions{"layer norm",
-                                            {
-                                                {"reference", Path::cpu_plain, cpu::layer_norm},
-                                                {"plain", Path::gpu_plain, IF_GPU(gpu::layer_norm)},
-                                            }};
-  return versions;
-}
-
-const Versions<LayerNormBackward>& layer_norm_backward_versions() {
-  static const Versions<LayerNormBackward> versions{
-      "layer norm backward",
-      {
-          {"reference", Path::cpu_plain, cpu::layer_norm_backward},
-          {"plain", Path::gpu_plain, IF_GPU(gpu::layer_norm_backward)},
-      }};
-  return versions;
-}
-
-const Versions<DropoutAdd>& dropout_add_versions() {
-  static const Versions<DropoutAdd> versions{
-      "dropout, add",
-      {
-          {"reference", Path::cpu_plain, cpu::dropout_add},
-          {"plain", Path::gpu_plain, IF_GPU(gpu::dropout_add)},
-      }};
-  return versions;
-}
-
-const Versions<DropoutAddLayerNorm>& dropout_add_layer_norm_versions() {
-  static const Versions<DropoutAddLayerNorm> versions{
-      "dropout, add, norm",
-      {
-          {"reference", Path::cpu_plain, composed::dropout_add_layer_norm},
-          {"threads, vectors", Path::cpu_fast, fast::norm_vectors},
-          {"plain", Path::gpu_plain, IF_GPU(composed::dropout_add_layer_norm), norm_in_f32},
-          {"1 fused", Path::gpu_fast, IF_CUDA(fast::norm_fused)},
-          {"2 rows in registers", Path::gpu_fast, IF_CUDA(fast::norm_wide), wide_norm},
-      }};
-  return versions;
-}
-
-const Versions<DropoutAddLayerNormBackward>& dropout_add_layer_norm_backward_versions() {
-  static const Versions<DropoutAddLayerNormBackward> versions{
-      "dropout, add, norm backward",
-      {
-          {"reference", Path::cpu_plain, composed::dropout_add_layer_norm_backward},
-          {"threads, vectors", Path::cpu_fast, fast::norm_backward_vectors},
-          {"plain", Path::gpu_plain, IF_GPU(composed::dropout_add_layer_norm_backward),
-           norm_backward_in_f32},
-          {"1 fused", Path::gpu_fast, IF_CUDA(fast::norm_backward_fused)},
-          {"2 rows in registers", Path::gpu_fast, IF_CUDA(fast::norm_backward_wide),
-           wide_norm_backward},
-      }};
-  return versions;
+bool check_dropout_add(Context&, Tensor sum, Tensor stream, Tensor branch, Tensor branch_bias,
+                       const Dropout&) {
+  expect(sum.rank() == 3 && sum.dense() && sum.count() > 0,
+         "the residual stream is a dense [batch, length, width], not ", sum.shape);
+  expect(sum.size(1) * sum.size(2) <= UINT32_MAX, "a sequence is too large for a dropout mask");
+  for (const Tensor& term : {stream ? stream : branch, branch}) {
+    expect_shape("what is added", term, sum.shape);
+    expect(term.type == sum.type, "what is added should be ", sum.type, ", not ", term.type);
+  }
+  if (branch_bias) expect_shape("branch_bias", branch_bias, {sum.size(2)});
+  return true;
 }
 
 const Versions<Gelu>& gelu_versions() {
   static const Versions<Gelu> versions{"gelu",
-                                       {
-                                           {"reference", Path::cpu_plain, cpu::gelu},
-                                           {"threads, vectors", Path::cpu_fast, fast::gelu_vectors},
-                                           {"plain", Path::gpu_plain, IF_GPU(gpu::gelu), in_f32},
-                                           {"1 wide", Path::gpu_fast, IF_CUDA(fast::gelu_wide)},
-                                       }};
+                                       {{"reference", Path::cpu_plain, cpu::gelu},
+                                        {"threads, vectors", Path::cpu_fast, fast::gelu_vectors},
+                                        {"plain", Path::gpu_plain, IF_GPU_F32(gpu::gelu)},
+                                        {"1 wide", Path::gpu_fast, IF_CUDA(fast::gelu_wide)}},
+                                       check_gelu};
   return versions;
 }
 
 const Versions<GeluBackward>& gelu_backward_versions() {
   static const Versions<GeluBackward> versions{
       "gelu backward",
-      {
-          {"reference", Path::cpu_plain, cpu::gelu_backward},
-          {"threads, vectors", Path::cpu_fast, fast::gelu_backward_vectors},
-          {"plain", Path::gpu_plain, IF_GPU(gpu::gelu_backward), in_f32},
-          {"1 wide", Path::gpu_fast, IF_CUDA(fast::gelu_backward_wide)},
-      }};
+      {{"reference", Path::cpu_plain, cpu::gelu_backward},
+       {"threads, vectors", Path::cpu_fast, fast::gelu_backward_vectors},
+       {"plain", Path::gpu_plain, IF_GPU_F32(gpu::gelu_backward)},
+       {"1 wide", Path::gpu_fast, IF_CUDA(fast::gelu_backward_wide)}},
+      check_gelu_backward};
   return versions;
 }
 
-// On a fast path, a composed version is made of the tuned versions of its parts.
-const Versions<Mlp>& mlp_versions() {
-  static const Versions<Mlp> versions{
-      "mlp",
-      {
-          {"reference", Path::cpu_plain, composed::mlp},
-          {"tuned parts", Path::cpu_fast, composed::mlp},
-          {"plain", Path::gpu_plain, IF_GPU(composed::mlp)},
-          {"1 tuned parts", Path::gpu_fast, IF_CUDA(composed::mlp)},
-          {"3 GELU in the product", Path::gpu_fast, IF_HOPPER(fast::mlp_hopper), hopper_mlp},
-          {"4 in fp8", Path::gpu_fast, IF_HOPPER(fast::mlp_hopper_fp8), fp8_mlp},
-      }};
+const Versions<LayerNorm>& layer_norm_versions() {
+  static const Versions<LayerNorm> versions{
+      "layer norm",
+      {{"reference", Path::cpu_plain, cpu::layer_norm},
+       {"plain", Path::gpu_plain, IF_GPU_F32(gpu::layer_norm)}},
+      check_norm};
   return versions;
 }
 
-const Versions<MlpBackward>& mlp_backward_versions() {
-  static const Versions<MlpBackward> versions{
-      "mlp backward",
-      {
-          {"reference", Path::cpu_plain, composed::mlp_backward},
-          {"tuned parts", Path::cpu_fast, composed::mlp_backward},
-          {"plain", Path::gpu_plain, IF_GPU(composed::mlp_backward)},
-          {"1 tuned parts", Path::gpu_fast, IF_CUDA(composed::mlp_backward)},
-          {"2 bias gradient in GELU's", Path::gpu_fast, IF_CUDA(fast::mlp_backward_bias),
-           wide_mlp_backward},
-          {"3 GELU in the product", Path::gpu_fast, IF_HOPPER(fast::mlp_backward_hopper),
-           hopper_mlp_backward},
-          {"4 in fp8", Path::gpu_fast, IF_HOPPER(fast::mlp_backward_hopper_fp8), fp8_mlp_backward},
-      }};
+const Versions<LayerNormBackward>& layer_norm_backward_versions() {
+  static const Versions<LayerNormBackward> versions{
+      "layer norm backward",
+      {{"reference", Path::cpu_plain, cpu::layer_norm_backward},
+       {"plain", Path::gpu_plain, IF_GPU_F32(gpu::layer_norm_backward)}},
+      check_norm_backward};
   return versions;
 }
 
-const Versions<MakeDecoder>& decoder_versions() {
-  static const Versions<MakeDecoder> versions{
-      "decoder",
-      {
-          {"reference", Path::cpu_plain, composed::decoder},
-          {"tuned parts", Path::cpu_fast, composed::decoder},
-          {"plain", Path::gpu_plain, IF_GPU(composed::decoder)},
-          {"0 training's kernels", Path::gpu_fast, IF_CUDA(composed::decoder)},
-          {"1 kernels for one token", Path::gpu_fast, IF_CUDA(fast::decoder_fused),
-           one_token_kernels},
-          {"2 one launch", Path::gpu_fast, IF_CUDA(fast::decoder_persistent), one_launch},
-          {"3 no barriers", Path::gpu_fast, IF_CUDA(fast::decoder_no_barriers), one_launch},
-      }};
+const Versions<DropoutAdd>& dropout_add_versions() {
+  static const Versions<DropoutAdd> versions{
+      "dropout, add",
+      {{"reference", Path::cpu_plain, cpu::dropout_add},
+       {"plain", Path::gpu_plain, IF_GPU_F32(gpu::dropout_add)}},
+      check_dropout_add};
   return versions;
 }
 

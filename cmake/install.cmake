@@ -1,5 +1,5 @@
 # What `cmake --install` and `cpack` deliver: the programs with their emulated siblings, and the
-# libraries with their headers for find_package(popcorn_to_gpt).
+# libraries for find_package(popcorn_to_gpt).
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
@@ -43,15 +43,22 @@ function(pop_export target)
   endforeach()
 endfunction()
 
+# Installs a header, and those of ours that it includes.
+function(pop_install_header header)
+  get_filename_component(folder ${header} DIRECTORY)
+  install(FILES ${header} DESTINATION ${headers}/${folder})
+  file(STRINGS ${header} included REGEX "^#include \"")
+  list(TRANSFORM included REPLACE "^#include \"([^\"]+)\".*" "\\1")
+  foreach(other ${included})
+    pop_install_header(${other})
+  endforeach()
+endfunction()
+
 foreach(folder common ${POP_STAGES})
   pop_export(pop_${folder})
-  file(GLOB_RECURSE files RELATIVE ${POP_ROOT} ${folder}/*.hpp ${folder}/*.cuh)
-  list(FILTER files EXCLUDE REGEX "/(lesson|tests|testing|exercises|solutions)/")
-  foreach(file ${files})
-    get_filename_component(inner ${file} DIRECTORY)
-    install(FILES ${file} DESTINATION ${headers}/${inner})
-  endforeach()
 endforeach()
+pop_install_header(common/buffer.hpp)  # these two are what docs/reference/installing.md shows
+pop_install_header(02_lstm_cell/matmul.hpp)
 
 get_property(POP_PACKAGES GLOBAL PROPERTY POP_PACKAGES)
 list(REMOVE_DUPLICATES POP_PACKAGES)

@@ -47,7 +47,7 @@ function(pop_host_objects name)
       # Unlike -ffast-math, these leave NaN and the order of sums alone.
       set_source_files_properties(${source} PROPERTIES COMPILE_FLAGS
         "-O3 -fno-math-errno -fno-trapping-math -ffp-contract=fast ${POP_CPU_FLAGS}")
-    elseif(source MATCHES "^main.cpp|(^|/)(lessons?|commands)/|(json|vocabulary_file).cpp")
+    elseif(source MATCHES "^main.cpp|^(lesson|programs)/|(json|vocabulary_file).cpp")
       # These only give orders and print. Optimising them would add a minute to the first build.
       set_source_files_properties(${source} PROPERTIES COMPILE_FLAGS $<$<CONFIG:Release>:-Og>)
     endif()
@@ -91,11 +91,15 @@ endfunction()
 #   USES      the lower stages whose code it calls
 #   LINK      libraries for its host code;  LINK_CUDA  libraries for its fast/*.cu
 #   EMULATE   files of fast/ that keep to the CUDA that the emulator covers
+#   FILES     its sources, if they are not all those of the folder
 function(pop_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINK;LINK_CUDA;EMULATE")
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
-  list(FILTER files EXCLUDE REGEX
-       "^(main.cpp|(lesson|tests|testing|exercises|solutions)/)|CMakeFiles/|^(b|build[^/]*)/")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINK;LINK_CUDA;EMULATE;FILES")
+  set(files ${arg_FILES})
+  if(NOT files)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
+    list(FILTER files EXCLUDE REGEX
+         "^(main.cpp|(lesson|tests|support/testing|exercises|solutions|b|build[^/]*)/)|CMakeFiles/")
+  endif()
   set(host ${files})
   set(kernels ${files})
   set(plain ${files})
@@ -145,8 +149,9 @@ function(pop_programs name uses folder)
   endforeach()
 endfunction()
 
+# With COMMANDS, the stage's program also gets `train`, `sample` and the like from llm/.
 function(pop_stage)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "USES;LINK;LINK_CUDA;EMULATE")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "COMMANDS" "" "USES;LINK;LINK_CUDA;EMULATE")
   get_filename_component(name ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   foreach(lower ${arg_USES})
     if(NOT TARGET pop_${lower})  # built alone: bring in just what this stage needs
@@ -162,7 +167,11 @@ function(pop_stage)
   if(program)
     pop_programs(${name} ${name} bin SOURCES ${program} FLAVOURS ${POP_FLAVOURS})
   endif()
-  pop_tests(${name} ${arg_LINK})
+  pop_tests(${name} USES ${name} PROGRAMS ${name} LINK ${arg_LINK})
+  if(arg_COMMANDS AND PROJECT_IS_TOP_LEVEL)  # else the project above adds it, after all its stages
+    set(POP_TESTS OFF)
+    add_subdirectory(${POP_ROOT}/llm ${POP_BUILD}/llm)
+  endif()
 endfunction()
 
 add_subdirectory(${POP_ROOT}/common ${POP_BUILD}/common)

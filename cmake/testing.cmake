@@ -1,5 +1,6 @@
-# pop_tests(NAME [LIBRARY...]) builds tests/*.cpp of the current folder and registers each case with
-# CTest. The target `tests` builds all of them; a plain build leaves them out.
+# pop_tests(NAME USES LIBRARY [PROGRAMS ...] [LINK ...]) builds tests/*.cpp of the current folder and
+# registers each case with CTest. The target `tests` builds all of them, and the programs that they
+# start; a plain build leaves them out.
 
 option(POP_TESTS "Define the test programs" ${POP_ON_ITS_OWN})
 if(POP_TESTS)
@@ -8,6 +9,7 @@ if(POP_TESTS)
 endif()
 
 function(pop_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" USES "PROGRAMS;LINK")
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tests/*.cpp)
   if(NOT POP_TESTS OR NOT sources)
     return()
@@ -15,7 +17,7 @@ function(pop_tests name)
   set(flavours ${POP_FLAVOURS})
   list(REMOVE_ITEM flavours emulated)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)  # builds 3x faster
-  pop_programs(${name}_tests ${name} tests SOURCES ${sources} LINK pop_testing ${ARGN}
+  pop_programs(${name}_tests ${arg_USES} tests SOURCES ${sources} LINK pop_testing ${arg_LINK}
                FLAVOURS ${flavours})
 
   foreach(flavour ${flavours})
@@ -23,11 +25,11 @@ function(pop_tests name)
     set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ON)
     add_dependencies(tests ${program})
   endforeach()
-  foreach(flavour ${POP_FLAVOURS})  # some tests start the stage's own program
-    pop_flavoured(program ${name} ${flavour})
-    if(TARGET ${program})
+  foreach(stage ${arg_PROGRAMS})
+    foreach(flavour ${POP_FLAVOURS})
+      pop_flavoured(program ${stage} ${flavour})
       add_dependencies(tests ${program})
-    endif()
+    endforeach()
   endforeach()
 
   set(script ${CMAKE_CURRENT_BINARY_DIR}/register_tests.cmake)

@@ -1,25 +1,40 @@
 // A bf16 number is the upper half of a float: the same range, with 8 bits of precision for 24.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <cstring>
 
+#include "common/host_device.hpp"
+
 namespace pop {
 
-inline float from_bf16(uint16_t half) {
+HOST_DEVICE inline float from_bf16(uint16_t half) {
   const uint32_t bits = uint32_t{half} << 16;
   float value;
-  std::memcpy(&value, &bits, sizeof value);
+  memcpy(&value, &bits, sizeof value);
   return value;
 }
 
 // Rounds to the nearest, and a tie to the even neighbour, as the GPU does.
-inline uint16_t to_bf16(float value) {
-  if (std::isnan(value)) return 0x7fff;
+HOST_DEVICE inline uint16_t to_bf16(float value) {
+  if (value != value) return 0x7fff;  // NaN
   uint32_t bits;
-  std::memcpy(&bits, &value, sizeof bits);
+  memcpy(&bits, &value, sizeof bits);
   return static_cast<uint16_t>((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+// Element `at` of an array of bf16 or of f32, as a float; and the way back.
+HOST_DEVICE inline float load_float(const void* data, int64_t at, bool is_bf16) {
+  return is_bf16 ? from_bf16(static_cast<const uint16_t*>(data)[at])
+                 : static_cast<const float*>(data)[at];
+}
+
+HOST_DEVICE inline void store_float(void* data, int64_t at, bool is_bf16, float value) {
+  if (is_bf16) {
+    static_cast<uint16_t*>(data)[at] = to_bf16(value);
+  } else {
+    static_cast<float*>(data)[at] = value;
+  }
 }
 
 }  // namespace pop

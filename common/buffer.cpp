@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "common/allocated.hpp"
 #include "common/bf16.hpp"
+#include "common/support/allocated.hpp"
 
 namespace pop {
 namespace {
@@ -14,13 +14,6 @@ constexpr int64_t host_alignment = 64;  // a cache line
 
 std::atomic<int64_t> gpu_bytes{0}, most_gpu_bytes{0};  // like the memory, they are the process's
 
-struct ScratchStack {
-  std::vector<Buffer> levels;  // one for each Scratch that has been alive at the same time
-  size_t borrowed = 0;
-  bool keep_addresses = false;
-  std::vector<Buffer> outgrown;
-};
-
 void set_bytes(Tensor tensor, int value) {
   expect(tensor.dense(), "only a dense tensor can be filled");
   if (tensor.count() == 0) return;
@@ -28,25 +21,33 @@ void set_bytes(Tensor tensor, int value) {
   std::memset(tensor.data, value, tensor.bytes());
 }
 
+// On the CPU, a row at a time.
+void convert(Tensor to, Tensor from) {
+  for (int64_t i = 0, count = to.size(0); i < count; ++i) {
+    if (to.rank() > 1) {
+      copy(to[i], from[i]);
+      continue;
+    }
+    const float value = load_float(from.data, i * from.strides[0], from.type == Type::bf16);
+    store_float(to.data, i * to.strides[0], to.type == Type::bf16, value);
+  }
+}
+
 // Fetches the whole stretch of memory that a view touches, and picks its elements out in order.
 template <class Element>
-std::vector<Element> gather(Tensor tensor) {
-  if (tensor.count() == 0) return {};
+std::vector<Element> gather(Tensor tensor, Type type) {
+  std::vector<Element> values(tensor.count());
+  if (values.empty()) return values;
   int64_t span = 1;
   for (int d = 0; d < tensor.rank(); ++d) span += (tensor.size(d) - 1) * tensor.stride(d);
-  std::vector<Element> stretch(span);
-  copy({stretch.data(), {span}, tensor.type, Device::cpu},
-       {tensor.data, {span}, tensor.type, tensor.device});
-  if (tensor.dense()) return stretch;
-
-  std::vector<Element> values(tensor.count());
-  for (size_t i = 0; i < values.size(); ++i) {
-    int64_t offset = 0, rest = static_cast<int64_t>(i);
-    for (int d = tensor.rank() - 1; d >= 0; rest /= tensor.shape.sizes[d--]) {
-      offset += rest % tensor.shape.sizes[d] * tensor.strides[d];
-    }
-    values[i] = stretch[offset];
+  std::vector<char> stretch;
+  if (tensor.device == Device::gpu && !(tensor.dense() && tensor.type == type)) {
+    stretch.resize(span * size_of(tensor.type));
+    runtime::copy(stretch.data(), Device::cpu, tensor.data, Device::gpu, stretch.size());
+    tensor.data = stretch.data();
+    tensor.device = Device::cpu;
   }
+  copy({values.data(), tensor.shape, type, Device::cpu}, tensor);
   return values;
 }
 
@@ -101,9 +102,21 @@ Tensor Arena::allocate(const std::string& name, Shape shape, Type type) {
   return buffers_.emplace_back(*context_, name, shape, type);
 }
 
+struct ScratchStack {
+  std::vector<Buffer> levels;  // one for each Scratch that has been alive at the same time
+  size_t borrowed = 0;
+  bool keep_addresses = false;
+  std::vector<Buffer> outgrown;
+};
+
+static ScratchStack& stack_of(Context& context) {
+  if (!context.scratch) context.scratch = std::make_shared<ScratchStack>();
+  return *context.scratch;
+}
+
 Scratch::Scratch(Context& context, Shape shape, Type type)
     : Tensor(nullptr, shape, type, context.device()), context_(context) {
-  auto& stack = context.state<ScratchStack>();
+  auto& stack = stack_of(context);
   if (stack.borrowed == stack.levels.size()) stack.levels.emplace_back();
   Buffer& level = stack.levels[stack.borrowed];
   // The emulator gets fresh memory of the exact size, so that it sees stale reads and overruns.
@@ -116,17 +129,22 @@ Scratch::Scratch(Context& context, Shape shape, Type type)
   ++stack.borrowed;
 }
 
-Scratch::~Scratch() { --context_.state<ScratchStack>().borrowed; }
+Scratch::~Scratch() { --stack_of(context_).borrowed; }
 
-void Scratch::keep_addresses(Context& context) {
-  context.state<ScratchStack>().keep_addresses = true;
-}
+void Scratch::keep_addresses(Context& context) { stack_of(context).keep_addresses = true; }
 
 void copy(Tensor to, Tensor from) {
-  expect(to.type == from.type && to.count() == from.count(), "cannot copy ", from.type, from.shape,
-         " to ", to.type, to.shape);
-  expect(to.dense() && from.dense(), "only dense tensors can be copied");
-  if (to.count() == 0) return;
+  const auto floating = [](Type type) { return type == Type::f32 || type == Type::bf16; };
+  const bool dense = to.dense() && from.dense(), same = to.type == from.type;
+  const bool convertible = same ? to.type != Type::byte : floating(to.type) && floating(from.type);
+  expect(dense ? to.count() == from.count() : to.shape == from.shape, "cannot copy ", from.shape,
+         " to ", to.shape);
+  expect((dense && same) || (convertible && to.device == from.device), "cannot copy ", from.type,
+         " to ", to.type, ": only on one device can a copy change the layout, or f32 and bf16");
+  if (to.count() == 0 || (dense && same && to.data == from.data)) return;
+
+  if (dense) to = to.flat(), from = from.flat();
+  if (!dense || !same) return (to.device == Device::cpu ? convert : runtime::convert)(to, from);
   if (to.device == Device::cpu && from.device == Device::cpu) {
     std::memmove(to.data, from.data, to.bytes());
   } else {
@@ -142,9 +160,8 @@ Tensor view(const std::vector<int>& values) { return view_as(values, Type::i32);
 
 Buffer upload(const Context& context, const std::vector<float>& values, Shape shape, Type type) {
   if (type == Type::f32) return upload_view(context, view(values), shape);
-  expect(type == Type::bf16, "cannot upload floats as ", type);
   std::vector<uint16_t> rounded(values.size());
-  for (size_t i = 0; i < values.size(); ++i) rounded[i] = to_bf16(values[i]);
+  copy(view_as(rounded, type), view(values));
   return upload_view(context, view_as(rounded, type), shape);
 }
 
@@ -152,18 +169,7 @@ Buffer upload(const Context& context, const std::vector<int>& values, Shape shap
   return upload_view(context, view(values), shape);
 }
 
-std::vector<float> download(Tensor tensor) {
-  if (tensor.type == Type::f32) return gather<float>(tensor);
-  expect(tensor.type == Type::bf16, "cannot download ", tensor.type, " as floats");
-  std::vector<float> values;
-  values.reserve(tensor.count());
-  for (const uint16_t bits : gather<uint16_t>(tensor)) values.push_back(from_bf16(bits));
-  return values;
-}
-
-std::vector<int> download_ints(Tensor tensor) {
-  expect(tensor.type == Type::i32, "cannot download ", tensor.type, " as integers");
-  return gather<int>(tensor);
-}
+std::vector<float> download(Tensor tensor) { return gather<float>(tensor, Type::f32); }
+std::vector<int> download_ints(Tensor tensor) { return gather<int>(tensor, Type::i32); }
 
 }  // namespace pop

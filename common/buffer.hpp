@@ -52,7 +52,8 @@ class Scratch : public Tensor {
   Context& context_;
 };
 
-// Between dense tensors of one type and count, on any devices.
+// Between dense tensors of one type and count, on any devices. On one device it also takes views
+// of one shape, and converts between f32 and bf16.
 void copy(Tensor to, Tensor from);
 void zero(Tensor tensor);
 void poison(Tensor tensor);  // NaN in every float, so that an element that nobody writes shows

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "common/fast/instructions.hpp"
-#include "common/host/memory.hpp"
+#include "common/support/host/limits.hpp"
 
 namespace pop {
 
 Context::Context(const Settings& settings) : settings_(settings) {
-  if (on_gpu()) card_ = runtime::open_card(settings.card);
+  if (on_gpu()) properties_ = runtime::open_gpu(settings.gpu_index);
   if (const char* missing = fast() && !on_gpu() ? fast::missing_instructions() : nullptr) {
     throw std::runtime_error(concat("this program was built for a CPU with ", missing,
                                     ", which this one lacks: build it here, ",
@@ -22,13 +22,24 @@ Context::Context(const Settings& settings) : settings_(settings) {
   const int needed = settings.precision == Precision::bf16 ? 80 : 89;
   if (architecture() < needed) {
     throw InputError("--precision ", settings.precision, " needs sm_", needed,
-                     " or newer, and the ", card_.name, " runs code for sm_", architecture(),
+                     " or newer, and the ", properties_.name, " runs code for sm_", architecture(),
                      ": use --precision fp32");
   }
 }
 
 int Context::architecture() const {
-  return std::min({card_.architecture, card_.compiled_architecture, settings_.max_architecture});
+  return std::min(
+      {properties_.architecture, properties_.compiled_architecture, settings_.max_architecture});
+}
+
+bool Context::tuned(std::string_view operation) const {
+  return fast() && std::count(stepped_aside.begin(), stepped_aside.end(), operation) == 0;
+}
+
+bool Context::allows(const char* operation, Path path, const void* row) const {
+  if (device_of(path) != device()) return false;
+  if (kernels_of(path) == Kernels::plain) return true;
+  return tuned(operation) && std::count(left_out.begin(), left_out.end(), row) == 0;
 }
 
 std::string Context::device_name() const {
@@ -39,7 +50,7 @@ std::string Context::describe() const {
   const int threads = fast() ? cpu_threads() : 1;
   const std::string cpu = concat("CPU, ", threads, threads == 1 ? " thread" : " threads");
   return concat(emulated() ? "emulated GPU"
-                : on_gpu() ? card_.name
+                : on_gpu() ? properties_.name
                            : cpu,
                 fast() ? ", fast kernels, " : ", plain kernels, ", settings_.precision);
 }

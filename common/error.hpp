@@ -3,7 +3,7 @@
 
 #include <stdexcept>
 
-#include "common/strings.hpp"
+#include "common/support/strings.hpp"
 
 namespace pop {
 

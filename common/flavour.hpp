@@ -3,14 +3,18 @@
 // once for the real program and once for the emulator's, so keep such files small.
 #pragma once
 
+#include "common/fast/widened.hpp"
+
 #ifndef POP_BUILT_GPU
 #error "include common/flavour.hpp directly from a .cpp file, and run cmake again"
 #endif
 
 #if POP_BUILT_GPU  // gpu/*.cu, compiled by nvcc or for the emulator
 #define IF_GPU(code) (&(code))
+#define IF_GPU_F32(code) (&Widened<code>::run)  // takes only f32: see common/fast/widened.hpp
 #else
 #define IF_GPU(code) static_cast<decltype(&(code))>(nullptr)
+#define IF_GPU_F32(code) IF_GPU(code)
 #endif
 
 #if POP_BUILT_CUDA  // fast/*.cu, compiled by nvcc only

@@ -9,12 +9,12 @@
 
 namespace pop {
 
-struct Card {
+struct DeviceProperties {
   std::string name;
   int architecture = 0;           // the compute capability: 90 for 9.0
   int compiled_architecture = 0;  // that of the code it runs, which may be older
-  int multiprocessors = 0;
-  int threads_per_multiprocessor = 0;
+  int sm_count = 0;
+  int threads_per_sm = 0;
   int warp_size = 0;
   int64_t memory_bytes = 0;
   int64_t l2_bytes = 0;
@@ -28,12 +28,13 @@ struct NoGpu : std::runtime_error {  // the message says why not
 
 namespace runtime {
 
-Card open_card(int index);  // throws NoGpu
+DeviceProperties open_gpu(int index);  // throws NoGpu
 
 void* allocate(int64_t bytes);  // null if there is no room
 void release(void* memory) noexcept;
 int64_t free_bytes();
 void copy(void* to, Device to_device, const void* from, Device from_device, int64_t bytes);
+void convert(Tensor to, Tensor from);  // on the GPU, between any strides, f32 and bf16
 void set_bytes(void* memory, int value, int64_t bytes);
 void synchronize();  // waits until the GPU has done all that it was given
 
@@ -46,8 +47,8 @@ void push_range(const char* name);  // names a stretch of work for Nsight
 void pop_range();
 
 // Keeps every fp32 unit busy for a moment, and returns the number of operations.
-double multiply_add_flat_out(const Card& card);
-void read_flat_out(const void* memory, int64_t bytes);  // which are zeros
+double multiply_add_at_peak(const DeviceProperties& gpu);
+void read_at_peak(const void* memory, int64_t bytes);  // which are zeros
 
 }  // namespace runtime
 }  // namespace pop

@@ -65,7 +65,7 @@ struct Tensor {
   Tensor flat() const { return reshaped({count()}); }
 };
 
-// For an operation's front function: throws unless the tensor is dense and has this shape.
+// For an operation's dispatcher: throws unless the tensor is dense and has this shape.
 void expect_shape(const char* name, const Tensor& tensor, const Shape& shape);
 void expect_device(const char* operation, const Tensor& tensor, Device device);
 

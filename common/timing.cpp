@@ -5,19 +5,25 @@
 #include <vector>
 
 #include "common/buffer.hpp"
-#include "common/fast/flat_out.hpp"
-#include "common/profile.hpp"
+#include "common/fast/peak_rate.hpp"
+#include "common/support/profile.hpp"
 
 namespace pop {
-namespace {
-
-constexpr int fewest_runs = 3, most_runs = 31;
-constexpr double enough_seconds = 0.15, mebibyte = 1 << 20;
 
 struct Limits {
   std::map<int64_t, double> bytes_per_second;  // by the size of the array
   double large_copy = 0, flops_per_second = 0;
 };
+
+namespace {
+
+constexpr int fewest_runs = 3, most_runs = 31;
+constexpr double enough_seconds = 0.15, mebibyte = 1 << 20;
+
+Limits& limits_of(Context& context) {
+  if (!context.limits) context.limits = std::make_shared<Limits>();
+  return *context.limits;
+}
 
 // [region time_once]
 double time_once(Context& context, const std::function<void()>& job) {
@@ -37,7 +43,7 @@ double time_once(Context& context, const std::function<void()>& job) {
 
 Timing measure(Context& context, const Work& work, const std::function<void()>& job) {
   expect(!context.emulated(), "the emulator's time says nothing about a GPU's");
-  const int64_t twice_l2 = 2 * context.card().l2_bytes;
+  const int64_t twice_l2 = 2 * context.properties().l2_bytes;
   const bool flush = context.on_gpu() && work.bytes < twice_l2;
   const Buffer filler(context, "flushing the cache", {flush ? twice_l2 : 0}, Type::byte);
 
@@ -64,7 +70,7 @@ double per_second(double amount, const Timing& timing) { return 1e3 * amount / t
 // Half of a job's bytes may be read and half written in their place, so the array is half as large.
 int64_t array_for(const Context& context, double bytes) {
   const double most = context.on_gpu()
-                          ? std::min(1024 * mebibyte, context.card().memory_bytes / 16.0)
+                          ? std::min(1024 * mebibyte, context.properties().memory_bytes / 16.0)
                           : 128 * mebibyte;
   return static_cast<int64_t>(std::clamp(bytes / 2, 1024.0, most));
 }
@@ -82,27 +88,27 @@ double one_way_rate(Context& context, int64_t bytes) {
   const Buffer array(context, "measuring bandwidth", {bytes}, Type::byte);
   const Work work{1.0 * bytes};
   const Timing writing = measure(context, work, [&] { zero(array); });
-  const Timing reading = measure(context, work, [&] { runtime::read_flat_out(array.data, bytes); });
+  const Timing reading = measure(context, work, [&] { runtime::read_at_peak(array.data, bytes); });
   return std::max(per_second(work.bytes, writing), per_second(work.bytes, reading));
 }
 
 double multiply_add_rate(Context& context) {
-  if (!context.on_gpu()) return fast::multiply_add_flat_out();
+  if (!context.on_gpu()) return fast::multiply_add_at_peak();
   double flops = 0;
   const Timing timing =
-      measure(context, {}, [&] { flops = runtime::multiply_add_flat_out(context.card()); });
+      measure(context, {}, [&] { flops = runtime::multiply_add_at_peak(context.properties()); });
   return per_second(flops, timing);
 }
 
 // A limit only ever rises: whatever disturbs a measurement slows it down.
 void measure_limits_again(Context& context, const Work& work) {
-  Limits& limits = context.state<Limits>();
+  Limits& limits = limits_of(context);
   limits.flops_per_second = std::max(limits.flops_per_second, multiply_add_rate(context));
   const int64_t array = array_for(context, work.bytes);
   double& limit = limits.bytes_per_second[array];
   limit = std::max(limit, context.on_gpu() ? std::max(copying_rate(context, array),
                                                       one_way_rate(context, 2 * array))
-                                           : fast::move_bytes_flat_out(array));
+                                           : fast::move_bytes_at_peak(array));
 }
 
 double milliseconds_at_the_limits(Context& context, const Work& work) {
@@ -119,20 +125,20 @@ double milliseconds_at_the_limits(Context& context, const Work& work) {
 }  // namespace
 
 double bytes_per_second_limit(Context& context, double bytes) {
-  std::map<int64_t, double>& limits = context.state<Limits>().bytes_per_second;
+  std::map<int64_t, double>& limits = limits_of(context).bytes_per_second;
   const int64_t array = array_for(context, bytes), largest = array_for(context, 1e18);
   double& limit = limits[array];
   if (limit > 0) return limit;
-  if (!context.on_gpu()) return limit = fast::move_bytes_flat_out(array);
+  if (!context.on_gpu()) return limit = fast::move_bytes_at_peak(array);
 
   // A GPU starts with a cold cache, so one large copy stands for jobs of every size.
-  double& large_copy = context.state<Limits>().large_copy;
+  double& large_copy = limits_of(context).large_copy;
   if (large_copy == 0) large_copy = copying_rate(context, largest);
   return limit = large_copy;
 }
 
 double flops_per_second_limit(Context& context) {
-  double& limit = context.state<Limits>().flops_per_second;
+  double& limit = limits_of(context).flops_per_second;
   return limit > 0 ? limit : limit = multiply_add_rate(context);
 }
 

@@ -1,6 +1,6 @@
-// 00-turn-over: Right on one card, wrong on another
+// 00-turn-over: Right on one GPU, wrong on another
 //
-// This kernel reverses the corn in place, so that the first element becomes the last. On a card it
+// This kernel reverses the corn in place, so that the first element becomes the last. On a GPU it
 // is often right for a small bag, and scrambles a large one differently each time.
 //
 // TODO: find the bug and fix it. No second array is needed.

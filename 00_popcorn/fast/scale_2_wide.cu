@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "00_popcorn/scale.hpp"
+#include "00_popcorn/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "00_popcorn/round_trip.hpp"
+#include "00_popcorn/versions.hpp"
 #include "common/buffer.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -1,10 +1,11 @@
 #include "00_popcorn/scale.hpp"
+#include "00_popcorn/versions.hpp"
 
 namespace pop::fast {
 
 // [region loop]
 // `parallel for` gives each core a stretch of the corn; `simd` lets it take 4 to 16 at a time.
-// Waking the other cores takes a few microseconds, which a small pan does not repay.
+// Waking the other cores takes a few microseconds, which a small array does not repay.
 void scale_threaded(Context&, Tensor corn, float factor, int /*block_size*/) {
   float* values = corn.floats();
   const int64_t n = corn.count();

@@ -4,28 +4,20 @@
 #include "00_popcorn/round_trip.hpp"
 #include "00_popcorn/scale.hpp"
 #include "common/buffer.hpp"
-#include "common/cli/ladder.hpp"
 #include "common/random.hpp"
+#include "common/support/cli/ladder.hpp"
 
 namespace pop::popcorn {
 namespace {
 
-constexpr int64_t on_card = 1 << 28, on_host = 1 << 26;
+constexpr int64_t on_gpu = 1 << 28, on_host = 1 << 26;
 
 int64_t size_on(const Context& context) {
   if (!context.on_gpu()) return on_host;
-  return size_for(context, std::min(on_card, context.card().memory_bytes / 16));
+  return size_for(context, std::min(on_gpu, context.properties().memory_bytes / 16));
 }
 
-// Both ends of a long result.
-std::vector<float> sample(Tensor corn) {
-  const int64_t length = std::min<int64_t>(corn.count(), 1 << 16);
-  std::vector<float> ends = download(corn.slice(0, 0, length));
-  for (const float value : download(corn.slice(0, corn.count() - length, length))) {
-    ends.push_back(value);
-  }
-  return ends;
-}
+std::vector<float> sample(Tensor corn) { return both_ends(corn, 1 << 16); }
 
 void fill(Tensor corn, const std::vector<float>& values) {
   for (int64_t first = 0; first < corn.count(); first += on_host) {
@@ -55,9 +47,9 @@ void bench_round_trips(Lesson& lesson, const std::vector<float>& values) {
   };
   RoundTrip* in_turn = round_trip_versions().rows[0].code;
   RoundTrip* overlapped = round_trip_versions().rows[1].code;
-  lesson.race("From the host and back",
-              {rung("ordinary memory", in_turn, pageable), rung("pinned memory", in_turn, pinned),
-               rung("pinned, overlapped", overlapped, pinned)});
+  lesson.contest("From the host and back", {rung("ordinary memory", in_turn, pageable),
+                                            rung("pinned memory", in_turn, pinned),
+                                            rung("pinned, overlapped", overlapped, pinned)});
   lesson.check_error("all round trips agree with the reference", worst, 0);
 }
 
@@ -78,13 +70,13 @@ void bench(Lesson& lesson) {
 
   if (!lesson.emulated()) {
     const int64_t n = size_on(*lesson.gpu());
-    if (n < on_card) lesson.say("  Shrunk to ", with_commas(n), " floats, to fit this card.");
-    lesson.race("The peer: as many bytes, copied by the driver",
-                {{"cudaMemcpy", lesson.gpu(), [&](Context& context, Clock& clock) {
-                    const Buffer from(context, "corn", {n}), to(context, "its copy", {n});
-                    fill(from, values);
-                    clock.time({8.0 * n}, [&] { copy(to, from); });
-                  }}});
+    if (n < on_gpu) lesson.say("  Shrunk to ", with_commas(n), " floats, to fit this GPU.");
+    lesson.contest("The peer: as many bytes, copied by the driver",
+                   {{"cudaMemcpy", lesson.gpu(), [&](Context& context, Clock& clock) {
+                       const Buffer from(context, "corn", {n}), to(context, "its copy", {n});
+                       fill(from, values);
+                       clock.time({8.0 * n}, [&] { copy(to, from); });
+                     }}});
   }
   bench_round_trips(lesson, values);
 }

@@ -1,7 +1,7 @@
 // The parts of stage 00's lesson, and its experiments.
 #pragma once
 
-#include "common/cli/lesson.hpp"
+#include "common/support/cli/lesson.hpp"
 
 namespace pop::popcorn {
 
@@ -21,9 +21,9 @@ inline int64_t size_for(const Context& context, int64_t n) {
 // Scaling reads and writes each float once, and multiplies it once.
 inline Work scaling_work(int64_t n) { return {8.0 * n, 1.0 * n}; }
 
-void describe_card(Lesson& lesson, const Options& options);
+void describe_gpu(Lesson& lesson, const Options& options);
 void watch_it_pop(Lesson& lesson, const Options& options);
-void race_the_lock(Lesson& lesson, const Options& options);
+void time_the_lock(Lesson& lesson, const Options& options);
 void sweep(Lesson& lesson, const Options& options, bool with_table);
 void bench(Lesson& lesson);
 

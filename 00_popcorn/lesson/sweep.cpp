@@ -36,10 +36,10 @@ void print_table(Lesson& lesson, const std::vector<Series>& curves) {
 }  // namespace
 
 void sweep(Lesson& lesson, const Options& options, bool with_table) {
-  const bool card = lesson.gpu() && !lesson.emulated();
-  if (!card && with_table) lesson.refuse({"--block-size"}, "without a GPU to time");
+  const bool real_gpu = lesson.gpu() && !lesson.emulated();
+  if (!real_gpu && with_table) lesson.refuse({"--block-size"}, "without a GPU to time");
   std::vector<Series> curves = {{"reference CPU", {}, {}}, {"tuned CPU", {}, {}}};
-  if (card) curves.insert(curves.end(), {{"GPU alone", {}, {}}, {"GPU with copies", {}, {}}});
+  if (real_gpu) curves.insert(curves.end(), {{"GPU alone", {}, {}}, {"GPU with copies", {}, {}}});
 
   constexpr int64_t largest = 1 << 26;
   const std::vector<float> values = Random(lesson.context().seed()).uniforms(largest);
@@ -55,7 +55,7 @@ void sweep(Lesson& lesson, const Options& options, bool with_table) {
       return clock;
     };
     std::vector<Timing> timings = {time_on(Path::cpu_plain).alone, time_on(Path::cpu_fast).alone};
-    if (card) {
+    if (real_gpu) {
       const Clock clock = time_on(Path::gpu_plain);
       timings.insert(timings.end(), {clock.alone, clock.with_copies});
     }
@@ -73,15 +73,17 @@ void sweep(Lesson& lesson, const Options& options, bool with_table) {
   if (with_table) {
     lesson.heading("Milliseconds against size");
     print_table(lesson, curves);
-    if (!card) lesson.say("  No GPU was timed. docs/00_popcorn/3-timing.md has a card's curves.");
+    if (!real_gpu)
+      lesson.say("  No GPU was timed. docs/00_popcorn/3-timing.md has a GPU's curves.");
   }
-  if (card) {
+  if (real_gpu) {
     tell_crossover(lesson, "alone", curves[2], curves[1]);
     tell_crossover(lesson, "with_copies", curves[3], curves[1]);
   }
-  lesson.show({"crossover", card ? "Where the GPU starts to win" : "The CPU's time against size",
-               card ? "The GPU's curve is flat while the launch costs more than the work."
-                    : "With a GPU, this picture also shows where its curves cross these.",
+  lesson.show({"crossover",
+               real_gpu ? "Where the GPU starts to win" : "The CPU's time against size",
+               real_gpu ? "The GPU's curve is flat while the launch costs more than the work."
+                        : "With a GPU, this picture also shows where its curves cross these.",
                plot({"kernels of corn", true}, {"time (ms)", true}, curves)});
 }
 

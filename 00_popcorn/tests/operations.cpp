@@ -4,7 +4,7 @@
 #include "00_popcorn/round_trip.hpp"
 #include "00_popcorn/scale.hpp"
 #include "00_popcorn/tally.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -23,7 +23,7 @@ DEVICE_TEST("every scale changes its stretch of memory, and nothing on either si
   });
 }
 
-DEVICE_TEST("the block size never changes the result, and one that no card takes is refused") {
+DEVICE_TEST("the block size never changes the result, and one that no GPU takes is refused") {
   Context context(settings(Kernels::plain));
   const std::vector<float> values = random_values(1, 2051);
   std::vector<float> expected = values;
@@ -55,7 +55,7 @@ DEVICE_TEST("a NaN stays a NaN when scaled, even by 0, and does not count as pop
 }
 
 GPU_TEST("every scale reaches elements past the 32-bit limit") {
-  need_card_gib(20);
+  need_gpu_gib(20);
   constexpr int64_t n = (int64_t{1} << 32) + 1001;
   for_each_version(scale_versions(), {Type::f32}, [](Context& context, const auto& version) {
     const Buffer corn(context, "corn", {n});
@@ -103,7 +103,7 @@ DEVICE_TEST("scale and tally agree with PyTorch") {
 DEVICE_TEST("a round trip needs a GPU, and brings the scaled corn back") {
   if (device() == Device::cpu) {
     Context context;
-    CHECK_THROWS(scale_round_trip(context, view(std::vector<float>(4)), 42));
+    CHECK_THROWS(round_trip_versions().pick(context, view(std::vector<float>(4)), 42.0f));
   }
   for_each_version(round_trip_versions(), {Type::f32}, [](Context& context, const auto& version) {
     for (const int64_t n : {0, 1, 255, 20'011}) {

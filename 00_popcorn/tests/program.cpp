@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "common/testing/crowd.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/crowd.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -36,7 +36,7 @@ GPU_TEST("first.cu agrees with its CPU loop") {
   CHECK(has(run.out, "GPU    ******"));
 }
 
-TEST_CASE("without a card the lesson says why and goes on, and --device gpu fails") {
+TEST_CASE("without a GPU the lesson says why and goes on, and --device gpu fails") {
   setenv("CUDA_VISIBLE_DEVICES", "", 1);
   const Finished lesson = run_program("00_popcorn", {"--n", "1000", "--json"});
   CHECK(lesson.status == 0);

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "01_embedding/fast/versions.hpp"
+#include "01_embedding/versions.hpp"
 
 namespace pop::fast {
 namespace {
 
-constexpr int64_t floats_per_thread = 1 << 16;  // fewer do not repay the waking of a thread
+constexpr int64_t floats_per_thread = 1 << 16;  // below this, starting threads costs more
 
 int threads_for(Tensor rows) {
   return static_cast<int>(

@@ -1,5 +1,5 @@
 // Below the ladder: the lookup that most people write first. It is right, and it is slow.
-#include "01_embedding/fast/versions.hpp"
+#include "01_embedding/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

@@ -1,6 +1,6 @@
 // Rung 1: move 16 bytes with each instruction. A lookup only copies, so it need not know what the
 // bytes mean, and the same kernel serves f32 and bf16.
-#include "01_embedding/fast/versions.hpp"
+#include "01_embedding/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

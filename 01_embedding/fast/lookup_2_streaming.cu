@@ -1,7 +1,7 @@
 // Rung 2: keep the output from pushing the table out of the L2 cache. Common words are read again
 // and again, while this kernel never looks at what it has written. A streaming store says so, and
 // the cache gives up such lines first.
-#include "01_embedding/fast/versions.hpp"
+#include "01_embedding/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

@@ -1,8 +1,9 @@
-// The reference's loops, with leave to add a dot product's terms in any order, which is what lets
-// the compiler use vector instructions for it. Large batches are shared among the cores.
+// The reference's loops, but a dot product's terms may be added in any order. That lets the
+// compiler use vector instructions for it. Large batches are shared among the cores.
 #include <algorithm>
 
 #include "01_embedding/negative_sampling.hpp"
+#include "01_embedding/versions.hpp"
 
 namespace pop::fast {
 

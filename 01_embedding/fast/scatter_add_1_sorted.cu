@@ -2,7 +2,7 @@
 // differently in each. After sorting the ids, one thread can add up all the terms of an element,
 // always in the same order, and no atomics are left.
 #include "01_embedding/fast/sorted_ids.hpp"
-#include "01_embedding/fast/versions.hpp"
+#include "01_embedding/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

@@ -7,10 +7,11 @@
 //
 // The chunk in which a run starts adds its part to the table. A chunk that continues a run sets
 // that part aside, as its carry. A second kernel then adds each run's carries, in order.
-#include "01_embedding/fast/pack.cuh"
 #include "01_embedding/fast/sorted_ids.hpp"
-#include "01_embedding/fast/versions.hpp"
+#include "01_embedding/versions.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/elements.hpp"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 namespace {
@@ -18,6 +19,13 @@ namespace {
 constexpr int chunk_length = 64;
 constexpr int in_flight = 2;  // rows that a thread asks for before it waits for the first
 constexpr int carries_in_flight = 16;
+
+// sum += scale * term
+template <class Element, int Count>
+__device__ void add(Vec<float, Count>& sum, const Vec<Element, Count> term, float scale = 1) {
+#pragma unroll
+  for (int i = 0; i < Count; ++i) sum[i] += scale * read(&term[i]);
+}
 
 struct Chunks {
   const int* ids;     // [count], sorted
@@ -49,7 +57,7 @@ __global__ void add_chunks_kernel(Sum* __restrict__ table, Sum* __restrict__ car
   for (int first = 0; first < length; first += in_flight) {
     Term terms[in_flight];
     Sum totals[in_flight];
-    Sum* targets[in_flight];  // null but where a run ends
+    Sum* targets[in_flight];  // null unless a run ends here
 #pragma unroll
     for (int i = 0; i < in_flight; ++i) {
       const int place = first + i;
@@ -108,14 +116,14 @@ __global__ void add_carries_kernel(Sum* __restrict__ table, const Sum* __restric
 
 template <class Element, int Count>
 void launch(Context& context, Tensor table, Tensor rows, Tensor ids, float scale) {
-  using Sum = Pack<float, Count>;
+  using Sum = Vec<float, Count>;
   const SortedIds sorted(context, ids, table.size(0));
   const Chunks chunks{sorted.ids.ints(), sorted.tokens.ints(), ids.count(), rows.size(1) / Count};
   const Scratch carries(context, {chunks.size(), rows.size(1)});
 
   const unsigned blocks = blocks_for(chunks.size() * chunks.packs, 128);
   add_chunks_kernel<<<blocks, 128>>>(table.as<Sum>(), carries.as<Sum>(),
-                                     rows.as<Pack<Element, Count>>(), chunks, scale);
+                                     rows.as<Vec<Element, Count>>(), chunks, scale);
   CUDA_CHECK_LAUNCH();
   add_carries_kernel<<<blocks, 128>>>(table.as<Sum>(), carries.as<Sum>(), chunks);
   CUDA_CHECK_LAUNCH();
@@ -126,7 +134,7 @@ void launch(Context& context, Tensor table, Tensor rows, Tensor ids, float scale
 void scatter_add_chunked(Context& context, Tensor table, Tensor rows, Tensor ids, float scale) {
   if (rows.count() == 0) return;
   const bool wide = rows_aligned(table, 16) && rows_aligned(rows, 4 * size_of(rows.type));
-  const auto version = rows.type == Type::bf16 ? (wide ? launch<uint16_t, 4> : launch<uint16_t, 1>)
+  const auto version = rows.type == Type::bf16 ? (wide ? launch<Bf16Bits, 4> : launch<Bf16Bits, 1>)
                                                : (wide ? launch<float, 4> : launch<float, 1>);
   version(context, table, rows, ids, scale);
 }

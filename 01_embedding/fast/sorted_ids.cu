@@ -2,6 +2,7 @@
 #include <cub/device/device_radix_sort.cuh>
 
 #include "01_embedding/fast/sorted_ids.hpp"
+#include "01_embedding/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

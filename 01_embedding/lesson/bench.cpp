@@ -1,6 +1,6 @@
 #include "01_embedding/embedding.hpp"
 #include "01_embedding/lesson/parts.hpp"
-#include "common/cli/ladder.hpp"
+#include "common/support/cli/ladder.hpp"
 
 namespace pop::embedding {
 namespace {
@@ -13,13 +13,7 @@ Sizes on(const Context& context, const Sizes& sizes) {
 }
 
 // The first rows and the last. In a table, those are the commonest words and the rarest.
-std::vector<float> sample(Tensor matrix) {
-  const int64_t rows = std::min<int64_t>(matrix.size(0), 512);
-  std::vector<float> ends = download(matrix.slice(0, 0, rows));
-  const std::vector<float> last = download(matrix.slice(0, matrix.size(0) - rows, rows));
-  ends.insert(ends.end(), last.begin(), last.end());
-  return ends;
-}
+std::vector<float> sample(Tensor matrix) { return both_ends(matrix, 512); }
 
 void bench_lookup(Lesson& lesson, const std::string& name, const Sizes& sizes) {
   ladder(lesson, name, lookup_versions(), Type::f32, 1,

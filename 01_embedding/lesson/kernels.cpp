@@ -5,6 +5,7 @@
 #include "01_embedding/embedding.hpp"
 #include "01_embedding/lesson/parts.hpp"
 #include "01_embedding/negative_sampling.hpp"
+#include "01_embedding/versions.hpp"
 #include "common/compare.hpp"
 #include "common/flavour.hpp"
 
@@ -65,17 +66,17 @@ void sweep_blocks(Lesson& lesson, const Options& options) {
                                  std::max(worst, compare(download(problem.rows), expected).error);
                            }});
   }
-  const std::vector<Clock> clocks = lesson.race("Lookup, by the size of a block", contestants);
+  const std::vector<Clock> clocks = lesson.contest("Lookup, by the size of a block", contestants);
   lesson.check_error("every block size gives the reference's result", worst, 0);
   if (gpu.emulated()) {
-    lesson.say("  The warps do the same work in blocks of any size. Only a card's clock can tell ",
+    lesson.say("  The warps do the same work in blocks of any size. Only a GPU's clock can tell ",
                "them apart.");
     return;
   }
   Series times{"plain lookup", {sizes.begin(), sizes.end()}, {}};
   for (const Clock& clock : clocks) times.y.push_back(clock.alone.milliseconds);
   lesson.show({"blocks", "The lookup's time against the size of a block",
-               "Small blocks leave the multiprocessors short of warps.",
+               "Small blocks leave the SMs short of warps.",
                plot({"threads in a block"}, {"time (ms)"}, {times})});
 }
 

@@ -1,9 +1,10 @@
 // The parts of stage 01's lesson, and its experiments.
 #pragma once
 
+#include <optional>
+
 #include "01_embedding/lesson/problem.hpp"
-#include "common/cli/flags.hpp"
-#include "common/cli/lesson.hpp"
+#include "common/support/cli/lesson.hpp"
 
 namespace pop::embedding {
 
@@ -13,15 +14,11 @@ struct Options {
   std::optional<int64_t> steps, width;
   std::optional<int> vocab_size;
   int64_t batch = 128, window = 5;
-  float rate = 0.05f;
+  float lr = 0.05f;
   std::string tokenizer = "word";
   std::optional<std::string> prompt;
   int64_t tokens = 16'384, stories = 3;
   std::optional<int> block_size;
-
-  void add_word_flags(Flags& flags);
-  void add_token_flags(Flags& flags);
-  void add_size_flag(Flags& flags);
 };
 
 // What the lesson times. The emulator gets a sample of it. The host holds a row up to 3 times.

@@ -4,22 +4,10 @@
 
 #include "01_embedding/embedding.hpp"
 #include "common/random.hpp"
+#include "common/support/cli/ladder.hpp"
 
 namespace pop::embedding {
 namespace {
-
-// A large tensor repeats one stretch of random numbers. Its length is a prime, so no two rows of
-// any size that we use are equal.
-Buffer random_matrix(const Context& context, const Random& random, Shape shape) {
-  const int64_t period = std::min<int64_t>(shape.count(), 1'000'003);
-  const Buffer stretch = upload(context, random.uniforms(period), {period});
-  Buffer matrix(context, "a random matrix", shape);
-  for (int64_t first = 0; first < shape.count(); first += period) {
-    const int64_t length = std::min(period, shape.count() - first);
-    copy(matrix.flat().slice(0, first, length), stretch.slice(0, 0, length));
-  }
-  return matrix;
-}
 
 std::vector<int> zipf_ids(const Random& random, const Sizes& sizes) {
   std::vector<double> ends;  // each id has a stretch of the number line, 1 / (id + 1) long

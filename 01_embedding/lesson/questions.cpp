@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "01_embedding/story.hpp"
-#include "01_embedding/text/utf8.hpp"
 #include "01_embedding/tokenizers/words.hpp"
+#include "common/support/utf8.hpp"
 
 namespace pop::embedding {
 namespace {

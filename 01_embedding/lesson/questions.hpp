@@ -1,9 +1,9 @@
 // Questions to the map of words, and its picture.
 #pragma once
 
+#include "01_embedding/skip_gram/word_map.hpp"
 #include "01_embedding/tokenizer.hpp"
-#include "01_embedding/word_map.hpp"
-#include "common/cli/lesson.hpp"
+#include "common/support/cli/lesson.hpp"
 
 namespace pop::embedding {
 

@@ -1,9 +1,10 @@
-// The commands `tokens` and `story`.
+// The text that --data names, and the commands `tokens` and `story`.
 #include <algorithm>
 #include <cmath>
 
 #include "01_embedding/lesson/parts.hpp"
 #include "01_embedding/story.hpp"
+#include "common/support/text.hpp"
 
 namespace pop::embedding {
 namespace {
@@ -17,6 +18,14 @@ std::string visible(const std::string& token) {
 }
 
 }  // namespace
+
+std::string read_data(Run& run, const Options& options) {
+  const uint64_t seed = run.context().seed();
+  if (options.data == "story") return story_tokenizer()->decode(story_ids(seed, 200'000));
+  const std::string path = find_data(options.data);
+  run.reads(path);
+  return read_text(path);
+}
 
 void show_tokens(Run& run, const Options& options) {
   const std::string text = read_data(run, options);

@@ -4,7 +4,7 @@
 
 #include "01_embedding/lesson/parts.hpp"
 #include "01_embedding/lesson/questions.hpp"
-#include "01_embedding/skip_gram/examples.hpp"
+#include "01_embedding/skip_gram/skip_gram.hpp"
 #include "01_embedding/tokenizers/words.hpp"
 
 namespace pop::embedding {
@@ -68,11 +68,11 @@ std::vector<Question> questions_of(const Options& options, const Words& words) {
 }
 
 Series train(Lesson& lesson, SkipGram& model, const WordExamples& examples, int64_t steps,
-             float first_rate) {
+             float first_lr) {
   Series losses{"skip-gram", {}, {}};
   for (int64_t step = 0; step < steps; ++step) {
-    const float rate = first_rate * (1 - static_cast<float>(step) / static_cast<float>(steps));
-    model.step(examples.batch(step), rate);
+    const float lr = first_lr * (1 - static_cast<float>(step) / static_cast<float>(steps));
+    model.step(examples.batch(step), lr);
 
     if (step % (steps / 100 + 1) != 0 && step != steps - 1) continue;
     losses.x.push_back(static_cast<double>(step));
@@ -109,7 +109,7 @@ void learn_words(Lesson& lesson, const Options& options) {
                         story ? "synthetic stories" : options.data));
   SkipGram model(context, shape);
   const WordExamples examples(words.text, shape, options.window, context.seed());
-  const Series losses = train(lesson, model, examples, steps, options.rate);
+  const Series losses = train(lesson, model, examples, steps, options.lr);
   lesson.say("  ", with_commas(shape.vocabulary), " tokens x ", shape.width, " numbers, ",
              with_commas(steps), " steps of ", batch, " examples: the loss went from ",
              fixed(losses.y.front(), 2), " to ", fixed(losses.y.back(), 2));
@@ -120,7 +120,7 @@ void learn_words(Lesson& lesson, const Options& options) {
 
   const WordMap map(model.word_vectors(), shape.width);
   answer(lesson, map, tokenizer, questions);
-  if (story) {  // a recipe that the learner has changed may fail without anything being broken
+  if (story) {  // settings that the learner has changed may fail without anything being broken
     bool changed = context.emulated();
     for (const char* flag : {"--steps", "--width", "--lr", "--batch", "--window", "--vocab-size"}) {
       changed = changed || lesson.given(flag);

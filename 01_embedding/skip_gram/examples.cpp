@@ -1,9 +1,9 @@
-#include "01_embedding/skip_gram/examples.hpp"
-
+// Skip-gram's examples.
 #include <algorithm>
 #include <cmath>
 
 #include "01_embedding/embedding.hpp"
+#include "01_embedding/skip_gram/skip_gram.hpp"
 
 namespace pop {
 

@@ -1,4 +1,4 @@
-// The last row is vocabulary - 1, and an id can also be negative. On a card neither read would have
+// The last row is vocabulary - 1, and an id can also be negative. On a GPU neither read would have
 // been stopped: the memory beside the table belongs to the same program.
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/strings.hpp"
+#include "common/support/strings.hpp"
 
 namespace pop {
 namespace {
@@ -85,7 +85,7 @@ bool can_play(int role, int candidate, const StoryState& state) {
 }
 
 Relation relation(const Candidates& candidates, const std::string& from, const std::string& to) {
-  Relation result{from + " : " + to, {}};
+  Relation result;
   const Words left = column(candidates, from), right = column(candidates, to);
   for (size_t i = 0; i < left.size(); ++i) result.pairs.emplace_back(left[i], right[i]);
   return result;

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -105,7 +105,7 @@ DEVICE_TEST("runs of every length count in full, up to 4,096 copies of one token
 }
 
 DEVICE_TEST("the fast scatter_add repeats bit for bit") {
-  if (emulated()) skip("the sorting kernels need a card");
+  if (emulated()) skip("the sorting kernels need a GPU");
   const Case c{500, 64, 20'000};
   Context context(settings(Kernels::fast));
   const Buffer rows = upload(context, random_values(1, c.tokens * c.width), {c.tokens, c.width});
@@ -124,7 +124,7 @@ DEVICE_TEST("the fast scatter_add repeats bit for bit") {
 }
 
 GPU_TEST("both operations reach rows past the 32-bit limit, in the table and in the batch") {
-  need_card_gib(19);
+  need_gpu_gib(19);
   constexpr int64_t width = 1024, rows = (int64_t{1} << 21) + 3;
   Context context(settings(Kernels::fast));
   const Buffer table(context, "table", {rows, width}), batch(context, "batch", {rows, width});
@@ -185,7 +185,7 @@ TEST_CASE("more ids than the sort can number are left to the atomic kernel") {
 GPU_TEST("a lookup that outgrows the cache is right in every element") {
   for_each_context({Type::f32, Type::bf16}, [](Context& context) {
     constexpr int64_t width = 776;
-    const int64_t tokens = context.card().l2_bytes / (width * size_of(context.type())) + 9;
+    const int64_t tokens = context.properties().l2_bytes / (width * size_of(context.type())) + 9;
     const std::vector<float> values = random_values(1, 101 * width, context.type());
     const std::vector<int> ids = Random(2).integers(tokens, 101);
     const Buffer out = poisoned(context, {tokens, width}, context.type());
@@ -206,7 +206,7 @@ DEVICE_TEST("an id outside the vocabulary is refused with its position") {
                        InputError);
 }
 
-TEST_CASE("the front functions refuse wrong shapes, and on the CPU wrong ids") {
+TEST_CASE("the dispatchers refuse wrong shapes, and on the CPU wrong ids") {
   Context context;
   const Buffer table(context, "table", {5, 4}), rows(context, "rows", {2, 4});
   const std::vector<int> two{0, 1}, three{0, 1, 2}, outside{0, 5};

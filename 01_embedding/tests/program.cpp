@@ -1,5 +1,5 @@
 // The program as a learner meets it.
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -82,7 +82,7 @@ TEST_CASE("bad questions and texts are explained, with status 2") {
   }
 }
 
-TEST_CASE("a rate that is far too high stops the run and names the step") {
+TEST_CASE("a learning rate that is far too high stops the run and names the step") {
   const Finished finished = run({"words", "--lr", "100"});
   CHECK(finished.status == 1);
   CHECK(has(finished.err, "at step "));

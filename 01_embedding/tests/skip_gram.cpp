@@ -1,13 +1,13 @@
-#include "01_embedding/skip_gram.hpp"
+#include "01_embedding/skip_gram/skip_gram.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "01_embedding/embedding.hpp"
-#include "01_embedding/skip_gram/examples.hpp"
-#include "01_embedding/word_map.hpp"
-#include "common/testing/testing.hpp"
+#include "01_embedding/skip_gram/word_map.hpp"
+#include "01_embedding/versions.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -75,7 +75,7 @@ DEVICE_TEST("no negative_sampling hides a NaN") {
 }
 
 GPU_TEST("negative_sampling reaches candidates past the 32-bit limit") {
-  need_card_gib(20);
+  need_gpu_gib(20);
   constexpr int64_t examples = (1 << 18) + 1, count = 8, width = 1024;
   Context context(settings(Kernels::plain)), reference;
   const Buffer losses = poisoned(context, {examples});

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "01_embedding/story.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -112,7 +112,7 @@ TEST_CASE("the floor is the logarithm of the choices that the visible text leave
   CHECK(4 * story_floor(alone) == Approx(std::log(8 * 6)));
 }
 
-TEST_CASE("with a context of one token, the floor is what counting pairs reaches") {
+TEST_CASE("with a context of one token, the floor is what the bigram baseline reaches") {
   const std::vector<int> ids = story_ids(3, 60'000);
   std::map<std::pair<int, int>, double> pairs;
   std::vector<double> singles(story_vocabulary_size);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "01_embedding/text/utf8.hpp"
 #include "01_embedding/tokenizers/words.hpp"
 #include "common/error.hpp"
+#include "common/support/utf8.hpp"
 
 namespace pop {
 namespace {

@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 #include <unordered_set>
 
-#include "01_embedding/text.hpp"
 #include "01_embedding/tokenizers/vocabulary.hpp"
 #include "common/error.hpp"
+#include "common/support/text.hpp"
 
 namespace pop {
 namespace {

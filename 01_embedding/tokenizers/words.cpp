@@ -1,6 +1,6 @@
 #include "01_embedding/tokenizers/words.hpp"
 
-#include "01_embedding/text/utf8.hpp"
+#include "common/support/utf8.hpp"
 
 namespace pop {
 namespace {

@@ -1,7 +1,5 @@
 #include "02_lstm_cell/gates.hpp"
 
-#include "02_lstm_cell/sigmoid.hpp"
-
 namespace pop::cpu {
 namespace {
 

@@ -1,12 +1,11 @@
 #include "02_lstm_cell/matmul.hpp"
 
-#include "02_lstm_cell/matrix.hpp"
-
 namespace pop::cpu {
-namespace {
 
 // [region loops]
-void multiply(Matrix out, Matrix a, Matrix b, Matrix plus) {
+void matmul(Context&, Tensor output, Tensor left, Tensor right, Tensor added) {
+  const Matrix out = as_matrix(output), plus = as_matrix(added);
+  const Matrix a = as_matrix(left), b = as_matrix(right);
   for (int64_t row = 0; row < out.rows; ++row) {
     for (int64_t column = 0; column < out.columns; ++column) {
       float sum = 0;
@@ -17,10 +16,13 @@ void multiply(Matrix out, Matrix a, Matrix b, Matrix plus) {
 }
 // [endregion]
 
-}  // namespace
-
-void matmul(Context&, Tensor out, Tensor a, Tensor b, Tensor plus) {
-  multiply(as_matrix(out), as_matrix(a), as_matrix(b), as_matrix(plus));
+void add_column_sums(Context&, Tensor sums, Tensor matrix) {
+  const Matrix values = as_matrix(matrix);
+  for (int64_t column = 0; column < values.columns; ++column) {
+    float sum = 0;
+    for (int64_t row = 0; row < values.rows; ++row) sum += values(row, column);
+    sums.floats()[column] += sum;
+  }
 }
 
 }  // namespace pop::cpu

@@ -1,4 +1,4 @@
-#include "02_lstm_cell/swap_axes.hpp"
+#include "02_lstm_cell/recurrence.hpp"
 
 #include <cstring>
 

@@ -8,8 +8,7 @@
 // one thread for each column.
 //
 // Read: docs/02_lstm_cell/4-matrix-product.md#the-backward-pass
-#include "02_lstm_cell/column_sums.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {

@@ -11,7 +11,6 @@
 //
 // Read: docs/02_lstm_cell/3-backward.md#one-step-derived
 #include "02_lstm_cell/gates.hpp"
-#include "02_lstm_cell/sigmoid.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {

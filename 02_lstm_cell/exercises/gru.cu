@@ -11,7 +11,7 @@
 // One gate does the work of the LSTM's f and i. The state is updated in place.
 //
 // Read: docs/02_lstm_cell/2-gates.md#on-the-gpu
-#include "02_lstm_cell/sigmoid.hpp"
+#include "02_lstm_cell/gates.hpp"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -12,7 +12,6 @@
 //
 // Read: docs/02_lstm_cell/4-matrix-product.md#a-first-kernel
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {

@@ -1,6 +1,6 @@
 // 02-tiled-product: Share the loads
 //
-// The same product as in 02-naive-product, and the one that the models really use. A block makes
+// The same matmul as in 02-naive-product, and the one that the models really use. A block makes
 // one tile of out, and walks along the sum a tile at a time. In each round, every thread fetches
 // one element of a and one of b into shared memory, and then uses what the others fetched.
 //
@@ -8,7 +8,6 @@
 //
 // Read: docs/02_lstm_cell/5-tiling.md#tiling
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {

@@ -1,11 +1,11 @@
 // 02-register-tile: More than one element for a thread
 //
-// Here is the naive product again. It makes two loads for every multiply-add. Shared memory is one
+// Here is the naive matmul again. It makes two loads for every multiply-add. Shared memory is one
 // way to reuse a load, but there is a still faster place to keep a number: a register.
 //
 // TODO: get by with 0.7 loads for each multiply-add, without a barrier. Change the launch to suit.
 // Read: docs/02_lstm_cell/5-tiling.md#tiling
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
 

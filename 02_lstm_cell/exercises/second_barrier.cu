@@ -5,7 +5,7 @@
 //   out[column] = x[0] * weights[0, column] + x[1] * weights[1, column] + ...
 //
 // All threads need all of x, so a block fetches it into shared memory, a tile at a time. It passed
-// every test on its author's card. In production, a few results a day are slightly off.
+// every test on its author's GPU. In production, a few results a day are slightly off.
 //
 // TODO: find the bug and fix it.
 // Read: docs/02_lstm_cell/5-tiling.md#two-barriers

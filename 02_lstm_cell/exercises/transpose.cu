@@ -9,7 +9,7 @@
 //
 // TODO: get rid of every bank conflict, without touching more sectors.
 // Read: docs/02_lstm_cell/5-tiling.md#banks
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -3,10 +3,10 @@
 // that launch, but their order changes from run to run, and the rounding with it.
 #include <algorithm>
 
-#include "02_lstm_cell/column_sums.hpp"
-#include "02_lstm_cell/fast/mma.cuh"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/buffer.hpp"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 namespace {
@@ -53,10 +53,9 @@ void sum_in_bands(Context& context, Tensor sums, Tensor matrix) {
     CUDA_CHECK_LAUNCH();
   };
 
-  // As many bands as the card can work on at once, if each thread then has eight rows or more.
-  const Card& card = context.card();
-  const int resident =
-      card.multiprocessors * card.threads_per_multiprocessor / (lanes * block_rows);
+  // As many bands as the GPU can work on at once, if each thread then has eight rows or more.
+  const DeviceProperties& gpu = context.properties();
+  const int resident = gpu.sm_count * gpu.threads_per_sm / (lanes * block_rows);
   const int64_t bands = std::min<int64_t>(resident / across, matrix.size(0) / (8 * block_rows));
   if (bands < 2) return launch(sums, 1, true);
 

@@ -1,8 +1,8 @@
 // A thread takes a strip of columns and goes down it row by row, which is how memory lies.
 #include <algorithm>
 
-#include "02_lstm_cell/column_sums.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 

@@ -1,12 +1,12 @@
-// The product by NVIDIA's library: the peer of our own rungs, and what takes every other problem.
-#include <cuda_bf16.h>
+// The matmul by NVIDIA's cuBLASLt. Our rungs are timed against it, and it takes what they decline.
 
 #include <map>
 
 #include "02_lstm_cell/fast/cublaslt_plan.cuh"
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 namespace {
@@ -16,9 +16,9 @@ using namespace cublaslt;
 using Key = std::vector<int64_t>;  // all that a plan depends on
 struct Plans : std::map<Key, Plan> {};
 
-Key key_of(const Product& product) {
-  Key key = {product.plus.data == product.out.data, product.a_fp8.format, product.b_fp8.format};
-  for (const Tensor& tensor : {product.out, product.a, product.b, product.plus, product.bias}) {
+Key key_of(const Gemm& gemm) {
+  Key key = {gemm.plus.data == gemm.out.data, gemm.a_fp8.format, gemm.b_fp8.format};
+  for (const Tensor& tensor : {gemm.out, gemm.a, gemm.b, gemm.plus, gemm.bias}) {
     key.insert(key.end(), {tensor.shape.sizes[0], tensor.shape.sizes[1], tensor.strides[0],
                            tensor.strides[1], static_cast<int>(tensor.type), alignment(tensor)});
   }
@@ -34,7 +34,6 @@ __global__ void spread_kernel(MatrixOf<To> out, const From* bias) {
 
 // Writes the bias into every row of out, in the type of out.
 void spread(Tensor out, Tensor bias) {
-  using bf16 = __nv_bfloat16;
   const unsigned threads = 256, blocks = blocks_for(out.count(), threads);
   if (out.type == Type::bf16) {
     spread_kernel<<<blocks, threads>>>(as_matrix<bf16>(out), bias.as<bf16>());
@@ -47,25 +46,24 @@ void spread(Tensor out, Tensor bias) {
 }
 
 // The library wants a bias aligned and in the type of out. Any other is copied first.
-bool try_with_bias(Context& context, Product product) {
-  if (product.bias.type == product.out.type && alignment(product.bias) == 16) {
-    return try_to_run(context, product);
+bool try_with_bias(Context& context, Gemm gemm) {
+  if (gemm.bias.type == gemm.out.type && alignment(gemm.bias) == 16) {
+    return try_to_run(context, gemm);
   }
-  const Scratch suitable(context, product.bias.shape, product.out.type);
-  spread(suitable, product.bias);
-  product.bias = suitable;
-  return try_to_run(context, product);
+  const Scratch suitable(context, gemm.bias.shape, gemm.out.type);
+  spread(suitable, gemm.bias);
+  gemm.bias = suitable;
+  return try_to_run(context, gemm);
 }
 
 }  // namespace
 
-bool cublaslt::try_to_run(Context& context, const Product& product) {
-  const auto [entry, is_new] =
-      context.state<Plans>().try_emplace(key_of(product), context, product);
+bool cublaslt::try_to_run(Context& context, const Gemm& gemm) {
+  const auto [entry, is_new] = context.state<Plans>().try_emplace(key_of(gemm), context, gemm);
   Plan& plan = entry->second;
   if (plan.candidates.empty()) return false;
-  if (is_new) tune(context, plan, product);
-  plan.run(product, plan.candidates.front());
+  if (is_new) tune(context, plan, gemm);
+  plan.run(gemm, plan.candidates.front());
   return true;
 }
 

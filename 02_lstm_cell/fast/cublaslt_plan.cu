@@ -2,8 +2,8 @@
 // for outᵀ = bᵀ · aᵀ. Its "A" is therefore our b, and its "B" our a.
 #include "02_lstm_cell/fast/cublaslt_plan.cuh"
 
-#include "02_lstm_cell/fast/cublaslt_workspace.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast::cublaslt {
@@ -30,9 +30,9 @@ void set(const Owned<cublasLtMatmulDesc_t>& operation, cublasLtMatmulDescAttribu
 }
 
 template <class Value>
-void set(const Owned<cublasLtMatmulPreference_t>& wishes, cublasLtMatmulPreferenceAttributes_t name,
-         Value value) {
-  check(cublasLtMatmulPreferenceSetAttribute(wishes.get(), name, &value, sizeof value));
+void set(const Owned<cublasLtMatmulPreference_t>& preferences,
+         cublasLtMatmulPreferenceAttributes_t name, Value value) {
+  check(cublasLtMatmulPreferenceSetAttribute(preferences.get(), name, &value, sizeof value));
 }
 
 struct Library {
@@ -51,14 +51,14 @@ Owned<cublasLtMatrixLayout_t> layout(const Tensor& view, Fp8 fp8 = {}) {
 
 }  // namespace
 
-// CUBLAS_COMPUTE_32F keeps f32 products in true f32. Its faster relatives round the factors.
-Plan::Plan(Context& context, const Product& product)
+// CUBLAS_COMPUTE_32F keeps f32 matmuls in true f32. Its faster relatives round the factors.
+Plan::Plan(Context& context, const Gemm& gemm)
     : operation_(make(cublasLtMatmulDescDestroy, cublasLtMatmulDescCreate, CUBLAS_COMPUTE_32F,
                       CUDA_R_32F)),
-      out_(layout(product.out)),
-      a_(layout(product.a, product.a_fp8)),
-      b_(layout(product.b, product.b_fp8)),
-      plus_(layout(product.plus ? product.plus : product.out)) {
+      out_(layout(gemm.out)),
+      a_(layout(gemm.a, gemm.a_fp8)),
+      b_(layout(gemm.b, gemm.b_fp8)),
+      plus_(layout(gemm.plus ? gemm.plus : gemm.out)) {
   Library& library = context.state<Library>();
   if (!library.workspace) {
     library.workspace =
@@ -67,34 +67,33 @@ Plan::Plan(Context& context, const Product& product)
   library_ = library.handle.get();
   workspace_ = library.workspace;
 
-  set(operation_, CUBLASLT_MATMUL_DESC_TRANSA,
-      rows_contiguous(product.b) ? CUBLAS_OP_N : CUBLAS_OP_T);
-  set(operation_, CUBLASLT_MATMUL_DESC_TRANSB,
-      rows_contiguous(product.a) ? CUBLAS_OP_N : CUBLAS_OP_T);
-  if (product.bias) set(operation_, CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
+  set(operation_, CUBLASLT_MATMUL_DESC_TRANSA, rows_contiguous(gemm.b) ? CUBLAS_OP_N : CUBLAS_OP_T);
+  set(operation_, CUBLASLT_MATMUL_DESC_TRANSB, rows_contiguous(gemm.a) ? CUBLAS_OP_N : CUBLAS_OP_T);
+  if (gemm.bias) set(operation_, CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
   // The tensor cores add fp8 products with fewer bits than an f32 has. That is fine for a short
   // sum, but a long one would lose its small terms: there the library moves on to f32 as it goes.
-  if (product.a.type == Type::byte && product.a.size(1) <= 4096) {
+  if (gemm.a.type == Type::byte && gemm.a.size(1) <= 4096) {
     set(operation_, CUBLASLT_MATMUL_DESC_FAST_ACCUM, int8_t{1});
   }
-  point_at(product);
+  point_at(gemm);
 
-  const auto wishes = make(cublasLtMatmulPreferenceDestroy, cublasLtMatmulPreferenceCreate);
-  set(wishes, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, cublaslt_workspace_bytes);
-  set(wishes, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment(product.b));
-  set(wishes, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment(product.a));
-  set(wishes, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
-      alignment(product.plus ? product.plus : product.out));
-  set(wishes, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment(product.out));
-  if (product.out.type != Type::f32) {  // a sum that is split along k must not be rounded midway
-    set(wishes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+  const auto preferences = make(cublasLtMatmulPreferenceDestroy, cublasLtMatmulPreferenceCreate);
+  set(preferences, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, cublaslt_workspace_bytes);
+  set(preferences, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment(gemm.b));
+  set(preferences, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment(gemm.a));
+  set(preferences, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+      alignment(gemm.plus ? gemm.plus : gemm.out));
+  set(preferences, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment(gemm.out));
+  if (gemm.out.type != Type::f32) {  // a sum that is split along k must not be rounded midway
+    set(preferences, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
+        CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
   }
 
   cublasLtMatmulHeuristicResult_t results[most_candidates];
   int found = 0;
-  const cublasStatus_t status =
-      cublasLtMatmulAlgoGetHeuristic(library_, operation_.get(), b_.get(), a_.get(), plus_.get(),
-                                     out_.get(), wishes.get(), most_candidates, results, &found);
+  const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+      library_, operation_.get(), b_.get(), a_.get(), plus_.get(), out_.get(), preferences.get(),
+      most_candidates, results, &found);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) return;
   check(status);
   for (int i = 0; i < found; ++i) {
@@ -102,20 +101,20 @@ Plan::Plan(Context& context, const Product& product)
   }
 }
 
-void Plan::point_at(const Product& product) {
-  if (product.a.type == Type::byte) {
-    set(operation_, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, product.b_fp8.scale);
-    set(operation_, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, product.a_fp8.scale);
+void Plan::point_at(const Gemm& gemm) {
+  if (gemm.a.type == Type::byte) {
+    set(operation_, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, gemm.b_fp8.scale);
+    set(operation_, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER, gemm.a_fp8.scale);
   }
-  if (product.bias) set(operation_, CUBLASLT_MATMUL_DESC_BIAS_POINTER, product.bias.data);
+  if (gemm.bias) set(operation_, CUBLASLT_MATMUL_DESC_BIAS_POINTER, gemm.bias.data);
 }
 
-void Plan::run(const Product& product, const cublasLtMatmulAlgo_t& kernel) {
-  point_at(product);
-  const float alpha = 1, beta = product.plus ? 1 : 0;
-  const void* plus = product.plus ? product.plus.data : product.out.data;
-  check(cublasLtMatmul(library_, operation_.get(), &alpha, product.b.data, b_.get(), product.a.data,
-                       a_.get(), &beta, plus, plus_.get(), product.out.data, out_.get(), &kernel,
+void Plan::run(const Gemm& gemm, const cublasLtMatmulAlgo_t& kernel) {
+  point_at(gemm);
+  const float alpha = 1, beta = gemm.plus ? 1 : 0;
+  const void* plus = gemm.plus ? gemm.plus.data : gemm.out.data;
+  check(cublasLtMatmul(library_, operation_.get(), &alpha, gemm.b.data, b_.get(), gemm.a.data,
+                       a_.get(), &beta, plus, plus_.get(), gemm.out.data, out_.get(), &kernel,
                        workspace_.data, workspace_.bytes(), cudaStreamPerThread));
 }
 

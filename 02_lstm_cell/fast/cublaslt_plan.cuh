@@ -1,4 +1,4 @@
-// A plan is one kind of product as cuBLASLt wants it described, and the kernel to make it with.
+// A plan is one kind of matmul as cuBLASLt wants it described, and the kernel to make it with.
 #pragma once
 
 #include <cublasLt.h>
@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "02_lstm_cell/versions.hpp"
 #include "common/buffer.hpp"
 
 namespace pop::fast::cublaslt {
@@ -17,7 +18,7 @@ struct Fp8 {
 };
 
 // out = a · b + plus + bias
-struct Product {
+struct Gemm {
   Tensor out, a, b;
   Tensor plus = {};  // [m, n]
   Tensor bias = {};  // [n]
@@ -29,16 +30,16 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, cublasStatus_t (*)(
 
 class Plan {
  public:
-  Plan(Context& context, const Product& product);
+  Plan(Context& context, const Gemm& gemm);
 
   // The kernels that the library's heuristic suggests, best guess first. There may be none.
   std::vector<cublasLtMatmulAlgo_t> candidates;
 
-  // The product must be like the planned one in all but its addresses.
-  void run(const Product& product, const cublasLtMatmulAlgo_t& kernel);
+  // The matmul must be like the planned one in all but its addresses.
+  void run(const Gemm& gemm, const cublasLtMatmulAlgo_t& kernel);
 
  private:
-  void point_at(const Product& product);
+  void point_at(const Gemm& gemm);
 
   cublasLtHandle_t library_;
   Tensor workspace_;
@@ -47,10 +48,10 @@ class Plan {
 };
 
 // By a plan that the context keeps. Returns false, having done nothing, if there is no kernel.
-bool try_to_run(Context& context, const Product& product);
+bool try_to_run(Context& context, const Gemm& gemm);
 
 // Moves to the front the fastest of the candidates that give the same bits as the first.
-void tune(Context& context, Plan& plan, const Product& product);
+void tune(Context& context, Plan& plan, const Gemm& gemm);
 
 // The largest power of two, up to 16, that divides the tensor's address.
 inline uint32_t alignment(const Tensor& tensor) {

@@ -1,19 +1,20 @@
 // The library's first guess at a kernel is not always its fastest, so we time the others too. But
 // timings vary, and kernels that add in different orders round differently: a choice by the clock
 // alone would make one seed give different runs. So only those may compete that give exactly the
-// first guess's bits on random numbers. Whichever of them wins, no result can tell.
+// first guess's bits on random numbers. So the results are the same whichever wins.
 #include <algorithm>
 #include <cmath>
 
 #include "02_lstm_cell/fast/cublaslt_plan.cuh"
-#include "common/allocated.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/gpu/cuda.cuh"
 #include "common/random.hpp"
+#include "common/support/allocated.hpp"
 
 namespace pop::fast::cublaslt {
 namespace {
 
-constexpr double fewest_flops = 1e9;  // for a smaller product, tuning costs more than it saves
+constexpr double fewest_flops = 1e9;  // for a smaller matmul, tuning costs more than it saves
 constexpr int rounds = 3, blocks = 1024, threads = 256;
 
 // Random bits but for a few in the exponents. Read as f32, bf16 or fp8, all lie between -2 and 2.
@@ -63,28 +64,28 @@ struct StandIn {
   Tensor view;
 };
 
-bool worth_tuning(Context& context, const Plan& plan, const Product& product) {
-  if (plan.candidates.size() < 2 || 2.0 * product.out.count() * product.a.size(1) < fewest_flops) {
+bool worth_tuning(Context& context, const Plan& plan, const Gemm& gemm) {
+  if (plan.candidates.size() < 2 || 2.0 * gemm.out.count() * gemm.a.size(1) < fewest_flops) {
     return false;
   }
   // Two fp8 kernels can agree on the sample, and still differ on other numbers and scales.
-  if (product.a.type == Type::byte && !context.settings().nondeterministic) return false;
+  if (gemm.a.type == Type::byte && !context.settings().nondeterministic) return false;
   cudaStreamCaptureStatus capture;  // while a graph is being recorded, nothing runs
   CUDA_CHECK(cudaStreamIsCapturing(cudaStreamPerThread, &capture));
   int64_t words = 0;
-  for (const Tensor& view : {product.out, product.a, product.b, product.plus}) {
+  for (const Tensor& view : {gemm.out, gemm.a, gemm.b, gemm.plus}) {
     words += words_spanned(view);
   }
-  const int64_t allowed = context.state<MemoryLimit>().bytes - gpu_bytes_allocated();
+  const int64_t allowed = context.memory_limit - gpu_bytes_allocated();
   return capture == cudaStreamCaptureStatusNone &&
          4 * words < std::min(context.free_bytes() / 2, allowed);
 }
 
-// The library may suggest a kernel and then refuse to run it. One that is only a rival of the first
-// guess must not end the run. If the card itself has failed, the next call says so.
-bool refuses(Plan& plan, const Product& product, const cublasLtMatmulAlgo_t& kernel) {
+// The library may suggest a kernel and then refuse to run it. Unless that is its first guess, we
+// drop it and go on. If the GPU itself has failed, the next call says so.
+bool refuses(Plan& plan, const Gemm& gemm, const cublasLtMatmulAlgo_t& kernel) {
   try {
-    plan.run(product, kernel);
+    plan.run(gemm, kernel);
     return false;
   } catch (const std::runtime_error&) {
     cudaGetLastError();
@@ -94,15 +95,15 @@ bool refuses(Plan& plan, const Product& product, const cublasLtMatmulAlgo_t& ker
 
 }  // namespace
 
-void tune(Context& context, Plan& plan, const Product& product) {
-  if (!worth_tuning(context, plan, product)) return;
-  const bool in_place = product.plus.data == product.out.data;
-  const StandIn out(context, product.out), a(context, product.a), b(context, product.b);
-  const StandIn plus(context, in_place ? Tensor{} : product.plus), bias(context, product.bias);
+void tune(Context& context, Plan& plan, const Gemm& gemm) {
+  if (!worth_tuning(context, plan, gemm)) return;
+  const bool in_place = gemm.plus.data == gemm.out.data;
+  const StandIn out(context, gemm.out), a(context, gemm.a), b(context, gemm.b);
+  const StandIn plus(context, in_place ? Tensor{} : gemm.plus), bias(context, gemm.bias);
   const Buffer one = upload(context, std::vector<float>{1}, {1});  // a tiny scale would hide a · b
-  Product trial{out.view, a.view, b.view, in_place ? out.view : plus.view, bias.view};
-  trial.a_fp8 = {product.a_fp8.format, one.floats()};
-  trial.b_fp8 = {product.b_fp8.format, one.floats()};
+  Gemm trial{out.view, a.view, b.view, in_place ? out.view : plus.view, bias.view};
+  trial.a_fp8 = {gemm.a_fp8.format, one.floats()};
+  trial.b_fp8 = {gemm.b_fp8.format, one.floats()};
   uint64_t seed = 0;
   for (const StandIn* input : {&a, &b, &plus, &bias}) input->randomise(++seed);
 
@@ -125,11 +126,11 @@ void tune(Context& context, Plan& plan, const Product& product) {
     drop_rivals_if([&](const auto& kernel) { return digest_of(kernel) != wanted; });
   }
 
-  // They take turns, so that a card which slows down as it warms up favours none.
+  // They take turns, so that a GPU which slows down as it warms up favours none.
   std::vector<double> times(kernels.size(), INFINITY);
   for (int round = 0; round < rounds && kernels.size() > 1; ++round) {
     for (size_t i = 0; i < kernels.size(); ++i) {
-      plan.run(trial, kernels[i]);  // keeps the card busy while the host asks for the timed run
+      plan.run(trial, kernels[i]);  // keeps the GPU busy while the host asks for the timed run
       const runtime::Event start = runtime::record_event();
       plan.run(trial, kernels[i]);
       times[i] = std::min(times[i], runtime::milliseconds_between(start, runtime::record_event()));

@@ -3,6 +3,7 @@
 
 #include "02_lstm_cell/fast/lstm/unit.hpp"
 #include "02_lstm_cell/gates.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

@@ -1,10 +1,11 @@
 // The gates on the CPU: threads share the sequences, and vector instructions the units.
 #include "02_lstm_cell/fast/lstm/unit.hpp"
 #include "02_lstm_cell/gates.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 
-constexpr int64_t units_worth_threads = 4096;  // fewer are done before a second thread has woken
+constexpr int64_t units_worth_threads = 4096;  // below this, starting threads costs more
 
 void gates_vectors(Context&, const LstmState& after, Tensor sums, Tensor cell_before) {
   const int64_t batch = cell_before.size(0), width = cell_before.size(1);

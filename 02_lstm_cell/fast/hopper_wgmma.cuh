@@ -1,7 +1,7 @@
-// The largest product that Hopper's tensor cores take as one instruction.
+// The largest matmul that Hopper's tensor cores take as one instruction.
 #pragma once
 
-#include "02_lstm_cell/fast/hopper.cuh"
+#include "common/gpu/hopper.cuh"
 
 namespace pop::fast {
 
@@ -32,7 +32,7 @@ namespace pop::fast {
         EIGHT_SUMS(120)                                                                   \
       : "l"(a), "l"(b), "r"(int{add}))
 
-// In a's boxes k runs along the rows. So it does in b's, but for plain bf16, where it runs down.
+// In shared memory, k runs along the rows of a and of b. Only for `plain` does it run down b.
 enum class Operands { plain, b_transposed, e4m3, e5m2_by_e4m3 };
 
 // A warpgroup starts sums[64, 256] (+)= a[64, k] · b[k, 256], with a and b in shared memory. k is

@@ -1,10 +1,11 @@
-// Rung 2: one launch a step instead of two. The warp that adds up a unit's products goes straight
+// Rung 2: one launch a step instead of two. The warp that computes a unit's four sums goes straight
 // on to its gates.
 #include "02_lstm_cell/fast/lstm/all_steps.hpp"
 #include "02_lstm_cell/fast/lstm/unit.hpp"
 #include "02_lstm_cell/gates.hpp"
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/swap_axes.hpp"
+#include "02_lstm_cell/recurrence.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/buffer.hpp"
 #include "common/gpu/cuda.cuh"
 
@@ -114,8 +115,8 @@ void forward(Context& context, const LstmTrace& trace, Tensor input, const LstmW
   }
 }
 
-// A kernel joins one step's product to the gates of the step before, which leaves the last step's
-// gates and the first step's product on their own.
+// A kernel joins one step's matmul to the gates of the step before, which leaves the last step's
+// gates and the first step's matmul on their own.
 void backward(Context& context, const LstmGradients& d, const LstmTrace& trace, Tensor input,
               const LstmWeights& weights) {
   const int batch = trace.batch(), width = trace.width();

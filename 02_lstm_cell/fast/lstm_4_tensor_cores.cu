@@ -1,7 +1,8 @@
 // Rung 4: the same persistent kernels in bf16. The registers hold twice as many weights, already
 // in the order in which the tensor cores want them.
-#include "02_lstm_cell/fast/lstm/mailbox_post.cuh"
+#include "02_lstm_cell/fast/lstm/global_exchange.cuh"
 #include "02_lstm_cell/fast/lstm/persistent.cuh"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -37,7 +38,7 @@ class WarpTile {
                            int rows) const {
     if (slice_ >= part.slices) return;
     const uint4* vector = vectors + min(g(), rows - 1) * part.vector_pitch;
-    float even[2][4] = {}, odd[2][4] = {};  // four chains of sums, so that none waits for itself
+    float even[2][4] = {}, odd[2][4] = {};  // four independent sums, so that their mmas overlap
 #pragma unroll
     for (int j = 0; j < depth / 32; ++j) {
       const uint4 v = vector[piece(j)];
@@ -68,7 +69,7 @@ class WarpTile {
 };
 // [endregion]
 
-using Rung = Persistent<WarpTile, MailboxPost>;
+using Rung = Persistent<WarpTile, GlobalExchange>;
 
 }  // namespace
 

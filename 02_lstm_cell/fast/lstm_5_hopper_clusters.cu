@@ -1,8 +1,9 @@
 // Rung 5: a team becomes a cluster, whose blocks write straight into each other's shared memory.
-// A step's results no longer travel to the L2 cache and back, and nobody asks for them in vain.
-#include "02_lstm_cell/fast/hopper.cuh"
+// This is distributed shared memory: a step's results skip the L2 cache, and nobody polls for them.
 #include "02_lstm_cell/fast/lstm/persistent.cuh"
 #include "02_lstm_cell/fast/lstm/thread_tile.cuh"
+#include "02_lstm_cell/versions.hpp"
+#include "common/gpu/hopper.cuh"
 
 namespace pop::fast {
 namespace {
@@ -29,9 +30,9 @@ __device__ void deliver_if(bool condition, uint32_t address, float4 values, uint
 
 // Even and odd steps have an inbox and a barrier each. Two are enough: a block can only be a step
 // ahead of its team, since it needs everyone's results for the next.
-class ClusterPost {
+class ClusterExchange {
  public:
-  // With more rows, arithmetic outweighs the trip, and rung 3 has more multiprocessors for it.
+  // With more rows, arithmetic takes longer than the exchange, and rung 3 has more SMs for it.
   static constexpr int most_blocks = 8, most_rows = 2, most_launches = 1;
 
   __host__ __device__ static int pieces(const Part& part) { return 2 * part.vector_pieces() + 1; }
@@ -44,14 +45,14 @@ class ClusterPost {
     return attribute;
   }
 
-  // A cluster needs multiprocessors that lie close together, so some of the card's stay unused.
+  // A cluster needs SMs that lie close together, so some of the GPU's stay unused.
   static int teams(const Context&, const void* kernel, int blocks) {
     if (blocks == 1) return 0;  // compute-sanitizer forbids these stores in a cluster of one
     cudaLaunchAttribute attribute = together(blocks);
     const cudaLaunchConfig_t launch{dim3(blocks), dim3(team_threads), 0, nullptr, &attribute, 1};
     int clusters = 0;
     const cudaError_t status = cudaOccupancyMaxActiveClusters(&clusters, kernel, &launch);
-    if (status == cudaErrorInvalidClusterSize) {  // a small slice of a card has smaller clusters
+    if (status == cudaErrorInvalidClusterSize) {  // a MIG slice may have too few SMs
       cudaGetLastError();
       return 0;
     }
@@ -59,7 +60,7 @@ class ClusterPost {
     return clusters;
   }
 
-  __device__ ClusterPost(const Part& part, const Place& me, uint4* shared)
+  __device__ ClusterExchange(const Part& part, const Place& me, uint4* shared)
       : part_(part), me_(me), shared_(shared) {
 #pragma unroll
     for (int i = 0; i < most_blocks / 4; ++i) {
@@ -71,7 +72,7 @@ class ClusterPost {
     sync_cluster();
   }
 
-  // [region post]
+  // [region exchange]
   // Four neighbouring lanes pool their values into one piece, and share out the deliveries.
   __device__ void send(float* to, int k, float value) const {
     const auto from = [&](int lane) { return __shfl_sync(all_lanes, value, lane, 4); };
@@ -82,7 +83,7 @@ class ClusterPost {
     for (const Route& route : routes_) {
       deliver_if(route.used, place + route.distance, piece, barrier + route.distance);
     }
-    if (me_.active) *to = value;  // for the large products, after this kernel
+    if (me_.active) *to = value;  // for the large matmuls, after this kernel
   }
 
   template <int>
@@ -112,7 +113,7 @@ class ClusterPost {
   unsigned step_ = 0;
 };
 
-using Rung = Persistent<ThreadTile, ClusterPost>;
+using Rung = Persistent<ThreadTile, ClusterExchange>;
 
 }  // namespace
 

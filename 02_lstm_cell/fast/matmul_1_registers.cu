@@ -1,7 +1,7 @@
 // Rung 1: register tiles. In the tiled kernel every multiply-add still reads shared memory twice.
 // Here a thread makes 8 × 8 elements of out, so 16 reads feed 64 multiply-adds.
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

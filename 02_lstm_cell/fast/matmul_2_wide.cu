@@ -1,7 +1,8 @@
 // Rung 2: wide loads. Every load and store moves four floats, in global and in shared memory alike,
-// so far more of the instructions that a multiprocessor issues are multiply-adds.
+// so far more of the instructions that an SM issues are multiply-adds.
 #include "02_lstm_cell/fast/matmul_wide_tiles.cuh"
 #include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -18,7 +19,7 @@ __global__ void __launch_bounds__(threads, 2)
       *reinterpret_cast<float4*>(to) = inside ? *from : float4{};
     });
     __syncthreads();
-    sums.add_product(stage);
+    sums.add_matmul(stage);
     __syncthreads();
   }
   sums.store(out, plus);

@@ -1,8 +1,9 @@
 // Rung 3: asynchronous copies. While the block multiplies one stage of tiles, the next is on its
 // way from global memory. Nobody waits for a load, and one barrier a step is enough.
 #include "02_lstm_cell/fast/matmul_wide_tiles.cuh"
-#include "02_lstm_cell/fast/mma.cuh"
 #include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "common/gpu/ptx.cuh"
 
 namespace pop::fast {
 namespace {
@@ -25,7 +26,7 @@ __global__ void __launch_bounds__(threads, 2)
     wait_for_copies<0>();
     __syncthreads();  // this step's stage is whole, and everybody is done with the other
     if (step + 1 < steps) start_copies(step + 1);
-    sums.add_product(stages[step % 2]);
+    sums.add_matmul(stages[step % 2]);
   }
   sums.store(out, plus);
 }

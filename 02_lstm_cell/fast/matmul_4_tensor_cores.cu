@@ -2,6 +2,7 @@
 // instruction. The plan is still that of rung 3, with warps in the place of threads.
 #include "02_lstm_cell/fast/matmul_fragments.cuh"
 #include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -32,7 +33,7 @@ using Sums = float[warp_tile / 16][warp_tile / 8][4];
 
 // A square of 16 × 16 is four small matrices. Lanes 0 to 15 point at its rows' left halves, and
 // lanes 16 to 31 at the right halves.
-__device__ void add_product(Sums& sums, const Stage& stage, int top, int left) {
+__device__ void add_matmul(Sums& sums, const Stage& stage, int top, int left) {
   const int row = threadIdx.x % 16, column = threadIdx.x % 32 / 16 * 8;
 #pragma unroll
   for (int k = 0; k < depth; k += 16) {
@@ -74,7 +75,7 @@ __global__ void __launch_bounds__(threads, 2)
     wait_for_copies<0>();
     __syncthreads();
     if (step + 1 < steps) start_copies(step + 1);
-    add_product(sums, stages[step % 2], warp_top, warp_left);
+    add_matmul(sums, stages[step % 2], warp_top, warp_left);
   }
 
 #pragma unroll

@@ -1,8 +1,10 @@
-// Rung 5: Hopper's two engines. One thread asks the copy engine for whole tiles, and the tensor
-// cores read them straight from shared memory. No thread computes an address or holds a factor.
+// Rung 5: TMA and wgmma. One thread asks the copy engine (TMA) for whole tiles, and with wgmma the
+// tensor cores read them straight from shared memory. No thread computes an address or holds a
+// factor.
 #include "02_lstm_cell/fast/matmul_fragments.cuh"
 #include "02_lstm_cell/fast/matmul_hopper_stage.cuh"
 #include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 namespace {

@@ -1,8 +1,9 @@
-// Rung 6: warps with different jobs. A producer keeps a ring of stages full while the consumers
-// multiply. They meet only at the ring's barriers, so copying and arithmetic never take turns.
+// Rung 6: warp specialization. A producer keeps a ring of stages full while the consumers multiply.
+// They meet only at the ring's barriers, so copying and arithmetic never take turns.
 #include "02_lstm_cell/fast/matmul_fragments.cuh"
 #include "02_lstm_cell/fast/matmul_hopper_stage.cuh"
 #include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -34,7 +35,7 @@ __global__ void __launch_bounds__(threads)
   for (int step = 0; step < factors.steps; ++step) {
     ring.wait_until_full(step);
     multiply_stage(sums, ring.stages[Ring::slot(step)], warp / 4, step);
-    wgmma_wait<1>();  // for the step before, so that the tensor cores always have one in hand
+    wgmma_wait<1>();  // only for the step before: this one's wgmma keeps running
     if (step > 0 && lane == 0) ring.empty[Ring::slot(step - 1)].arrive();
   }
   wgmma_wait<0>();

@@ -1,6 +1,8 @@
-// Rung 7: blocks that stay. The start of one tile and the end of another overlap with arithmetic.
+// Rung 7: a persistent kernel. The start of one tile and the end of another overlap with
+// arithmetic.
 #include "02_lstm_cell/fast/matmul_hopper_persistent.cuh"
 #include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 

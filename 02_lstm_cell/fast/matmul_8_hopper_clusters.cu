@@ -2,6 +2,7 @@
 // so each fetches half of it for both. A third less is read from the L2 cache.
 #include "02_lstm_cell/fast/matmul_hopper_persistent.cuh"
 #include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 

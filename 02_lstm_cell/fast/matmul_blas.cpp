@@ -1,13 +1,13 @@
-// The CPU's product by OpenBLAS, where that is installed.
+// The CPU's matmul by OpenBLAS, where that is installed.
 #ifdef POP_HAS_BLAS
 
 #include <cblas.h>
 
 #include <algorithm>
 
-#include "02_lstm_cell/fast/vector.hpp"
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "common/fast/vector.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -27,9 +27,9 @@ void matmul_blas(Context&, Tensor out, Tensor a, Tensor b, Tensor plus) {
               plus ? 1.0f : 0.0f, out.floats(), leading_dimension(out));
 }
 
-// Left to itself, OpenBLAS cuts a product by the number of its threads, and rounds accordingly. And
-// one of its builds has threads of its own, which give way to nobody. So here our threads each give
-// it a band to do alone, and the bands stay the same however many threads are at work.
+// OpenBLAS splits a matmul among its threads, so its rounding depends on how many it has. And its
+// pthreads build competes with our threads for the cores. So we run it single-threaded on bands of
+// out, and the bands stay the same however many threads are at work.
 void matmul_blas_in_bands(Context& context, Tensor out, Tensor a, Tensor b, Tensor plus) {
   const int own_threads =
       openblas_get_parallel() == OPENBLAS_THREAD ? openblas_get_num_threads() : 0;

@@ -2,9 +2,9 @@
 // would double the cost. So b is read once, in the order in which it lies, by all threads.
 #include <algorithm>
 
-#include "02_lstm_cell/fast/vector.hpp"
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "common/fast/vector.hpp"
 
 namespace pop::fast {
 namespace {

@@ -1,8 +1,8 @@
 // How the simpler tensor-core rungs write their results: straight from the registers.
 #pragma once
 
-#include "02_lstm_cell/fast/mma.cuh"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "common/gpu/ptx.cuh"
 
 namespace pop::fast {
 

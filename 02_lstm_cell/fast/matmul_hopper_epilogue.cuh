@@ -2,18 +2,19 @@
 // cores for the next tile, and then writes them out in four pieces while that one is multiplied.
 //
 // On the way each element passes through an epilogue, which is how a later stage fuses its own
-// arithmetic into the product. An epilogue is a struct like AddOperand.
+// arithmetic into the matmul. An epilogue is a struct like AddOperand.
 #pragma once
 
-#include "02_lstm_cell/fast/eight.cuh"
 #include "02_lstm_cell/fast/matmul_hopper_stage.cuh"
+#include "02_lstm_cell/versions.hpp"
+#include "common/gpu/ptx.cuh"
 
 namespace pop::fast::hopper {
 
 // [region epilogue]
 struct AddOperand {
-  static constexpr bool operand_is_bias = false;  // if it always is, that saves registers
-  static constexpr bool keeps_product = false;    // as operator() leaves it, in `kept`
+  static constexpr bool operand_is_bias = false;  // true saves registers
+  static constexpr bool keeps_input = false;      // as operator() leaves it, in `kept`
   static constexpr bool sums_columns = false;     // of out, in `column_sums`; 0 and 0 must give 0
 
   __device__ float operator()(float& product, float operand) const { return product + operand; }
@@ -39,13 +40,13 @@ __device__ Wide* address_in(const MatrixOf<Element>& matrix, unsigned row, unsig
   return address;
 }
 
-// Puts the results into memory. fp8/hopper_product.cuh has another, which has more to do.
+// Puts the results into memory. fp8/hopper_matmul.cuh has another, which has more to do.
 struct Bf16Writer {
   const MatrixOf<bf16>& out;
   static constexpr float product_scale = 1;
 
-  __device__ void write(int, bool exists, int row, int column, const Eight& result) {
-    store_if(exists, address_in<uint4>(out, row, column), result.pack());
+  __device__ void write(int, bool exists, int row, int column, const Vec<float, 8>& result) {
+    store_if(exists, address_in<uint4>(out, row, column), Packed128<bf16>::of(result).bits);
   }
   __device__ void finish(int, int, int) {}
 };
@@ -70,15 +71,15 @@ class FinishedTile {
     fetch_operand(0);
   }
 
-  // For a tile that is still being multiplied: has this warp's part of the operand brought into the
-  // L2 cache. A lane asks for half a row.
+  // Prefetches this warp's part of the operand into L2, for a tile that is still being multiplied.
+  // A lane asks for half a row.
   __device__ void prepare_for(int row, int column) const {
     if (Epilogue::operand_is_bias || to_.operand.row_stride == 0) return;
     row += lane() / 2;
 #pragma unroll
     for (int i = 0; i < pieces / 2; ++i) {
       const int left = column + (lane() % 2 * pieces / 2 + i) * box;
-      if (inside(row, left)) prefetch_line(address_in<uint4>(to_.operand, row, left));
+      if (inside(row, left)) prefetch_to_l2(address_in<uint4>(to_.operand, row, left));
     }
   }
 
@@ -98,13 +99,13 @@ class FinishedTile {
 #pragma unroll
     for (int i = 0; i < 4; ++i) sorted[i] = staging_[own_row(i)][lane() % 8 ^ own_row(i) % 8];
 
-    Eight total;
+    Vec<float, 8> total;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       const int row = row_ + own_row(i), column = own_column(piece);
       const bool exists = inside(row, column);
-      Eight product = Eight::unpack(sorted[i]), result;
-      Eight operand = Eight::unpack(operand_[Epilogue::operand_is_bias ? 0 : i]);
+      Vec<float, 8> product = Packed128<bf16>{sorted[i]}.floats(), result;
+      Vec<float, 8> operand = Packed128<bf16>{operand_[Epilogue::operand_is_bias ? 0 : i]}.floats();
 #pragma unroll
       for (int j = 0; j < 8; ++j) {
         product[j] *= writer_.product_scale;
@@ -112,8 +113,9 @@ class FinishedTile {
         total[j] = i == 0 ? result[j] : total[j] + result[j];
       }
       writer_.write(i, exists, row, column, result);
-      if constexpr (Epilogue::keeps_product) {
-        store_if(exists, address_in<uint4>(to_.kept, row, column), product.pack());
+      if constexpr (Epilogue::keeps_input) {
+        store_if(exists, address_in<uint4>(to_.kept, row, column),
+                 Packed128<bf16>::of(product).bits);
       }
     }
     if (piece + 1 < pieces) fetch_operand(piece + 1);
@@ -141,7 +143,7 @@ class FinishedTile {
 
   // Four lanes hold parts of the same eight sums. In each of two rounds a lane hands half of its
   // columns to a partner and takes over the partner's other half, which leaves it with two.
-  __device__ void store_column_sums(Eight total, int column) {
+  __device__ void store_column_sums(Vec<float, 8> total, int column) {
     int first = column;
 #pragma unroll
     for (int half = 4; half >= 2; half /= 2) {

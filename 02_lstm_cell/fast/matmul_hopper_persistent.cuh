@@ -1,4 +1,4 @@
-// The kernel of rungs 7 and 8. One block stays on each multiprocessor and works through many tiles.
+// The kernel of rungs 7 and 8. One block stays on each SM and works through many tiles.
 // Its producer runs ahead into the next tile, and its consumers store the last tile between the
 // steps of this one, so the tensor cores hardly ever stand still.
 #pragma once
@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "02_lstm_cell/fast/matmul_hopper_epilogue.cuh"
+#include "02_lstm_cell/versions.hpp"
 #include "common/context.hpp"
 
 namespace pop::fast::hopper {
@@ -22,7 +23,7 @@ struct Schedule {
       : down(blocks_for(out.sizes[0], cluster * tile_rows)),
         across(blocks_for(out.sizes[1], tile_columns)) {}
   int blocks(const Context& context) const {
-    return cluster * std::min(count(), context.card().multiprocessors / cluster);
+    return cluster * std::min(count(), context.properties().sm_count / cluster);
   }
 
   __device__ int first() const { return blockIdx.x / cluster; }

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "02_lstm_cell/fast/hopper_wgmma.cuh"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::fast::hopper {
 
@@ -52,7 +54,7 @@ __device__ inline void multiply_stage(float (&sums)[128], const Stage& stage, in
   wgmma_begin();
 #pragma unroll
   for (int k = 0; k < box; k += 16) {
-    const int along = k / 8, down = k * box / 8;  // descriptors count in eights of elements
+    const int along = k / 8, down = k * box / 8;  // descriptors count in units of 16 bytes
     wgmma_64x256<operands>(sums, a + along, b + (operands == Operands::plain ? down : along),
                            step > 0 || k > 0);
   }
@@ -85,9 +87,5 @@ struct Ring {
   __device__ void wait_until_empty(unsigned turn) { empty[slot(turn)].wait(1 - turn / length % 2); }
 };
 // [endregion]
-
-// The index of this thread's warp. Read from one lane, so that the compiler knows that the whole
-// warp agrees on it and keeps what follows from it in the warp's shared registers.
-__device__ inline int warp_index() { return __shfl_sync(all_lanes, threadIdx.x / 32, 0); }
 
 }  // namespace pop::fast::hopper

@@ -1,15 +1,13 @@
-// The naive product once more, for factors in bf16. It is no rung, but the last resort: it takes
+// The naive matmul once more, for factors in bf16. It is no rung, but the last resort: it takes
 // any view of any size, where neither a rung nor cuBLASLt has a kernel.
-#include <cuda_bf16.h>
 
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 namespace {
-
-using bf16 = __nv_bfloat16;
 
 // One thread per element of out.
 template <class Out, class Plus>

@@ -1,11 +1,11 @@
-// The CPU's product without a library. It tiles as the GPU does: a thread copies pieces of a and b
+// The CPU's matmul without a library. It tiles as the GPU does: a thread copies pieces of a and b
 // into buffers that fit its cache, and a patch of out stays in vector registers while k runs.
 #include <algorithm>
 #include <memory>
 
-#include "02_lstm_cell/fast/vector.hpp"
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "common/fast/vector.hpp"
 
 namespace pop::fast {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 constexpr int patch_rows = 6, patch_vectors = vector_registers / 8;
 constexpr int patch_columns = patch_vectors * vector_lanes;
 constexpr int64_t tile_rows = 44 * patch_rows, depth = 128;
-constexpr int64_t a_stride = depth + 16;  // rows a power of two apart would crowd the cache's sets
+constexpr int64_t a_stride = depth + 16;  // rows 2^n apart would collide in the cache
 
 struct alignas(64) Packed {
   float a[tile_rows * a_stride], b[depth * patch_columns];
@@ -28,7 +28,7 @@ Matrix part(Matrix matrix, int64_t row, int64_t column, int64_t rows, int64_t co
           std::min(columns, matrix.columns - column), matrix.row_stride, matrix.column_stride};
 }
 
-// Turns a square of 4 × 4 over, in registers.
+// Transposes a square of 4 × 4, in registers.
 void transpose_square(float* to, int64_t to_stride, const float* from, int64_t from_stride) {
   using Four = float __attribute__((vector_size(16)));
   Four in[4];
@@ -44,7 +44,7 @@ void transpose_square(float* to, int64_t to_stride, const float* from, int64_t f
 // Copies a matrix into rows that lie `stride` apart, whichever way it lies itself.
 template <int64_t stride>
 void pack(float* __restrict__ to, Matrix from) {
-  int64_t rows = 0, columns = 0;  // that the quick ways have done
+  int64_t rows = 0, columns = 0;  // how much the vector loops have copied
   if (from.column_stride == 1) {
     rows = from.rows, columns = from.columns / vector_lanes * vector_lanes;
     for (int64_t i = 0; i < rows; ++i) {

@@ -1,7 +1,8 @@
 // What rungs 2 and 3 share: the tiles, and a thread's arithmetic on them, four floats to a load.
 #pragma once
 
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast::wide {
@@ -34,7 +35,7 @@ __device__ void for_each_piece(Stage& stage, Matrix a, Matrix b, int first, cons
 class Sums {
  public:
   // [region multiply]
-  __device__ void add_product(const Stage& stage) {
+  __device__ void add_matmul(const Stage& stage) {
 #pragma unroll
     for (int first = 0; first < depth; first += 4) {
       alignas(16) float from_b[4][own];

@@ -1,5 +1,4 @@
-#include "02_lstm_cell/column_sums.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {
@@ -21,7 +20,7 @@ __global__ void column_sums_kernel(float* sums,      // [n]
 }  // namespace
 
 void add_column_sums(Context&, Tensor sums, Tensor matrix) {
-  constexpr int threads = 64;  // there are few columns: small blocks reach more multiprocessors
+  constexpr int threads = 64;  // there are few columns: small blocks reach more SMs
   const unsigned blocks = blocks_for(sums.count(), threads);
   column_sums_kernel<<<blocks, threads>>>(sums.floats(), as_matrix(matrix));
   CUDA_CHECK_LAUNCH();

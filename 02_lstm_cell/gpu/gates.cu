@@ -1,5 +1,4 @@
 #include "02_lstm_cell/gates.hpp"
-#include "02_lstm_cell/sigmoid.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {

@@ -1,5 +1,4 @@
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/matrix.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {

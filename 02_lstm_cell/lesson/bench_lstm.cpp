@@ -3,7 +3,7 @@
 
 #include "02_lstm_cell/fast/lstm/cudnn_peer.hpp"
 #include "02_lstm_cell/lesson/parts.hpp"
-#include "02_lstm_cell/tensor_core_limit.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "common/compare.hpp"
 #include "common/flavour.hpp"
 #include "common/random.hpp"
@@ -12,9 +12,9 @@ namespace pop::lstm_cell {
 namespace {
 
 // One problem on one device. Everyone's results must match those of the first to run.
-class Race {
+class Contest {
  public:
-  Race(Lesson& lesson, const LstmShape& shape, double flops_limit = 0)
+  Contest(Lesson& lesson, const LstmShape& shape, double flops_limit = 0)
       : lesson_(lesson),
         flops_limit_(flops_limit),
         values_(random_lstm_values(shape, lesson.context().seed())) {}
@@ -66,7 +66,7 @@ class Race {
     const std::string title =
         concat("LSTM ", shape.batch, " x ", shape.steps, " steps x ", shape.width, ", ",
                tuned.settings().precision, tuned.on_gpu() ? ", GPU" : ", CPU");
-    lesson_.race(title, contestants_);
+    lesson_.contest(title, contestants_);
     for (const std::string& refusal : refusals_) lesson_.say("  Not run: ", refusal);
     lesson_.check_error(title + ": all agree", worst_, tolerance(tuned.type(), lstm_terms(shape)));
   }
@@ -89,7 +89,7 @@ class Race {
   double worst_ = 0;
 };
 
-void race_on_card(Lesson& lesson, LstmShape shape, Precision precision) {
+void time_on_gpu(Lesson& lesson, LstmShape shape, Precision precision) {
   Settings settings = lesson.on(Path::gpu_fast)->settings();
   settings.precision = precision;
   Context tuned(settings);
@@ -98,30 +98,30 @@ void race_on_card(Lesson& lesson, LstmShape shape, Precision precision) {
   while (shape.steps > 1 && 6 * lstm_saved_bytes(shape, Type::f32) > tuned.free_bytes()) {
     shape.steps /= 2;
   }
-  Race race(lesson, shape, tensor_core_limit(&tuned));
-  race.add_versions(*lesson.gpu(), tuned);
-  race.add_cudnn(tuned);
-  race.run(tuned);
-  if (shape.steps < full_length) lesson.say("  Shortened to fit this card.");
+  Contest contest(lesson, shape, tensor_core_limit(&tuned));
+  contest.add_versions(*lesson.gpu(), tuned);
+  contest.add_cudnn(tuned);
+  contest.run(tuned);
+  if (shape.steps < full_length) lesson.say("  Shortened to fit this GPU.");
 }
 
 }  // namespace
 
 void bench_lstm(Lesson& lesson) {
   if (!lesson.kernels_only()) {
-    Race race(lesson, {16, 32, 64, 128});
-    race.add_versions(lesson.reference(), *lesson.on(Path::cpu_fast));
-    race.run(*lesson.on(Path::cpu_fast));
+    Contest contest(lesson, {16, 32, 64, 128});
+    contest.add_versions(lesson.reference(), *lesson.on(Path::cpu_fast));
+    contest.run(*lesson.on(Path::cpu_fast));
   }
   if (lesson.emulated()) {
-    Race race(lesson, {4, 4, 16, 16});
-    race.add_versions(*lesson.gpu(), *lesson.on(Path::gpu_fast));
-    race.run(*lesson.on(Path::gpu_fast));
+    Contest contest(lesson, {4, 4, 16, 16});
+    contest.add_versions(*lesson.gpu(), *lesson.on(Path::gpu_fast));
+    contest.run(*lesson.on(Path::gpu_fast));
   } else if (lesson.gpu()) {
-    race_on_card(lesson, {1, 256, 128, 128}, Precision::fp32);
-    race_on_card(lesson, {64, 256, 256, 256}, Precision::fp32);
-    if (lesson.gpu()->architecture() < 80) return lesson.say("  This card has no bf16.");
-    race_on_card(lesson, {64, 256, 512, 512}, Precision::bf16);
+    time_on_gpu(lesson, {1, 256, 128, 128}, Precision::fp32);
+    time_on_gpu(lesson, {64, 256, 256, 256}, Precision::fp32);
+    if (lesson.gpu()->architecture() < 80) return lesson.say("  This GPU has no bf16.");
+    time_on_gpu(lesson, {64, 256, 512, 512}, Precision::bf16);
   }
 }
 

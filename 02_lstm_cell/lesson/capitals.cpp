@@ -98,15 +98,15 @@ std::vector<std::string> answers(const LstmLayer& layer) {
   return texts;
 }
 
-Training train(Context& context, const Recipe& recipe) {
+Training train(Context& context, const TrainingConfig& config) {
   LstmValues values = random_lstm_values({batch, training_length, inputs, width}, context.seed());
-  set_forget_bias(values, recipe.forget_bias);
+  set_forget_bias(values, config.forget_bias);
   LstmLayer layer(context, values);
   Training training{values.weights, values.weights, {}};
   Weights& weights = training.after;
 
   // [region train]
-  for (int step = 0; step < recipe.steps; ++step) {
+  for (int step = 0; step < config.steps; ++step) {
     const Random random = Random(context.seed()).stream("training").stream(step);
     std::string texts;  // new ones at every step, each starting with a capital
     for (int i = 0; i < batch; ++i) texts += random_text(random.stream(i), training_length, 0.1f);
@@ -121,8 +121,8 @@ Training train(Context& context, const Recipe& recipe) {
     layer.backward();
 
     const std::vector<float> d_weights = download(layer.d_weights);
-    const float rate = recipe.rate * (recipe.steps - step) / recipe.steps;
-    for (size_t i = 0; i < weights.size(); ++i) weights[i] -= rate * d_weights[i];
+    const float lr = config.lr * (config.steps - step) / config.steps;
+    for (size_t i = 0; i < weights.size(); ++i) weights[i] -= lr * d_weights[i];
     fill(layer.weights, weights);
   }
   // [endregion]

@@ -9,7 +9,7 @@
 
 #include <string>
 
-#include "02_lstm_cell/lstm_layer.hpp"
+#include "02_lstm_cell/layer/lstm_layer.hpp"
 #include "common/random.hpp"
 
 namespace pop::lstm_cell {
@@ -31,9 +31,9 @@ LstmLayer read_texts(Context& context, const Weights& weights,
                      const std::vector<std::string>& texts);
 std::vector<std::string> answers(const LstmLayer& layer);
 
-struct Recipe {
+struct TrainingConfig {
   int steps = 2000;
-  float rate = 4;         // at the first step; it falls evenly to 0
+  float lr = 4;           // at the first step; it falls evenly to 0
   float forget_bias = 1;  // at the start
 };
 
@@ -42,6 +42,6 @@ struct Training {
   std::vector<double> losses;
 };
 
-Training train(Context& context, const Recipe& recipe);
+Training train(Context& context, const TrainingConfig& config);
 
 }  // namespace pop::lstm_cell

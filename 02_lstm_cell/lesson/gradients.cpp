@@ -1,8 +1,8 @@
 // How much of a gradient is left after it has gone back through many steps.
 #include <cmath>
 
+#include "02_lstm_cell/layer/lstm_layer.hpp"
 #include "02_lstm_cell/lesson/parts.hpp"
-#include "02_lstm_cell/lstm_layer.hpp"
 #include "02_lstm_cell/matmul.hpp"
 
 namespace pop::lstm_cell {

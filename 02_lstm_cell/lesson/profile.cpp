@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "02_lstm_cell/layer/lstm_layer.hpp"
 #include "02_lstm_cell/lesson/parts.hpp"
-#include "02_lstm_cell/lstm_layer.hpp"
 
 namespace pop::lstm_cell {
 namespace {

@@ -1,9 +1,9 @@
 // What a trained LSTM answers, and how its gates get there.
 #include <cmath>
 
+#include "02_lstm_cell/gates.hpp"
 #include "02_lstm_cell/lesson/capitals.hpp"
 #include "02_lstm_cell/lesson/parts.hpp"
-#include "02_lstm_cell/sigmoid.hpp"
 
 namespace pop::lstm_cell {
 namespace {
@@ -84,13 +84,13 @@ void learn_to_remember(Lesson& lesson, const Options& options) {
   Context& context = lesson.context();
   const std::string text = text_to_read(context, options, 64);
   lesson.heading(concat("An LSTM of ", width, " units learns to name the last capital"));
-  const Training training = train(context, options.recipe);
+  const Training training = train(context, options.config);
 
   const std::string before = answers(read_texts(context, training.before, {text}))[0];
   const std::string after = answers(read_texts(context, training.after, {text}))[0];
   lesson.table({{"it reads", text},
                 {"untrained, it says", before},
-                {concat("after ", with_commas(options.recipe.steps), " steps"), after}});
+                {concat("after ", with_commas(options.config.steps), " steps"), after}});
   lesson.record("memory/text", text);
   lesson.record("memory/before", before);
   lesson.record("memory/after", after);
@@ -114,11 +114,11 @@ void show_steps(Lesson& lesson, const Options& options) {
   const std::string text = options.text.empty() ? "CadbcAcgCe" : options.text;
   expect_readable(text);
   const int unit = options.unit.value_or(text[0] - 'A');
-  const Weights weights = train(context, options.recipe).after;
+  const Weights weights = train(context, options.config).after;
   const Insides inside = look_inside(lesson.context(), weights, text);
   const std::string said = answers(read_texts(lesson.context(), weights, {text}))[0];
 
-  lesson.heading(concat("Unit ", unit, " after ", with_commas(options.recipe.steps),
+  lesson.heading(concat("Unit ", unit, " after ", with_commas(options.config.steps),
                         " steps of training",
                         unit < letters ? concat(": it stands for ", char('A' + unit)) : ""));
   std::vector<std::vector<std::string>> rows = {

@@ -1,6 +1,6 @@
 // The LSTM's kernel with three blocks. Each thread reads and writes only its own element of the
 // state, so it can do so in place.
-#include "02_lstm_cell/sigmoid.hpp"
+#include "02_lstm_cell/gates.hpp"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
 

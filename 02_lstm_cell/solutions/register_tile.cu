@@ -1,6 +1,6 @@
-// A square of 4 × 4 elements takes 8 loads for 16 multiply-adds. The fastest products do this
+// A square of 4 × 4 elements takes 8 loads for 16 multiply-adds. The fastest matmuls do this
 // within a tile of shared memory.
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -1,5 +1,5 @@
 // With rows of 33 floats, each row starts one bank further on, so a column lies in all 32.
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "02_lstm_cell/swap_axes.hpp"
-#include "common/testing/testing.hpp"
+#include "02_lstm_cell/recurrence.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

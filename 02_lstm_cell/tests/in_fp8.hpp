@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "common/testing/relative_error.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/relative_error.hpp"
+#include "common/support/testing/testing.hpp"
 
 namespace pop::testing {
 
@@ -23,7 +23,7 @@ inline void check_in_fp8(const std::vector<double>& typical_errors,
   try {
     actual = job(coarse);
   } catch (const InputError& error) {
-    if (coarse.card().architecture != 89) throw;
+    if (coarse.properties().architecture != 89) throw;
     skip(error.what());  // its toolkit is too old
   }
   CHECK((job(coarse) == actual));

@@ -2,13 +2,12 @@
 // 32 bits cannot reach, and that end is held against the reference on a small problem.
 #include <algorithm>
 
-#include "02_lstm_cell/column_sums.hpp"
 #include "02_lstm_cell/gates.hpp"
-#include "02_lstm_cell/lstm_layer.hpp"
+#include "02_lstm_cell/layer/lstm_layer.hpp"
 #include "02_lstm_cell/matmul.hpp"
-#include "02_lstm_cell/swap_axes.hpp"
-#include "common/testing/relative_error.hpp"
-#include "common/testing/testing.hpp"
+#include "02_lstm_cell/recurrence.hpp"
+#include "common/support/testing/relative_error.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -32,17 +31,17 @@ Buffer ending_in(const Context& context, const Floats& end, Shape shape, Type ty
 }
 
 // Of [m, k] and [k, n], by the reference.
-Floats product(const Floats& a, const Floats& b, int64_t m, int64_t k, int64_t n) {
+Floats multiplied(const Floats& a, const Floats& b, int64_t m, int64_t k, int64_t n) {
   Context host;
-  const Buffer out(host, "a product", {m, n});
+  const Buffer out(host, "a matmul", {m, n});
   matmul(host, out, view(a).reshaped({m, k}), view(b).reshaped({k, n}));
   return download(out);
 }
 
 }  // namespace
 
-GPU_TEST("a product can have more than 2^31 elements") {
-  need_card_gib(10);
+GPU_TEST("a matmul can have more than 2^31 elements") {
+  need_gpu_gib(10);
   const int64_t k = 8;
   for_each_version(matmul_versions(), {Type::f32, Type::bf16}, [&](Context& context, auto version) {
     const Type type = context.type();
@@ -52,12 +51,13 @@ GPU_TEST("a product can have more than 2^31 elements") {
     const Buffer out = poisoned(context, {rows, columns}, type);
     if (!version.takes(context, out, a, b, Tensor{})) return;
     version.code(context, out, a, b, {});
-    CHECK_CLOSE(download(out[rows - 1]), product(last, weights, 1, k, columns), tolerance(type, k));
+    CHECK_CLOSE(download(out[rows - 1]), multiplied(last, weights, 1, k, columns),
+                tolerance(type, k));
   });
 }
 
 GPU_TEST("a factor can have more than 2^31 elements, as it lies or transposed") {
-  need_card_gib(10);
+  need_gpu_gib(10);
   const int64_t n = 8;
   for_each_version(matmul_versions(), {Type::f32, Type::bf16}, [&](Context& context, auto version) {
     const Type type = context.type();
@@ -69,7 +69,7 @@ GPU_TEST("a factor can have more than 2^31 elements, as it lies or transposed") 
     const Buffer out = poisoned(context, {rows, n}, type);
     if (version.takes(context, out, a, b, Tensor{})) {
       version.code(context, out, a, b, {});
-      CHECK_CLOSE(download(out[rows - 1]), product(last, weights, 1, columns, n),
+      CHECK_CLOSE(download(out[rows - 1]), multiplied(last, weights, 1, columns, n),
                   tolerance(type, columns));
     }
 
@@ -78,13 +78,14 @@ GPU_TEST("a factor can have more than 2^31 elements, as it lies or transposed") 
     const Buffer gradient = poisoned(context, {columns, n});
     if (version.takes(context, gradient, a.transposed(), tokens, Tensor{})) {
       version.code(context, gradient, a.transposed(), tokens, {});
-      CHECK_CLOSE(download(gradient), product(last, token, columns, 1, n), tolerance(Type::f32, 1));
+      CHECK_CLOSE(download(gradient), multiplied(last, token, columns, 1, n),
+                  tolerance(Type::f32, 1));
     }
   });
 }
 
 GPU_TEST("column sums can be of more than 2^31 elements") {
-  need_card_gib(10);
+  need_gpu_gib(10);
   const auto test = [](Context& context, const Version<AddColumnSums>& version) {
     const Floats last = random_values(1, columns, context.type());
     const Buffer sums = upload(context, Floats(columns), {columns});
@@ -96,7 +97,7 @@ GPU_TEST("column sums can be of more than 2^31 elements") {
 }
 
 GPU_TEST("swap_axes can move more than 2^31 elements") {
-  need_card_gib(10);
+  need_gpu_gib(10);
   Context context(settings(Kernels::plain));
   const Floats last = random_values(1, 3, Type::bf16);  // so short a row is moved one by one
   const Buffer in = ending_in(context, last, {rows, columns / 3, 3}, Type::bf16);
@@ -106,7 +107,7 @@ GPU_TEST("swap_axes can move more than 2^31 elements") {
 }
 
 GPU_TEST("a step can have more than 2^31 sums") {
-  need_card_gib(30);
+  need_gpu_gib(30);
   const int64_t width = columns / 4;
   const auto last_sequence = [&](Context& context, int64_t batch) {
     const Type type = context.type();
@@ -132,7 +133,7 @@ GPU_TEST("a step can have more than 2^31 sums") {
 
 // Without a bias, a state of zeros stays zero for as long as the input does.
 GPU_TEST("an LSTM can save more than 2^31 sums") {
-  need_card_gib(32);
+  need_gpu_gib(32);
   const LstmShape large{512, 8200, 8, 128}, small{1, 4, large.inputs, large.width};
   LstmValues values = random_lstm_values(small, 1);
   std::fill(values.weights.end() - 4 * small.width, values.weights.end(), 0.0f);

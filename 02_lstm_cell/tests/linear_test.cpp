@@ -1,11 +1,11 @@
-#include "02_lstm_cell/linear.hpp"
+#include "02_lstm_cell/fast/linear.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "02_lstm_cell/column_sums.hpp"
+#include "02_lstm_cell/matmul.hpp"
 #include "02_lstm_cell/tests/in_fp8.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -40,9 +40,9 @@ struct Layer {
     const Buffer d_bias =
         upload(context, std::vector<float>(outputs, gradients_start_at), {outputs});
 
-    linear(context, out, x, as_weight(w), upload(context, bias, {outputs}, own));
-    linear_backward(context, d_in, as_weight(d_weight), d_bias,
-                    upload(context, d_out, out.shape, own), x, as_weight(w));
+    fast::tuned_linear(context, out, x, as_weight(w), upload(context, bias, {outputs}, own));
+    fast::tuned_linear_backward(context, d_in, as_weight(d_weight), d_bias,
+                                upload(context, d_out, out.shape, own), x, as_weight(w));
     return {download(out), download(d_in), download(d_weight), download(d_bias)};
   }
 };

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "02_lstm_cell/lstm_layer.hpp"
-#include "common/testing/testing.hpp"
+#include "02_lstm_cell/layer/lstm_layer.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -64,7 +64,7 @@ void check_results(const Results& actual, const Results& expected, const LstmSha
   CHECK_CLOSE(actual.states.d_cell, expected.states.d_cell, limit);
 }
 
-bool card_suits(const Context& context, const std::string& version) {
+bool gpu_suits(const Context& context, const std::string& version) {
   if (version == "4 tensor cores") return context.type() == Type::bf16;
   return version != "5 clusters" || context.hopper();
 }
@@ -79,7 +79,7 @@ void check_versions(const std::vector<LstmShape>& shapes, Context& reference) {
     const Results expected = run(reference, values, states);
     for_each_version(
         recurrence_versions(), {Type::f32, Type::bf16}, [&](Context& context, const auto& version) {
-          if (card_suits(context, version.name)) offered.push_back(version.code);
+          if (gpu_suits(context, version.name)) offered.push_back(version.code);
           if (!version.takes(context, shape)) return;
           taken.push_back(version.code);
           const Results actual = run(context, values, states, version.code);
@@ -120,7 +120,7 @@ GPU_TEST("the persistent kernels are right however the work is divided") {
                  reference);
 }
 
-GPU_TEST("a shape or a card that does not suit a rung gets a lower one") {
+GPU_TEST("a shape or a GPU that does not suit a rung gets a lower one") {
   const auto picked = [](const LstmShape& shape, int max_architecture = 1000) {
     Settings chosen = settings(Kernels::fast);
     chosen.max_architecture = max_architecture;
@@ -130,13 +130,14 @@ GPU_TEST("a shape or a card that does not suit a rung gets a lower one") {
   CHECK(picked({128, 9, 8, 128}) == "3 persistent");
   CHECK(picked({1, 9, 8, 264}) == "3 persistent");
   CHECK(picked({1, 9, 8, 129}) == "2 fused gates");
-  CHECK(picked({64, 9, 8, 2048}) == "1 one input product");
-  CHECK(picked({100'000, 9, 8, 128}) == "1 one input product");
+  CHECK(picked({64, 9, 8, 2048}) == "1 one input matmul");
+  CHECK(picked({100'000, 9, 8, 128}) == "1 one input matmul");
 }
 
-// A context plans by what its card says, so this one can stand in for a slice of itself (MIG), for
-// sm_75, and for sm_86, sm_89 and sm_120. A launch that took more shared memory would be refused.
-GPU_TEST("the LSTM is right with few multiprocessors, and with little shared memory") {
+// A context plans by its device properties, so this one can stand in for a slice of itself (MIG),
+// for sm_75, and for sm_86, sm_89 and sm_120. A launch that took more shared memory would be
+// refused.
+GPU_TEST("the LSTM is right with few SMs, and with little shared memory") {
   Context reference(settings(Kernels::plain));
   for (const LstmShape& shape : {LstmShape{27, 7, 5, 248}, {150, 5, 8, 512}, {7, 3, 8, 1024}}) {
     const LstmValues values = random_lstm_values(shape, 7);
@@ -146,10 +147,10 @@ GPU_TEST("the LSTM is right with few multiprocessors, and with little shared mem
       INFO(concat("width ", shape.width, ", ", limits.first, " x ", limits.second, " KiB"));
       for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
         if (!context.fast() || (context.type() == Type::bf16 && shape.width > 512)) return;
-        Card& card = const_cast<Card&>(context.card());
-        card.multiprocessors = std::min(card.multiprocessors, limits.first);
-        card.shared_bytes_per_block =
-            std::min<int64_t>(card.shared_bytes_per_block, 1024 * limits.second);
+        DeviceProperties& gpu = const_cast<DeviceProperties&>(context.properties());
+        gpu.sm_count = std::min(gpu.sm_count, limits.first);
+        gpu.shared_bytes_per_block =
+            std::min<int64_t>(gpu.shared_bytes_per_block, 1024 * limits.second);
         check_results(run(context, values, states), expected, shape,
                       tolerance(context.type(), lstm_terms(shape)));
       });

@@ -3,7 +3,8 @@
 #include <cmath>
 #include <set>
 
-#include "common/testing/testing.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -92,12 +93,13 @@ void check_all_versions(const std::vector<Problem>& problems) {
                      }
                    });
   CHECK(!taken.empty());
+  tried.erase("in bands");  // only for a matmul that is taller than a grid, which has its own test
   for (const std::string& name : tried) CHECK_MESSAGE(taken.count(name) == 1, name);
 }
 
 }  // namespace
 
-TEST_CASE("the reference product matches one worked by hand") {
+TEST_CASE("the reference matmul matches one worked by hand") {
   Context context;
   const Buffer a = upload(context, std::vector<float>{1, 2, 3, 4, 5, 6}, {2, 3});
   const Buffer b = upload(context, std::vector<float>{1, 0, -1, 2, 2, 1}, {3, 2});
@@ -112,7 +114,7 @@ TEST_CASE("the reference product matches one worked by hand") {
   CHECK(download(out) == std::vector<float>{20, 38, 28, 52});
 }
 
-DEVICE_TEST("every product is right on odd shapes") {
+DEVICE_TEST("every matmul is right on odd shapes") {
   std::vector<Problem> problems = {
       {1, 1, 1}, {35, 19, 21, bias}, {3, 24, 40, itself}, {65, 68, 36, bias}};
   if (!emulated()) {
@@ -128,7 +130,7 @@ DEVICE_TEST("every product is right on odd shapes") {
   check_all_versions(problems);
 }
 
-DEVICE_TEST("every product takes transposed views and slices, and each kind of addend") {
+DEVICE_TEST("every matmul takes transposed views and slices, and each kind of addend") {
   std::vector<Problem> problems;
   for (int layout = 0; layout < 4; ++layout) {
     for (const Plus plus : {nothing, bias, matrix, itself}) {
@@ -148,7 +150,7 @@ DEVICE_TEST("every product takes transposed views and slices, and each kind of a
 
 GPU_TEST("a persistent block is right on its later tiles") {
   Context context(settings(Kernels::fast));
-  const int64_t rows = 128 * context.card().multiprocessors + 300;
+  const int64_t rows = 128 * context.properties().sm_count + 300;
   for_each_version(matmul_versions(), {Type::bf16}, [&](Context& bf16, const auto& version) {
     if (std::string(version.name) == "7 persistent" || std::string(version.name) == "8 clusters") {
       CHECK(check_against_reference(bf16, version, {rows, 8, 328, itself}) == bf16.hopper());
@@ -156,7 +158,7 @@ GPU_TEST("a persistent block is right on its later tiles") {
   });
 }
 
-DEVICE_TEST("a product can be taller than a grid") {
+DEVICE_TEST("a matmul can be taller than a grid") {
   if (emulated()) skip("a million rows are too many for the emulator");
   for_each_context({Type::f32}, [](Context& context) {
     const int64_t rows = 65536 * 16 + 3;
@@ -180,7 +182,7 @@ DEVICE_TEST("a sum of 2^31 terms is left to a version that counts in 64 bits") {
   });
 }
 
-GPU_TEST("a product that is large enough to be tuned gives the same bits in every context") {
+GPU_TEST("a matmul that is large enough to be tuned gives the same bits in every context") {
   for_each_context({Type::f32, Type::bf16}, [](Context& first) {
     if (!first.fast()) return;
     const Operand in(first, 1, 4096, 384, first.type(), 0, false);
@@ -197,16 +199,15 @@ GPU_TEST("a product that is large enough to be tuned gives the same bits in ever
   });
 }
 
-TEST_CASE("a product refuses tensors that do not fit together") {
+TEST_CASE("a matmul refuses tensors that do not fit together") {
   Context context;
   const Buffer square = poisoned(context, {3, 3}), other = poisoned(context, {3, 3});
   const Buffer wide = poisoned(context, {3, 4});
   CHECK_THROWS_WITH(matmul(context, square, wide, other),
                     "cannot multiply [3, 4] by [3, 3] into [3, 3]");
   CHECK_THROWS_WITH(matmul(context, square, other, other, wide[0]),
-                    "cannot add [4] to a product of shape [3, 3]");
-  CHECK_THROWS_WITH(matmul(context, square, square, other),
-                    "a product cannot overwrite its factor");
+                    "cannot add [4] to a matmul of shape [3, 3]");
+  CHECK_THROWS_WITH(matmul(context, square, square, other), "a matmul cannot overwrite its factor");
   CHECK_THROWS_WITH(matmul(context, square, other, other, square[0]),
                     doctest::Contains("no other view of that memory"));
   CHECK_THROWS(matmul(context, square.transposed(), other, other));

@@ -1,7 +1,7 @@
 // The program as a learner meets it.
 #include <cmath>
 
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

@@ -1,4 +1,4 @@
-#include "03_training_loop/operations/clear_padding.hpp"
+#include "03_training_loop/versions.hpp"
 
 #include <algorithm>
 #include <cmath>

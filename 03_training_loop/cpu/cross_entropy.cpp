@@ -1,4 +1,4 @@
-#include "03_training_loop/operations/cross_entropy.hpp"
+#include "03_training_loop/loss.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "03_training_loop/operations/draw_token.hpp"
+#include "03_training_loop/sampler/draw_token.hpp"
 
 namespace pop::cpu {
 
@@ -10,13 +10,13 @@ void draw_token(Context&, Tensor token, Tensor logits, const Sampling& sampling,
   for (int j = 0; j < vocabulary; ++j) largest = fmaxf(largest, nan_as_infinity(z[j]));
   int& winner = *token.ints();
 
-  for (float bar = -INFINITY;; bar = z[winner]) {  // only logits above the bar are in the race
+  for (float bar = -INFINITY;; bar = z[winner]) {  // only logits above the bar take part
     winner = -1;
-    float soonest = INFINITY;
+    float lowest = INFINITY;
     for (int j = 0; j < vocabulary; ++j) {
       if (!(z[j] > bar)) continue;
-      const float time = log_waiting_time(z[j], largest, sampling.temperature, random, j);
-      if (time < soonest) soonest = time, winner = j;
+      const float cost = gumbel_cost(z[j], largest, sampling.temperature, random, j);
+      if (cost < lowest) lowest = cost, winner = j;
     }
     if (winner < 0 || admits_every_winner(sampling)) return;
 

@@ -1,4 +1,4 @@
-#include "03_training_loop/operations/update.hpp"
+#include "03_training_loop/optimizer.hpp"
 
 namespace pop::cpu {
 
@@ -6,12 +6,12 @@ namespace pop::cpu {
 void sgd(Context&, const Update& update) {
   const UpdateSettings s = *update.settings.as<UpdateSettings>();
   const float squared_norm = *update.squared_norm.floats();
-  const float rate = s.lr * clip_factor(squared_norm, s.clip);
+  const float lr = s.lr * clip_factor(squared_norm, s.clip);
   float* weights = update.masters.floats();
   float* gradients = update.gradients.floats();
 
   for (int64_t i = 0, count = update.masters.count(); i < count; ++i) {
-    if (is_finite(squared_norm)) weights[i] -= rate * gradients[i];
+    if (is_finite(squared_norm)) weights[i] -= lr * gradients[i];
     gradients[i] = 0;
   }
 }

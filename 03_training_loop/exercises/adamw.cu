@@ -9,7 +9,7 @@
 //
 // Only the first `decaying` weights decay. If !is_finite(*squared_norm), nothing changes.
 // Read: docs/03_training_loop/4-recipes.md#adamw
-#include "03_training_loop/operations/update.hpp"
+#include "03_training_loop/optimizer.hpp"
 #include "common/buffer.hpp"
 #include "common/gpu/cuda.cuh"
 
@@ -26,7 +26,7 @@ __global__ void adamw_kernel(float* weights, float* means, float* squares,  // [
 
 }  // namespace
 
-void adamw(Context& context, const Update& update) {
+void adamw(Context&, const Update& update) {
   const int64_t count = update.masters.count();
   adamw_kernel<<<blocks_for(count, 256), 256>>>(
       update.masters.floats(), update.means.floats(), update.squares.floats(),
@@ -34,7 +34,7 @@ void adamw(Context& context, const Update& update) {
       update.settings.as<UpdateSettings>());
   CUDA_CHECK_LAUNCH();
   zero(update.gradients);
-  refresh_copy(context, update.values, update.masters);
+  copy(update.values, update.masters);
 }
 
 }  // namespace pop::gpu

@@ -10,7 +10,7 @@
 // reduce_block<threads>(mine, Add()) and reduce_block<threads>(mine, Larger()) are there to use.
 // Read: docs/03_training_loop/2-reductions.md#the-loss-on-the-gpu
 #include "03_training_loop/gpu/reduce.cuh"
-#include "03_training_loop/operations/cross_entropy.hpp"
+#include "03_training_loop/loss.hpp"
 
 namespace pop::gpu {
 namespace {

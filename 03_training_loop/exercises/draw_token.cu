@@ -3,16 +3,16 @@
 // Turn cpu/draw_token.cpp into one block of `Threads` threads. Find the largest logit, and then,
 // with the bar at -INFINITY at first:
 //
-//   1. Of the tokens with z[j] > bar, the one with the lowest log_waiting_time(...) wins. If there
+//   1. Of the tokens with z[j] > bar, the one with the lowest gumbel_cost(...) wins. If there
 //      is none, the winner is -1. Then, or if admits_every_winner(sampling), you are done.
 //   2. Move the bar to the winner's logit. Count the tokens above it, and find their share of the
 //      sum of all exp((z[j] - largest) / temperature). If admits(...) those two, you are done.
 //      Otherwise go back to 1.
 //
-// reduce_block<Threads> takes Larger(), Add() for floats or ints, and Sooner() for a Runner. See
-// gpu/race.cuh, and operations/draw_token.hpp for the helpers.
+// reduce_block<Threads> takes Larger(), Add() for floats or ints, and Cheaper() for a Candidate.
+// See gpu/gumbel_max.cuh, and sampler/draw_token.hpp for the helpers.
 // Read: docs/03_training_loop/6-sampling.md#drawing-by-a-race
-#include "03_training_loop/gpu/race.cuh"
+#include "03_training_loop/gpu/gumbel_max.cuh"
 
 namespace pop::gpu {
 namespace {
@@ -23,7 +23,7 @@ template <int Threads>
 __global__ void __launch_bounds__(Threads)
     draw_token_kernel(int* token, const float* z, int vocabulary, Sampling sampling,
                       Random random) {
-  // TODO: run the race until a winner is admitted, and write it to *token.
+  // TODO: draw until a winner is admitted, and write it to *token.
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 // TODO: make it the mean over the real tokens, or 0 if there are none.
 // Read: docs/03_training_loop/3-smallest-loop.md#padding-and-masks
 #include "03_training_loop/gpu/reduce.cuh"
-#include "03_training_loop/operations/cross_entropy.hpp"
+#include "03_training_loop/loss.hpp"
 #include "common/context.hpp"
 
 namespace pop::exercise {

@@ -1,6 +1,6 @@
 // 03-nucleus: Sample by the sorted list
 //
-// Host code. The chapter draws by a race; most libraries sort instead. Do it their way:
+// Host code. The chapter draws by Gumbel-max; most libraries sort instead. Do it their way:
 //
 //   1. p = softmax(logits / temperature)
 //   2. order the tokens by p, likeliest first (no two are equal)

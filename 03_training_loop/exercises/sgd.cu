@@ -5,9 +5,9 @@
 //   weights[i] -= lr * clip_factor(*squared_norm, clip) * gradients[i]
 //
 // `settings` holds lr and clip. If !is_finite(*squared_norm), the weights must stay as they are,
-// and the gradients are cleared all the same. Both helpers are in operations/update.hpp.
+// and the gradients are cleared all the same. Both helpers are in optimizer.hpp.
 // Read: docs/03_training_loop/3-smallest-loop.md#stochastic-gradient-descent
-#include "03_training_loop/operations/update.hpp"
+#include "03_training_loop/optimizer.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {
@@ -21,13 +21,13 @@ __global__ void sgd_kernel(float* weights, float* gradients, int64_t count,
 
 }  // namespace
 
-void sgd(Context& context, const Update& update) {
+void sgd(Context&, const Update& update) {
   const int64_t count = update.masters.count();
   sgd_kernel<<<blocks_for(count, 256), 256>>>(update.masters.floats(), update.gradients.floats(),
                                               count, update.squared_norm.floats(),
                                               update.settings.as<UpdateSettings>());
   CUDA_CHECK_LAUNCH();
-  refresh_copy(context, update.values, update.masters);
+  copy(update.values, update.masters);
 }
 
 }  // namespace pop::gpu

@@ -8,7 +8,7 @@
 // share. You may now use the tree in gpu/reduce.cuh: reduce_block<threads>(mine, Add()).
 // Read: docs/03_training_loop/2-reductions.md#more-than-one-block
 #include "03_training_loop/gpu/reduce.cuh"
-#include "03_training_loop/operations/sum.hpp"
+#include "03_training_loop/optimizer.hpp"
 #include "common/buffer.hpp"
 
 namespace pop::gpu {

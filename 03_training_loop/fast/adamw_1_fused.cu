@@ -1,21 +1,16 @@
 // The plain version takes three launches: update, clear the gradients, round the working copy.
 // Here one does it all while the numbers are in registers, four weights to a thread.
-#include <cuda_bf16.h>
-
 #include "03_training_loop/fast/adamw_element.hpp"
-#include "common/gpu/cuda.cuh"
+#include "03_training_loop/versions.hpp"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 namespace {
 
-struct alignas(8) FourBf16 {
-  __nv_bfloat162 low, high;
-};
-
 // [region kernel]
 __global__ void adamw_fused_kernel(float4* __restrict__ weights, float4* __restrict__ means,
                                    float4* __restrict__ squares, float4* __restrict__ gradients,
-                                   FourBf16* __restrict__ copy,  // null in fp32
+                                   uint2* __restrict__ copy,  // four bf16; null in fp32
                                    int64_t fours, int64_t decaying_fours, const float* squared_norm,
                                    const UpdateSettings* settings) {
   const int64_t i = blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
@@ -36,14 +31,9 @@ __global__ void adamw_fused_kernel(float4* __restrict__ weights, float4* __restr
   means[i] = m;
   squares[i] = v;
   gradients[i] = {0, 0, 0, 0};
-  if (copy) copy[i] = {__floats2bfloat162_rn(w.x, w.y), __floats2bfloat162_rn(w.z, w.w)};
+  if (copy) copy[i] = {pack_bf16(w.x, w.y), pack_bf16(w.z, w.w)};
 }
 // [endregion]
-
-__global__ void round_kernel(__nv_bfloat16* values, const float* masters, int64_t count) {
-  const int64_t i = blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
-  if (i < count) values[i] = __float2bfloat16(masters[i]);
-}
 
 }  // namespace
 
@@ -51,14 +41,8 @@ void adamw_fused(Context&, const Update& u) {
   const int64_t fours = u.masters.count() / 4;
   adamw_fused_kernel<<<blocks_for(fours, 256), 256>>>(
       u.masters.as<float4>(), u.means.as<float4>(), u.squares.as<float4>(),
-      u.gradients.as<float4>(), u.values.type == Type::bf16 ? u.values.as<FourBf16>() : nullptr,
-      fours, u.decaying / 4, u.squared_norm.floats(), u.settings.as<UpdateSettings>());
-  CUDA_CHECK_LAUNCH();
-}
-
-void round_to_bf16(Tensor values, Tensor masters) {
-  round_kernel<<<blocks_for(masters.count(), 256), 256>>>(values.as<__nv_bfloat16>(),
-                                                          masters.floats(), masters.count());
+      u.gradients.as<float4>(), u.values.type == Type::bf16 ? u.values.as<uint2>() : nullptr, fours,
+      u.decaying / 4, u.squared_norm.floats(), u.settings.as<UpdateSettings>());
   CUDA_CHECK_LAUNCH();
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "03_training_loop/fast/adamw_element.hpp"
+#include "03_training_loop/versions.hpp"
 #include "common/buffer.hpp"
 #include "common/fast/each_element.hpp"
 

@@ -1,7 +1,7 @@
 // AdamW for one weight, as the tuned versions for the CPU and the GPU both do it.
 #pragma once
 
-#include "03_training_loop/operations/update.hpp"
+#include "03_training_loop/optimizer.hpp"
 
 namespace pop::fast {
 

@@ -1,6 +1,7 @@
 // Rung 1, for short rows. With 65 logits, a block per row spends its time at barriers. A warp
 // needs none.
 #include "03_training_loop/fast/softmax_rows.cuh"
+#include "03_training_loop/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -18,9 +19,9 @@ __global__ void cross_entropy_warp_kernel(SoftmaxRows<Element> p) {
 
   float largest = -FLT_MAX, sum = 0;
   for (int j = lane; j < p.vocabulary; j += 32) largest = fmaxf(largest, float(z[j]));
-  largest = reduce_warp(largest, Larger());
+  largest = warp_max(largest);
   for (int j = lane; j < p.vocabulary; j += 32) sum += quick_exp(float(z[j]) - largest);
-  sum = reduce_warp(sum, Add());
+  sum = warp_sum(sum);
 
   // The lane that is going to overwrite the target's logit is the one that reads it.
   if (lane == target % 32) p.losses[row] = logf(sum) - (float(z[target]) - largest);

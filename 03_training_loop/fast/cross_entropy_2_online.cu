@@ -1,6 +1,7 @@
 // Rung 2, for long rows. The plain kernel reads a row three times. The online softmax finds the
 // largest logit and the sum together, which leaves two.
 #include "03_training_loop/fast/softmax_rows.cuh"
+#include "03_training_loop/versions.hpp"
 
 namespace pop::fast {
 namespace {

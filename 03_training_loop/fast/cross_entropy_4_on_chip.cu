@@ -3,6 +3,7 @@
 #include <cuda_pipeline_primitives.h>
 
 #include "03_training_loop/fast/softmax_packs.cuh"
+#include "03_training_loop/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -11,22 +12,22 @@ constexpr int threads = 512;
 
 // [region kernel]
 // The block asks for its whole row at once, by copies that pass through no register. While it
-// waits, a second block on the same multiprocessor computes.
+// waits, a second block on the same SM computes.
 template <class Element>
 __global__ void __launch_bounds__(threads) cross_entropy_on_chip_kernel(SoftmaxRows<Element> p) {
-  using Pack = LogitPack<Element>;
+  using P = Packed128<Element>;
   extern __shared__ uint4 on_chip[];
   const int64_t row = blockIdx.x;
   const int target = p.targets[row];
   if (target == masked) return clear_row(p, row, threadIdx.x, threads);
 
-  const auto* packs = reinterpret_cast<const Pack*>(p.logits + row * p.columns);
-  for (int i = threadIdx.x; i < p.columns / Pack::size; i += threads) {
-    __pipeline_memcpy_async(on_chip + i, packs + i, sizeof(Pack));
+  const auto* packs = reinterpret_cast<const P*>(p.logits + row * p.columns);
+  for (int i = threadIdx.x; i < p.columns / P::size; i += threads) {
+    __pipeline_memcpy_async(on_chip + i, packs + i, sizeof(P));
   }
   __pipeline_commit();
   __pipeline_wait_prior(0);  // no barrier: a thread reads only the packs that it copied
-  cross_entropy_of_packs<threads>(p, row, target, reinterpret_cast<const Pack*>(on_chip));
+  cross_entropy_of_packs<threads>(p, row, target, reinterpret_cast<const P*>(on_chip));
 }
 // [endregion]
 
@@ -34,7 +35,7 @@ template <class Element>
 void launch_on_chip(SoftmaxRows<Element> p) {
   const auto kernel = cross_entropy_on_chip_kernel<Element>;
   const int bytes = p.columns * sizeof(Element);
-  CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+  allow_shared_bytes(kernel, bytes);
   kernel<<<blocks_for(p.rows, 1), threads, bytes>>>(p);
   CUDA_CHECK_LAUNCH();
 }

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "02_lstm_cell/fast/lstm/unit.hpp"
-#include "03_training_loop/operations/cross_entropy.hpp"
+#include "03_training_loop/versions.hpp"
 
 namespace pop::fast {
 namespace {

@@ -3,12 +3,10 @@
 //
 //   p[j] = exp(z[j] - z[t] - loss)
 #include "02_lstm_cell/fast/fp8/round_kernel.cuh"
-#include "03_training_loop/classifier_loss.hpp"
+#include "03_training_loop/versions.hpp"
 
 namespace pop::fast {
 namespace {
-
-constexpr float log2_e = 1.44269504f;
 
 struct alignas(8) Row {
   float shift;  // p[j] / counted = 2 ^ (z[j] * log2_e + shift)
@@ -29,12 +27,10 @@ struct GradientOfLogits {
   const float* counted;
   int vocabulary;
 
-  __device__ void operator()(Eight& z, int row, int column) const {
+  __device__ void operator()(Vec<float, 8>& z, int row, int column) const {
     const Row own = rows[row];
 #pragma unroll
-    for (float& value : z.values) {
-      asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(value) : "f"(value * log2_e + own.shift));
-    }
+    for (float& value : z.values) value = fast_exp2(value * log2_e + own.shift);
     const int columns = own.target == masked ? 0 : vocabulary;
     if (column + 8 <= columns && own.target / 8 != column / 8) return;  // nearly always
 #pragma unroll
@@ -44,7 +40,8 @@ struct GradientOfLogits {
     }
   }
 
-  // No element is larger than 1 / counted. Many are near that, so it gets a power of two.
+  // No element is larger than 1 / counted. Many are near that, so we scale it to a power of two,
+  // which fp8 holds exactly.
   template <fp8::Format>
   __device__ float guess_scale(MatrixOf<bf16>) const {
     return 0x1p-15f / *counted;

@@ -1,14 +1,12 @@
 // What the tuned cross-entropy kernels share.
 #pragma once
 
-#include <cfloat>
+#include "03_training_loop/loss.hpp"
+#include "common/gpu/warp.cuh"
 
 #ifndef POP_EMULATED
-#include <cuda_bf16.h>
+#include "common/gpu/ptx.cuh"
 #endif
-
-#include "03_training_loop/fast/shuffles.cuh"
-#include "03_training_loop/operations/cross_entropy.hpp"
 
 namespace pop::fast {
 
@@ -36,7 +34,7 @@ void launch_on_rows(Tensor losses, Tensor logits, Tensor targets, int64_t vocabu
                                                                   counted.floats()};
   };
 #ifndef POP_EMULATED
-  if (logits.type == Type::bf16) return launch(rows_of(logits.as<__nv_bfloat16>()));
+  if (logits.type == Type::bf16) return launch(rows_of(logits.as<bf16>()));
 #endif
   launch(rows_of(logits.floats()));
 }
@@ -46,9 +44,7 @@ __device__ inline float quick_exp(float x) {
 #ifdef POP_EMULATED
   return expf(x);
 #else
-  float power;
-  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x * 1.44269504f));
-  return power;
+  return fast_exp2(x * log2_e);
 #endif
 }
 
@@ -67,8 +63,8 @@ struct OnlineSoftmax {
   __device__ void add(float logit) { sum += quick_exp(logit - largest); }
 
   __device__ void merge_block() {
-    raise_to(reduce_warps(largest, Larger(), -FLT_MAX));
-    sum = reduce_warps(sum, Add(), 0);
+    raise_to(block_max(largest));
+    sum = block_sum(sum);
   }
 
   __device__ float loss(float target_logit) const { return logf(sum) - (target_logit - largest); }

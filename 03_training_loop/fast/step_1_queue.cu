@@ -1,9 +1,10 @@
 // Rung 1 of the whole step: never wait. Copies from and to pinned memory join the GPU's queue like
-// kernels do, so the host can prepare the next batches while the card works on this one.
+// kernels do, so the host can prepare the next batches while the GPU works on this one.
 #include <algorithm>
 #include <utility>
 
-#include "03_training_loop/step/runner.hpp"
+#include "03_training_loop/fast/step_runner.hpp"
+#include "03_training_loop/versions.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::fast {

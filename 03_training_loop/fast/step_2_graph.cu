@@ -1,6 +1,7 @@
 // Rung 2 of the whole step. Every step launches the same kernels on the same addresses, so we
 // record the launches once, as a CUDA graph, and from then on play them with a single call.
-#include "03_training_loop/step/runner.hpp"
+#include "03_training_loop/fast/step_runner.hpp"
+#include "03_training_loop/versions.hpp"
 #include "common/buffer.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -1,7 +1,8 @@
 // The plain sum with four floats to a load, and shuffles in place of the tree.
-#include "03_training_loop/fast/shuffles.cuh"
-#include "03_training_loop/operations/sum.hpp"
+#include "03_training_loop/loss.hpp"
+#include "03_training_loop/versions.hpp"
 #include "common/buffer.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::fast {
 namespace {
@@ -17,7 +18,7 @@ __global__ void sum_wide_kernel(float* totals, const float* values, int64_t coun
     const float4 four = reinterpret_cast<const float4*>(values)[i];
     sum += (term(four.x) + term(four.y)) + (term(four.z) + term(four.w));
   }
-  sum = reduce_warps(sum, Add(), 0);
+  sum = block_sum(sum);
   if (threadIdx.x == 0) totals[blockIdx.x] = sum;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "03_training_loop/operations/sum.hpp"
+#include "03_training_loop/versions.hpp"
 
 namespace pop::fast {
 

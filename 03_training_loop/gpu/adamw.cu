@@ -1,4 +1,4 @@
-#include "03_training_loop/operations/update.hpp"
+#include "03_training_loop/optimizer.hpp"
 #include "common/buffer.hpp"
 #include "common/gpu/cuda.cuh"
 
@@ -27,7 +27,7 @@ __global__ void adamw_kernel(float* weights, float* means, float* squares,  // [
 
 }  // namespace
 
-void adamw(Context& context, const Update& update) {
+void adamw(Context&, const Update& update) {
   const int64_t count = update.masters.count();
   adamw_kernel<<<blocks_for(count, 256), 256>>>(
       update.masters.floats(), update.means.floats(), update.squares.floats(),
@@ -35,7 +35,7 @@ void adamw(Context& context, const Update& update) {
       update.settings.as<UpdateSettings>());
   CUDA_CHECK_LAUNCH();
   zero(update.gradients);
-  refresh_copy(context, update.values, update.masters);
+  copy(update.values, update.masters);
 }
 
 }  // namespace pop::gpu

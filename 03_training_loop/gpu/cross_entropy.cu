@@ -1,5 +1,5 @@
 #include "03_training_loop/gpu/reduce.cuh"
-#include "03_training_loop/operations/cross_entropy.hpp"
+#include "03_training_loop/loss.hpp"
 
 namespace pop::gpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "03_training_loop/gpu/race.cuh"
+#include "03_training_loop/gpu/gumbel_max.cuh"
 
 namespace pop::gpu {
 namespace {
@@ -16,15 +16,15 @@ __global__ void __launch_bounds__(Threads)
   }
   largest = reduce_block<Threads>(largest, Larger());
 
-  Runner winner;
+  Candidate winner;
   for (float bar = -INFINITY;;) {
     winner = {INFINITY, -1};
     for (int j = threadIdx.x; j < vocabulary; j += Threads) {
       if (!(z[j] > bar)) continue;
-      const float time = log_waiting_time(z[j], largest, sampling.temperature, random, j);
-      if (time < winner.time) winner = {time, j};
+      const float cost = gumbel_cost(z[j], largest, sampling.temperature, random, j);
+      if (cost < winner.cost) winner = {cost, j};
     }
-    winner = reduce_block<Threads>(winner, Sooner());
+    winner = reduce_block<Threads>(winner, Cheaper());
     if (winner.token < 0 || admits_every_winner(sampling)) break;
 
     bar = z[winner.token];

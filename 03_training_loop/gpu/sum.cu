@@ -1,5 +1,5 @@
 #include "03_training_loop/gpu/reduce.cuh"
-#include "03_training_loop/operations/sum.hpp"
+#include "03_training_loop/optimizer.hpp"
 #include "common/buffer.hpp"
 
 namespace pop::gpu {

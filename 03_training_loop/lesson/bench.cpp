@@ -2,9 +2,9 @@
 #include "01_embedding/story.hpp"
 #include "03_training_loop/lesson/parts.hpp"
 #include "03_training_loop/lesson/problems.hpp"
-#include "03_training_loop/operations/draw_token.hpp"
-#include "common/cli/ladder.hpp"
+#include "03_training_loop/versions.hpp"
 #include "common/random.hpp"
+#include "common/support/cli/ladder.hpp"
 
 namespace pop::training {
 namespace {
@@ -12,12 +12,12 @@ namespace {
 using Result = std::vector<float>;
 constexpr int64_t gpt2_parameters = 124'475'904;  // with its padding
 
-// On a card, as many items as wanted, unless they would take over a third of its memory.
+// On a GPU, as many items as wanted, unless they would take over a third of its memory.
 int64_t items_for(Lesson& lesson, const Context& context, int64_t wanted, int64_t bytes_each,
                   int64_t on_cpu, int64_t in_emulator) {
   if (context.emulated()) return in_emulator;
   if (!context.on_gpu()) return on_cpu;
-  const int64_t most = context.card().memory_bytes / 3 / bytes_each / 128 * 128;
+  const int64_t most = context.properties().memory_bytes / 3 / bytes_each / 128 * 128;
   if (most < wanted)
     lesson.say("  Shrunk from ", with_commas(wanted), " to ", with_commas(most), ", to fit.");
   return std::min(wanted, most);
@@ -48,8 +48,8 @@ void softmax_ladder(Lesson& lesson, const std::string& name, int64_t rows, int64
   ladder(lesson, name, cross_entropy_versions(), type, vocabulary, job);
 }
 
-// The fewer logits are held at once, the less memory they take, and the smaller the products are.
-void race_the_parts(Lesson& lesson) {
+// The fewer logits are held at once, the less memory they take, and the smaller the matmuls are.
+void time_the_parts(Lesson& lesson) {
   if (!lesson.gpu() || !has_bf16(*lesson.gpu())) return;
   constexpr int64_t tokens = 32768, vocabulary = 50257, rows = 50304, width = 768;
   Context context({Device::gpu, Kernels::fast, Precision::bf16});
@@ -68,12 +68,12 @@ void race_the_parts(Lesson& lesson) {
     contestants.push_back({concat(with_commas(at_once), " rows at once, ", in_bytes(bytes)),
                            &context, [&, at_once](Context&, Clock& clock) {
                              clock.time({}, [&] {
-                               classifier_loss(context, losses, d_features, features, head, targets,
-                                               counted, at_once);
+                               fast::classifier_loss_by(at_once, context, losses, d_features,
+                                                        features, head, targets, counted);
                              });
                            }});
   }
-  lesson.race("GPT-2's head and loss, forward and backward", contestants);
+  lesson.contest("GPT-2's head and loss, forward and backward", contestants);
 }
 
 void norm_ladder(Lesson& lesson) {
@@ -90,7 +90,7 @@ void norm_ladder(Lesson& lesson) {
 
 void adamw_ladder(Lesson& lesson) {
   ladder(lesson, "AdamW", adamw_versions(), Type::f32, 16,
-         [&](Context& context, const Version<Optimizer>& version, Clock& clock) {
+         [&](Context& context, const Version<UpdateRule>& version, Clock& clock) {
            const int64_t count = items_for(lesson, context, gpt2_parameters, 18, 1 << 23, 1 << 12);
            const UpdateProblem p(context, count, has_bf16(context) ? Type::bf16 : Type::f32);
            version.code(context, p.update);
@@ -114,15 +114,15 @@ void draw_ladder(Lesson& lesson) {
 // A small model's step is over so soon that starting its kernels is much of the cost.
 void step_ladder(Lesson& lesson) {
   const auto source = random_windows(story_ids(1, 10'000), 16, lesson.context().seed());
-  Recipe recipe;
-  recipe.batch = 8;
+  TrainingConfig config;
+  config.batch = 8;
   const auto job = [&](Context& context, const Version<MakeStepRunner>& version,
                        Clock& clock) -> Result {
     if (!context.on_gpu() || context.emulated()) return {};
     LstmModel model({story_vocabulary_size, 64, 64});
     TrainerOptions options;
     options.runner = version.code;
-    Trainer trainer(*lesson.on(Path::gpu_fast), model, recipe, *source, options);
+    Trainer trainer(*lesson.on(Path::gpu_fast), model, config, *source, options);
     Result losses;
     const auto run = [&] {
       for (int step = 0; step < 100; ++step) trainer.step();
@@ -142,7 +142,7 @@ void bench(Lesson& lesson) {
   softmax_ladder(lesson, "Short rows, 65 logits", 16384, 65, Type::f32);
   softmax_ladder(lesson, "Long rows, 50,257 logits", 8192, 50257, Type::f32);
   softmax_ladder(lesson, "Long rows in bf16", 32768, 50257, Type::bf16);
-  race_the_parts(lesson);
+  time_the_parts(lesson);
   norm_ladder(lesson);
   adamw_ladder(lesson);
   step_ladder(lesson);

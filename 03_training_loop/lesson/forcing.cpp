@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "03_training_loop/lesson/parts.hpp"
-#include "03_training_loop/sampler.hpp"
+#include "03_training_loop/sampler/sampler.hpp"
 
 namespace pop::training {
 namespace {
@@ -11,7 +11,7 @@ using Ids = std::vector<int>;
 constexpr int given = 3;  // the cue and two words
 
 Ids sentence_at(const Sentences& sentences, int64_t index) {
-  const Batch batch = read_batch(*sentences.data.validation, sentences.model.vocabulary, index, 1);
+  const Batch batch = read_batch(*sentences.validation, sentences.model.vocabulary, index, 1);
   Ids ids = {batch.ids[0]};
   ids.insert(ids.end(), batch.targets.begin(), batch.targets.begin() + batch.counted);
   return ids;

@@ -2,7 +2,7 @@
 #include "01_embedding/story.hpp"
 #include "03_training_loop/lesson/parts.hpp"
 #include "03_training_loop/lesson/problems.hpp"
-#include "03_training_loop/operations/draw_token.hpp"
+#include "03_training_loop/sampler/draw_token.hpp"
 
 namespace pop::training {
 namespace {
@@ -24,11 +24,11 @@ Floats drawn_tokens(Context& context) {
 // The loss of a step depends on the update before it, so the last checks them all.
 Floats losses_and_norms(Context& context, const char* optimizer) {
   const auto source = random_windows(story_ids(1, 100), 3, context.seed());
-  Recipe recipe = {2, 2, optimizer};
-  recipe.lr = recipe.optimizer == "sgd" ? 1 : 0.05;
+  TrainingConfig config = {2, 2, optimizer};
+  config.lr = config.optimizer == "sgd" ? 1 : 0.05;
   LstmModel model({story_vocabulary_size, 8, 8});
-  Trainer trainer(context, model, recipe, *source);
-  while (trainer.steps() < recipe.steps) trainer.step();
+  Trainer trainer(context, model, config, *source);
+  while (trainer.steps() < config.steps) trainer.step();
   Floats values;
   for (const StepRecord& record : trainer.collect()) {
     values.insert(values.end(), {record.loss, record.gradient_norm});

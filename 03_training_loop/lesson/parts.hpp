@@ -1,37 +1,40 @@
 // The parts of the lesson, in the order in which main.cpp calls them.
 #pragma once
 
-#include "03_training_loop/commands/dataset.hpp"
+#include "01_embedding/tokenizer.hpp"
+#include "03_training_loop/loss.hpp"
 #include "03_training_loop/lstm_model.hpp"
-#include "03_training_loop/operations/sum.hpp"
-#include "03_training_loop/trainer.hpp"
-#include "common/cli/lesson.hpp"
+#include "03_training_loop/trainer/trainer.hpp"
+#include "common/support/cli/lesson.hpp"
+#include "common/support/pictures/losses.hpp"
 
 namespace pop::training {
 
 // The story, one padded sentence at a time.
 struct Sentences {
   std::unique_ptr<Tokenizer> tokenizer;
-  Dataset data;
-  LstmConfig model;  // that of the preset `minimal`
+  std::unique_ptr<BatchSource> training, validation;
+  double baseline, floor;  // the losses of a bigram model, and of the best possible one
+  LstmConfig model;
 };
-Sentences story_by_sentence(Output& output);
+Sentences story_by_sentence(Context& context);
 
-// How one recipe did. Its clock starts with it.
+// How one config did. Its clock starts with it.
 struct Attempt {
-  Attempt(std::string name, Recipe recipe) : name(std::move(name)), recipe(std::move(recipe)) {}
+  Attempt(std::string name, TrainingConfig config)
+      : name(std::move(name)), config(std::move(config)) {}
   void finish(const Evaluation& validation);
 
   std::string name;
-  Recipe recipe;
+  TrainingConfig config;
   std::vector<double> losses;  // of each step
   double val_loss = 0, started = seconds_now(), seconds = 0;
 };
 
-void introduce(Lesson& lesson, const Sentences& sentences, const Recipe& recipe);
+void introduce(Lesson& lesson, const Sentences& sentences, const TrainingConfig& config);
 void print_loss(Lesson& lesson, Attempt& attempt, double loss);  // keeps each, and shows a few
 
-// Trains the model once for each recipe, and returns the last trainer, which holds its weights.
+// Trains the model once for each config, and returns the last trainer, which holds its weights.
 std::unique_ptr<Trainer> improve(Lesson& lesson, const Sentences& sentences, const Attempt& first,
                                  Model& model);
 

@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "03_training_loop/operations/sum.hpp"
-#include "03_training_loop/trainer.hpp"
+#include "03_training_loop/trainer/trainer.hpp"
 #include "common/random.hpp"
 
 namespace pop::training {
+
+constexpr int64_t sampled = 1 << 16;  // values at each end of a result
 
 // Billions of numbers would take the host minutes to draw, so a long buffer repeats itself.
 Buffer random_buffer(const Context& context, int stream, Shape shape, float limit, Type type) {
@@ -23,14 +24,6 @@ Buffer random_buffer(const Context& context, int stream, Shape shape, float limi
   return buffer;
 }
 
-std::vector<float> both_ends(Tensor tensor) {
-  const int64_t count = tensor.count(), length = std::min<int64_t>(count / 2, 1 << 16);
-  std::vector<float> ends = download(tensor.flat().slice(0, 0, length));
-  for (const float value : download(tensor.flat().slice(0, count - length, length)))
-    ends.push_back(value);
-  return ends;
-}
-
 SoftmaxProblem::SoftmaxProblem(const Context& context, int64_t rows, int64_t vocabulary,
                                int64_t columns, Type type)
     : vocabulary(vocabulary),
@@ -45,7 +38,7 @@ SoftmaxProblem::SoftmaxProblem(const Context& context, int64_t rows, int64_t voc
 }
 
 std::vector<float> SoftmaxProblem::result() const {
-  std::vector<float> values = both_ends(logits);
+  std::vector<float> values = samples({logits}, sampled);
   for (const float loss : download(losses)) values.push_back(loss);
   return values;
 }
@@ -57,13 +50,13 @@ UpdateProblem::UpdateProblem(Context& context, int64_t count, Type type)
       squares(context, "running squares", {count}),
       squared_norm(context, "a norm", {1}),
       settings(context, "settings", {sizeof(UpdateSettings)}, Type::byte),
-      before(both_ends(masters)) {
+      before(samples({masters}, sampled)) {
   zero(squares);
   sum(context, squared_norm, gradients, Terms::squares);
-  Recipe recipe;
-  recipe.lr = 1;
-  recipe.epsilon = 1e-2;
-  UpdateSettings step = update_settings(recipe, 4);
+  TrainingConfig config;
+  config.lr = 1;
+  config.epsilon = 1e-2;
+  UpdateSettings step = update_settings(config, 4);
   copy(settings, {&step, settings.shape, Type::byte, Device::cpu});
   if (type == Type::bf16) values = Buffer(context, "a working copy", {count}, type);
   update = {masters,      gradients, values ? values : masters, means, squares, count / 8 * 4,
@@ -71,7 +64,7 @@ UpdateProblem::UpdateProblem(Context& context, int64_t count, Type type)
 }
 
 std::vector<float> UpdateProblem::result() const {
-  std::vector<float> changes = both_ends(masters);
+  std::vector<float> changes = samples({masters}, sampled);
   for (size_t i = 0; i < changes.size(); ++i) changes[i] -= before[i];
   return changes;
 }

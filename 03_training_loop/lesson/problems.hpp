@@ -1,17 +1,14 @@
 // Random inputs for checking and timing this stage's operations.
 #pragma once
 
-#include "03_training_loop/operations/update.hpp"
+#include "03_training_loop/optimizer.hpp"
 #include "common/buffer.hpp"
-#include "common/timing.hpp"
+#include "common/support/cli/lesson.hpp"
 
 namespace pop::training {
 
 Buffer random_buffer(const Context& context, int stream, Shape shape, float limit,
                      Type type = Type::f32);
-
-// The first 65,536 values at most, and as many of the last.
-std::vector<float> both_ends(Tensor tensor);
 
 struct SoftmaxProblem {
   SoftmaxProblem(const Context& context, int64_t rows, int64_t vocabulary, int64_t columns,

@@ -1,4 +1,4 @@
-// Forward, loss, backward, update. Given enough steps, it finds what counting pairs finds.
+// Forward, loss, backward, update. Given enough steps, it finds what the bigram baseline finds.
 #include <algorithm>
 #include <cmath>
 #include <numeric>

@@ -1,6 +1,6 @@
 // Padding must stay out of the count as well as the sum.
 #include "03_training_loop/gpu/reduce.cuh"
-#include "03_training_loop/operations/cross_entropy.hpp"
+#include "03_training_loop/loss.hpp"
 #include "common/context.hpp"
 
 namespace pop::exercise {

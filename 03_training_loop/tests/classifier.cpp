@@ -2,10 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "03_training_loop/classifier_loss.hpp"
-#include "03_training_loop/parameters.hpp"
-#include "common/testing/relative_error.hpp"
-#include "common/testing/testing.hpp"
+#include "03_training_loop/loss.hpp"
+#include "03_training_loop/model.hpp"
+#include "03_training_loop/versions.hpp"
+#include "common/support/testing/relative_error.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -50,8 +51,13 @@ Outcome run(Context& context, const Problem& p, int64_t rows_at_once = 0) {
   const Buffer d_features = poisoned(context, features.shape, type);
   const Buffer d_weight(context, "d_weight", weight.shape), d_bias(context, "d_bias", bias.shape);
   zero(d_weight), zero(d_bias);
-  classifier_loss(context, losses, d_features, features,
-                  {p.vocabulary, weight, bias, d_weight, d_bias}, targets, counted, rows_at_once);
+  const Head head{p.vocabulary, weight, bias, d_weight, d_bias};
+  if (rows_at_once == 0) {
+    classifier_loss(context, losses, d_features, features, head, targets, counted);
+  } else {
+    fast::classifier_loss_by(rows_at_once, context, losses, d_features, features, head, targets,
+                             counted);
+  }
   return {download(losses), download(d_features), download(d_weight), download(d_bias)};
 }
 
@@ -138,7 +144,7 @@ GPU_TEST("in fp8 the classifier keeps to its masks, and near to bf16") {
 }
 
 GPU_TEST("the classifier takes more than 2^31 logits at once") {
-  need_card_gib(11);
+  need_gpu_gib(11);
   constexpr int64_t tokens = 42 * 1024, vocabulary = 50257, width = 16, last = 8;
   const Problem all(tokens, vocabulary, width);
   const auto tail = [](const auto& values, int64_t count) {

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "03_training_loop/batches.hpp"
-#include "03_training_loop/classifier_loss.hpp"
-#include "03_training_loop/operations/sum.hpp"
-#include "common/testing/testing.hpp"
+#include "03_training_loop/loss.hpp"
+#include "03_training_loop/trainer/batches.hpp"
+#include "03_training_loop/versions.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -109,7 +109,7 @@ TEST_CASE("a target outside the vocabulary is refused with its position") {
         cross_entropy(cpu, view(losses), view(logits).reshaped({4, 8}), view(targets), 7, {}),
         message, InputError);
     CHECK_THROWS_WITH_AS(classifier_loss(cpu, view(losses), {}, view(features).reshaped({4, 2}),
-                                         head, view(targets), {}, 2),
+                                         head, view(targets)),
                          message, InputError);
 
     // All that a trainer sends to a GPU comes through here.
@@ -163,8 +163,13 @@ DEVICE_TEST("the classifier gives PyTorch's losses and gradients, in any number 
       const Buffer d_weight(context, "d_weight", weight.shape),
           d_bias(context, "d_bias", bias.shape);
       zero(d_weight), zero(d_bias);
-      classifier_loss(context, losses, d_features, features,
-                      {vocabulary, weight, bias, d_weight, d_bias}, targets, counted, rows_at_once);
+      const Head head{vocabulary, weight, bias, d_weight, d_bias};
+      if (rows_at_once == 0) {
+        classifier_loss(context, losses, d_features, features, head, targets, counted);
+      } else {
+        fast::classifier_loss_by(rows_at_once, context, losses, d_features, features, head, targets,
+                                 counted);
+      }
       const double limit = tolerance(type, tokens * width);
       CHECK_CLOSE(download(losses), golden.floats("losses"), limit);
       CHECK_CLOSE(download(d_features), golden.floats("d_features"), limit);
@@ -175,7 +180,7 @@ DEVICE_TEST("the classifier gives PyTorch's losses and gradients, in any number 
 }
 
 GPU_TEST("more than 2^31 logits") {
-  need_card_gib(11);
+  need_gpu_gib(11);
   const int64_t rows = 42 * 1024, vocabulary = 50257, columns = 50304;
   for_each_version(
       cross_entropy_versions(), {Type::f32, Type::bf16},

@@ -2,8 +2,8 @@
 #include <numeric>
 
 #include "03_training_loop/lstm_model.hpp"
-#include "03_training_loop/sampler.hpp"
-#include "common/testing/testing.hpp"
+#include "03_training_loop/sampler/sampler.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -93,13 +93,13 @@ DEVICE_TEST("reading a text in pieces gives the loss of reading it at once") {
     LstmModel model({11, 8, 8, 2});
     Arena arena(context);
     model.parameters.allocate(context, arena, false);
-    model.parameters.initialise(context);
+    model.parameters.initialise(context.seed());
     model.allocate(context, arena, {1, length, false});
     const Buffer ids = upload(context, std::vector<int>(text.begin(), text.end() - 1), {1, length});
     const Buffer targets =
         upload(context, std::vector<int>(text.begin() + 1, text.end()), {length});
     const Buffer losses = poisoned(context, {length});
-    classifier_loss(context, losses, {}, model.forward(context, {ids, false, {}}), model.head(),
+    classifier_loss(context, losses, {}, model.forward({context, ids, false, {}}), model.head(),
                     targets);
 
     const auto decoder = model.decoder(context);

@@ -1,7 +1,7 @@
-#include "03_training_loop/operations/sum.hpp"
-#include "03_training_loop/trainer.hpp"
+#include "03_training_loop/loss.hpp"
+#include "03_training_loop/trainer/trainer.hpp"
 #include "common/bf16.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -34,7 +34,7 @@ Buffer after_zeros(const Context& context, int64_t zeros, const Floats& values) 
 
 // The state may stand at the end of a longer one, which is zero. Its first half decays. Returns an
 // empty state if the version does not take the problem.
-State run(Context& context, const Version<Optimizer>& version, const State& before,
+State run(Context& context, const Version<UpdateRule>& version, const State& before,
           float squared_norm, int64_t zeros = 0) {
   const int64_t count = before.weights.size();
   const Buffer weights = after_zeros(context, zeros, before.weights);
@@ -44,10 +44,10 @@ State run(Context& context, const Version<Optimizer>& version, const State& befo
   const bool bf16 = context.type() == Type::bf16;
   const Buffer rounded = bf16 ? poisoned(context, weights.shape, Type::bf16) : Buffer();
   const Buffer norm = upload(context, Floats{squared_norm}, {1});
-  Recipe recipe;
-  recipe.lr = 0.5;
-  recipe.clip = 2;
-  UpdateSettings settings = update_settings(recipe, 2);
+  TrainingConfig config;
+  config.lr = 0.5;
+  config.clip = 2;
+  UpdateSettings settings = update_settings(config, 2);
   const Buffer on_device(context, "settings", {sizeof settings}, Type::byte);
   copy(on_device, {&settings, on_device.shape, Type::byte, Device::cpu});
 
@@ -60,8 +60,8 @@ State run(Context& context, const Version<Optimizer>& version, const State& befo
   return {end(weights), end(gradients), end(means), end(squares), end(values)};
 }
 
-bool agrees_if_taken(Context& context, const Version<Optimizer>& version,
-                     const Version<Optimizer>& reference, int64_t count, float squared_norm,
+bool agrees_if_taken(Context& context, const Version<UpdateRule>& version,
+                     const Version<UpdateRule>& reference, int64_t count, float squared_norm,
                      int64_t zeros = 0) {
   const State before = random_state(count);
   const State after = run(context, version, before, squared_norm, zeros);
@@ -97,7 +97,7 @@ DEVICE_TEST("every optimiser agrees with the reference, clears the gradients and
 }
 
 GPU_TEST("the norm and the optimisers take more than 2^31 weights") {
-  need_card_gib(38);
+  need_gpu_gib(38);
   constexpr int64_t zeros = int64_t{1} << 31;
   for_each_version(sum_versions(), {Type::f32}, [&](Context& context, const auto& version) {
     const Buffer values = after_zeros(context, zeros, {1, 2, 3, 4, 5});
@@ -129,17 +129,17 @@ DEVICE_TEST("a gradient that is not finite changes nothing") {
   }
 }
 
-TEST_CASE("the rate warms up, falls along a cosine and then stays") {
-  Recipe recipe;
-  recipe.lr = 2;
-  CHECK(learning_rate(recipe, 0) == 2);
-  CHECK(learning_rate(recipe, 999) == 2);
+TEST_CASE("the learning rate warms up, falls along a cosine and then stays") {
+  TrainingConfig config;
+  config.lr = 2;
+  CHECK(learning_rate(config, 0) == 2);
+  CHECK(learning_rate(config, 999) == 2);
 
-  recipe.warmup_steps = 10;
-  recipe.schedule_steps = 110;
-  recipe.final_lr_share = 0.1;
-  CHECK(learning_rate(recipe, 0) == doctest::Approx(0.2));
-  CHECK(learning_rate(recipe, 10) == doctest::Approx(2));
-  CHECK(learning_rate(recipe, 60) == doctest::Approx(1.1));
-  CHECK(learning_rate(recipe, 500) == doctest::Approx(0.2));
+  config.warmup_steps = 10;
+  config.schedule_steps = 110;
+  config.final_lr_share = 0.1;
+  CHECK(learning_rate(config, 0) == doctest::Approx(0.2));
+  CHECK(learning_rate(config, 10) == doctest::Approx(2));
+  CHECK(learning_rate(config, 60) == doctest::Approx(1.1));
+  CHECK(learning_rate(config, 500) == doctest::Approx(0.2));
 }

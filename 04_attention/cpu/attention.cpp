@@ -27,12 +27,14 @@ void softmax(float* row, int count) {
   for (int j = 0; j < count; ++j) row[j] /= sum;
 }
 
+bool all_zero(const float* x, int count) { return std::count(x, x + count, 0) == count; }
+
 }  // namespace
 
 void attention(Context& context, Tensor output, Tensor saved, const Qkv& qkv,
                const AttentionOptions& options) {
   const AttentionSizes n = sizes_of(qkv);
-  const Heads<const float> q(qkv.q), k(qkv.k), v(qkv.v);
+  const Heads<const float> q(qkv.q), k(qkv.k, n.group), v(qkv.v, n.group);
   const Heads<float> out(output);
   const Scratch unsaved(context, {n.keys});
 
@@ -68,7 +70,7 @@ void attention(Context& context, Tensor output, Tensor saved, const Qkv& qkv,
 void attention_backward(Context& context, const Qkv& d_qkv, Tensor d_output, Tensor /*out*/,
                         Tensor saved, const Qkv& qkv, const AttentionOptions& options) {
   const AttentionSizes n = sizes_of(qkv);
-  const Heads<const float> q(qkv.q), k(qkv.k), v(qkv.v), d_out(d_output);
+  const Heads<const float> q(qkv.q), k(qkv.k, n.group), v(qkv.v, n.group), d_out(d_output);
   const Heads<float> d_q(d_qkv.q), d_k(d_qkv.k), d_v(d_qkv.v);
   const Scratch row(context, {n.keys});
   float* d_p = row.floats();
@@ -82,6 +84,7 @@ void attention_backward(Context& context, const Qkv& d_qkv, Tensor d_output, Ten
 
       // [region backward]
       for (int i = 0; i < n.queries; ++i) {
+        if (all_zero(d_out.row(b, i, h), n.head_size)) continue;  // padding
         const int visible = options.visible(i, n.keys);
         const float* p = saved[b][h][i].floats();
         float mean = 0;

@@ -2,8 +2,8 @@
 //
 //   x[sequence][t][c] += table[offset.get() + t][c]
 //
-// One thread for each of the `count` numbers of x. While a model writes, the offset lies in the
-// card's memory, where the host cannot check it. So if a row is outside the table, add NAN instead.
+// One thread for each of the `count` numbers of x. While a model writes, the offset lies in
+// global memory, where the host cannot check it. So if a row is outside the table, add NAN instead.
 //
 // Read: docs/04_attention/3-positions.md#attention-cannot-see-order
 #include <cmath>

@@ -4,13 +4,13 @@
 //
 // Row number `row` belongs to query i = row % queries. Leave the scores of hidden keys as they are.
 // One warp takes a row: threadIdx.x is the lane, and a block has blockDim.y warps. All 32 lanes
-// call max_of_lanes(x, warpSize) or sum_of_lanes(x, warpSize) together, and all get the result.
+// call warp_max(x) or warp_sum(x) together, and all get the result.
 //
 // Read: docs/04_attention/5-kernels.md#forward
 #include <cmath>
 
-#include "04_attention/gpu/lanes.cuh"
 #include "04_attention/gpu/stored.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::gpu {
 

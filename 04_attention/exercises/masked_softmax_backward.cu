@@ -10,8 +10,8 @@
 // and dropout[i][j] is found as in 04-mix-over-keys.
 //
 // Read: docs/04_attention/4-backward.md#through-the-softmax
-#include "04_attention/gpu/lanes.cuh"
 #include "04_attention/gpu/stored.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::gpu {
 

@@ -11,8 +11,8 @@
 #include <cfloat>
 #include <cmath>
 
-#include "04_attention/gpu/lanes.cuh"
 #include "common/context.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 
@@ -21,9 +21,9 @@ __global__ void log_sums_kernel(float* log_sums, const float* scores, int keys) 
   const float* row = scores + blockIdx.x * int64_t{keys};
   float largest = -FLT_MAX, sum = 0;
   for (int j = threadIdx.x; j < keys; j += warpSize) largest = fmaxf(largest, row[j]);
-  largest = gpu::max_of_lanes(largest, warpSize);
+  largest = warp_max(largest);
   for (int j = threadIdx.x; j < keys; j += warpSize) sum += expf(row[j] - largest);
-  sum = gpu::sum_of_lanes(sum, warpSize);
+  sum = warp_sum(sum);
   if (threadIdx.x == 0) log_sums[blockIdx.x] = largest + logf(sum);
 }
 

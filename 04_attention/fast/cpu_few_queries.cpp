@@ -1,9 +1,8 @@
 // One query reads each key and value once, so this is bound by memory. The lanes run along a head.
 #include <cmath>
 
-#include "04_attention/fast/cpu_flash.hpp"
 #include "04_attention/fast/cpu_vectors.hpp"
-#include "common/buffer.hpp"
+#include "04_attention/versions.hpp"
 
 namespace pop::fast {
 
@@ -17,7 +16,7 @@ void cpu_few_queries(Context& context, Tensor output, Tensor saved, const Qkv& q
                      const AttentionOptions& options) {
   AttentionSizes n = sizes_of(qkv);
   n.keys = options.visible(n.queries - 1, n.keys);
-  const Heads<const float> q(qkv.q), k(qkv.k), v(qkv.v);
+  const Heads<const float> q(qkv.q), k(qkv.k, n.group), v(qkv.v, n.group);
   const Heads<float> out(output);
   const int64_t rows = int64_t{n.batch} * n.heads * n.queries;
   const Scratch scores(context, {rows, qkv.k.size(1)});  // whole, so that its size never changes

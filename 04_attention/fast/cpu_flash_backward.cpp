@@ -2,9 +2,8 @@
 #include <cstring>
 #include <utility>
 
-#include "04_attention/fast/cpu_flash.hpp"
 #include "04_attention/fast/cpu_vectors.hpp"
-#include "common/buffer.hpp"
+#include "04_attention/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -20,7 +19,13 @@ class HeadBackward {
   }
 
   HeadBackward(const Qkv& qkv, Tensor d_out, Tensor out, const AttentionSizes& n, Vector* room)
-      : q_(qkv.q), k_(qkv.k), v_(qkv.v), d_out_(d_out), out_(out), n_(n), pieces_(pieces_of(n)) {
+      : q_(qkv.q),
+        k_(qkv.k, n.group),
+        v_(qkv.v, n.group),
+        d_out_(d_out),
+        out_(out),
+        n_(n),
+        pieces_(pieces_of(n)) {
     const auto take = [&room](int64_t count) { return std::exchange(room, room + count); };
     queries_ = take(n.head_size), d_queries_ = take(n.head_size);
     outs_ = take(n.head_size), d_outs_ = take(n.head_size);
@@ -47,8 +52,8 @@ class HeadBackward {
       Vector p[key_tile], d_s[key_tile];
       std::fill_n(p, keys, Vector{});
       std::fill_n(d_s, keys, Vector{});
-      add_product(p, keys, block.rows(k_, first_key), queries_, head_size);
-      add_product(d_s, keys, block.rows(v_, first_key), d_outs_, head_size);
+      add_matmul(p, keys, block.rows(k_, first_key), queries_, head_size);
+      add_matmul(d_s, keys, block.rows(v_, first_key), d_outs_, head_size);
       for (int j = 0; j < keys; ++j) p[j] = block.hide(p[j] - log_sum, first_key + j);
       exponentiate(p, keys);
       for (int j = 0; j < keys; ++j) {
@@ -57,11 +62,11 @@ class HeadBackward {
         p[j] *= kept;
       }
 
-      add_product(d_queries_, head_size, block.columns(k_, first_key), d_s, keys);
+      add_matmul(d_queries_, head_size, block.columns(k_, first_key), d_s, keys);
       for (int64_t piece = 0; piece < pieces_; ++piece) {
         const int64_t to = piece * n_.keys + first_key, from = piece * lanes;
-        add_product(d_keys_ + to, keys, scalars(d_s), query_pieces_ + from, block.count);
-        add_product(d_values_ + to, keys, scalars(p), d_out_pieces_ + from, block.count);
+        add_matmul(d_keys_ + to, keys, scalars(d_s), query_pieces_ + from, block.count);
+        add_matmul(d_values_ + to, keys, scalars(p), d_out_pieces_ + from, block.count);
       }
     }
     block.store(d_q, d_queries_);

@@ -2,9 +2,8 @@
 #include <cfloat>
 #include <cmath>
 
-#include "04_attention/fast/cpu_flash.hpp"
 #include "04_attention/fast/cpu_vectors.hpp"
-#include "common/buffer.hpp"
+#include "04_attention/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -12,11 +11,11 @@ namespace {
 using namespace vectors;
 
 void attend(const Heads<float>& out, float* log_sums, const Qkv& qkv, const QueryBlock& block,
-            float scale, Vector* room) {
-  const Heads<const float> q(qkv.q), k(qkv.k), v(qkv.v);
+            const AttentionSizes& n, Vector* room) {
+  const Heads<const float> q(qkv.q), k(qkv.k, n.group), v(qkv.v, n.group);
   const int head_size = block.head_size;
   Vector *queries = room, *mixed = room + head_size;
-  block.load(queries, q, scale);
+  block.load(queries, q, n.scale);
   std::fill_n(mixed, head_size, Vector{});
   Vector largest = Vector{} - FLT_MAX, sum = {};
 
@@ -24,7 +23,7 @@ void attend(const Heads<float>& out, float* log_sums, const Qkv& qkv, const Quer
     const int keys = std::min(key_tile, block.end_of_keys - first_key);
     Vector s[key_tile];
     std::fill_n(s, keys, Vector{});
-    add_product(s, keys, block.rows(k, first_key), queries, head_size);
+    add_matmul(s, keys, block.rows(k, first_key), queries, head_size);
 
     Vector shrink = largest;
     for (int j = 0; j < keys; ++j) {
@@ -40,7 +39,7 @@ void attend(const Heads<float>& out, float* log_sums, const Qkv& qkv, const Quer
     exponentiate(s, keys);
     for (int j = 0; j < keys; ++j) sum += s[j];
     for (int j = 0; j < keys && block.mask.threshold > 0; ++j) s[j] *= block.dropout(first_key + j);
-    add_product(mixed, head_size, block.columns(v, first_key), s, keys);
+    add_matmul(mixed, head_size, block.columns(v, first_key), s, keys);
   }
 
   const Vector inverse = sum == 0 ? Vector{} : 1 / sum;
@@ -71,7 +70,7 @@ void cpu_flash_attention(Context& context, Tensor out, Tensor saved, const Qkv& 
       float* log_sums = saved ? saved.as<float>() + map * n.queries : nullptr;
       for (int64_t b = (worker + map) % parts; b < blocks; b += parts) {
         const QueryBlock block(n, options, map, static_cast<int>(b * lanes));
-        attend(Heads<float>(out), log_sums, qkv, block, n.scale, room);
+        attend(Heads<float>(out), log_sums, qkv, block, n, room);
       }
     }
   }

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "02_lstm_cell/fast/lstm/unit.hpp"
-#include "02_lstm_cell/fast/vector.hpp"
-#include "04_attention/attention.hpp"
+#include "04_attention/versions.hpp"
+#include "common/fast/vector.hpp"
 
 namespace pop::fast::vectors {
 
@@ -37,7 +37,7 @@ struct Scalars {  // a matrix of single numbers, with any strides
 
 // Each vector of b is loaded once, and serves `Rows` sums that stay in registers.
 template <int Rows>
-void add_rows_of_product(Vector* out, const Scalars& a, int row, const Vector* b, int depth) {
+void add_rows_of_matmul(Vector* out, const Scalars& a, int row, const Vector* b, int depth) {
   Vector sums[Rows] = {};
   const float* column = a.first + row * a.row_stride;
   for (int t = 0; t < depth; ++t, column += a.column_stride) {
@@ -46,12 +46,12 @@ void add_rows_of_product(Vector* out, const Scalars& a, int row, const Vector* b
   for (int r = 0; r < Rows; ++r) out[row + r] += sums[r];
 }
 
-// out[r] += sum over t of a[r][t] * b[t]: all of attention's products have this form.
-inline void add_product(Vector* out, int rows, const Scalars& a, const Vector* b, int depth) {
+// out[r] += sum over t of a[r][t] * b[t]: all of attention's matmuls have this form.
+inline void add_matmul(Vector* out, int rows, const Scalars& a, const Vector* b, int depth) {
   int row = 0;
-  for (; row + 8 <= rows; row += 8) add_rows_of_product<8>(out, a, row, b, depth);
-  for (; row + 4 <= rows; row += 4) add_rows_of_product<4>(out, a, row, b, depth);
-  for (; row < rows; ++row) add_rows_of_product<1>(out, a, row, b, depth);
+  for (; row + 8 <= rows; row += 8) add_rows_of_matmul<8>(out, a, row, b, depth);
+  for (; row + 4 <= rows; row += 4) add_rows_of_matmul<4>(out, a, row, b, depth);
+  for (; row < rows; ++row) add_rows_of_matmul<1>(out, a, row, b, depth);
 }
 
 // Up to `lanes` neighbouring queries of one head.

@@ -9,7 +9,7 @@
 #include <map>
 #include <memory>
 
-#include "04_attention/fast/flash_gpu.hpp"
+#include "04_attention/versions.hpp"
 #include "common/buffer.hpp"
 
 namespace pop::fast {
@@ -24,7 +24,7 @@ enum Place { q_at, k_at, v_at, out_at, saved_at, d_out_at, d_q_at, d_k_at, d_v_a
 
 struct Library {
   cudnnHandle_t handle = nullptr;
-  bool started = false;  // it does not on a card that it was not made for
+  bool started = false;  // false on a GPU that this cuDNN does not support
   std::map<std::vector<int64_t>, std::unique_ptr<Graph>> graphs;  // null where it has no kernel
 
   Library() {
@@ -87,7 +87,7 @@ std::unique_ptr<Graph> build(cudnnHandle_t handle, const std::vector<Tensor>& te
   return result;
 }
 
-// Null if this version of cuDNN has no kernel for the problem on this card.
+// Null if this version of cuDNN has no kernel for the problem on this GPU.
 const Graph* graph_for(const Context& context, const std::vector<Tensor>& tensors, bool causal) {
   // Only building a graph tells that, so asking has to fill the context's store of them too.
   Library& library = const_cast<Context&>(context).state<Library>();
@@ -116,8 +116,7 @@ bool can_run(const Context& context, const std::vector<Tensor>& tensors, bool ca
 
 void run(Context& context, const std::vector<Tensor>& tensors, bool causal) {
   const Graph* graph = graph_for(context, tensors, causal);
-  expect(graph != nullptr, "cuDNN has no attention for q of ", tensors[q_at].shape,
-         " on this card");
+  expect(graph != nullptr, "cuDNN has no attention for q of ", tensors[q_at].shape, " on this GPU");
   std::unordered_map<int64_t, void*> addresses;
   for (size_t place = 0; place < tensors.size(); ++place) addresses[place] = tensors[place].data;
   int64_t bytes = 0;
@@ -142,7 +141,7 @@ std::vector<Tensor> backward_tensors(const Qkv& d_qkv, Tensor d_out, Tensor out,
 // It would read the keys that no query sees, so there must be none.
 bool suits_cudnn(const AttentionSizes& n, const AttentionOptions& options) {
   return !options.dropout.active() && options.offset.fixed == 0 && !options.offset.on_device &&
-         n.queries >= 64 && (options.causal ? n.keys == n.queries : n.keys >= 64);
+         n.group == 1 && n.queries >= 64 && (options.causal ? n.keys == n.queries : n.keys >= 64);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "04_attention/fast/flash_gpu.hpp"
+#include "04_attention/versions.hpp"
 
 #include <algorithm>
 

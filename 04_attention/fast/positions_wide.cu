@@ -1,10 +1,11 @@
 // Positions for the fast path: f32 or bf16, and four numbers to a load where the sizes allow it.
 #include <cmath>
 
-#include "01_embedding/fast/pack.cuh"
-#include "04_attention/elements.hpp"
 #include "04_attention/positions.hpp"
+#include "04_attention/versions.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/elements.hpp"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 namespace {
@@ -18,15 +19,15 @@ bool fits_packs(const Tensor& x) {
 
 // One warp per token.
 template <class X, class Table, int Count>
-__global__ void add_kernel(Pack<X, Count>* x, const Pack<Table, Count>* table, int64_t tokens,
+__global__ void add_kernel(Vec<X, Count>* x, const Vec<Table, Count>* table, int64_t tokens,
                            int length, int packs, int64_t positions, Offset offset) {
   const int64_t token = blockIdx.x * int64_t{blockDim.y} + threadIdx.y;
   if (token >= tokens) return;
   const int64_t position = offset.get() + token % length;
   const bool inside = position >= 0 && position < positions;
   for (int i = threadIdx.x; i < packs; i += warpSize) {
-    Pack<X, Count> sum = x[token * packs + i];
-    const Pack<Table, Count> added = table[(inside ? position : 0) * packs + i];
+    Vec<X, Count> sum = x[token * packs + i];
+    const Vec<Table, Count> added = table[(inside ? position : 0) * packs + i];
     for (int e = 0; e < Count; ++e) {
       write(sum.values + e, inside ? read(sum.values + e) + read(added.values + e) : NAN);
     }
@@ -36,14 +37,14 @@ __global__ void add_kernel(Pack<X, Count>* x, const Pack<Table, Count>* table, i
 
 // One thread per pack of the table. Unrolling keeps several sequences' loads in flight.
 template <class X, int Count>
-__global__ void backward_kernel(Pack<float, Count>* d_table, const Pack<X, Count>* d_x,
-                                int64_t batch, int64_t packs) {
+__global__ void backward_kernel(Vec<float, Count>* d_table, const Vec<X, Count>* d_x, int64_t batch,
+                                int64_t packs) {
   const int64_t i = blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
   if (i >= packs) return;
-  Pack<float, Count> sum = d_table[i];
+  Vec<float, Count> sum = d_table[i];
 #pragma unroll 8
   for (int64_t sequence = 0; sequence < batch; ++sequence) {
-    const Pack<X, Count> added = d_x[sequence * packs + i];
+    const Vec<X, Count> added = d_x[sequence * packs + i];
     for (int e = 0; e < Count; ++e) sum.values[e] += read(added.values + e);
   }
   d_table[i] = sum;
@@ -54,7 +55,7 @@ void launch_add(Tensor x, Tensor table, Offset offset) {
   const dim3 block(32, threads / 32);
   const int64_t tokens = x.size(0) * x.size(1);
   add_kernel<X, Table, Count><<<blocks_for(tokens, block.y), block>>>(
-      x.as<Pack<X, Count>>(), table.as<Pack<Table, Count>>(), tokens, x.size(1), x.size(2) / Count,
+      x.as<Vec<X, Count>>(), table.as<Vec<Table, Count>>(), tokens, x.size(1), x.size(2) / Count,
       table.size(0), offset);
   CUDA_CHECK_LAUNCH();
 }
@@ -63,7 +64,7 @@ template <class X, int Count>
 void launch_backward(Tensor d_table, Tensor d_x) {
   const int64_t packs = d_x.size(1) * d_x.size(2) / Count;
   backward_kernel<X, Count><<<blocks_for(packs, threads), threads>>>(
-      d_table.as<Pack<float, Count>>(), d_x.as<Pack<X, Count>>(), d_x.size(0), packs);
+      d_table.as<Vec<float, Count>>(), d_x.as<Vec<X, Count>>(), d_x.size(0), packs);
   CUDA_CHECK_LAUNCH();
 }
 

@@ -59,7 +59,8 @@ void launch(Tensor d_k, Tensor d_v, Tensor means, const FlashBackward& pass) {
   const AttentionSizes n = sizes_of(pass.qkv);
   flash_backward_keys_kernel<Element><<<tile_grid(n, n.keys), dim3(side, side)>>>(
       Heads<Element>(d_k), Heads<Element>(d_v), means.floats(), pass.log_sums.floats(),
-      In(pass.d_out), In(pass.qkv.q), In(pass.qkv.k), In(pass.qkv.v), n, pass.options);
+      In(pass.d_out), In(pass.qkv.q), In(pass.qkv.k, n.group), In(pass.qkv.v, n.group), n,
+      pass.options);
   CUDA_CHECK_LAUNCH();
 }
 

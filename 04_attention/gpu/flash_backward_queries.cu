@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "04_attention/gpu/flash.hpp"
-#include "04_attention/gpu/lanes.cuh"
 #include "04_attention/gpu/tiles.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::gpu {
 namespace {
@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(threads, 2)
     for (int d = threadIdx.x; real && d < n.head_size; d += side) {
       mean[r] += read(d_outs[row] + d) * read(outs[row] + d);
     }
-    mean[r] = sum_of_lanes(mean[r], side);
+    mean[r] = warp_sum(mean[r], side);
     const int64_t index = place.map * n.queries + first_query + row;
     if (real && place.slice == 0 && threadIdx.x == 0) means[index] = mean[r];
     log_sum[r] = real ? log_sums[index] : 0;
@@ -67,7 +67,7 @@ void launch(Tensor d_q, Tensor means, const FlashBackward& pass) {
   const AttentionSizes n = sizes_of(pass.qkv);
   flash_backward_queries_kernel<Element><<<tile_grid(n, n.queries), dim3(side, side)>>>(
       Heads<Element>(d_q), means.floats(), pass.log_sums.floats(), In(pass.d_out), In(pass.out),
-      In(pass.qkv.q), In(pass.qkv.k), In(pass.qkv.v), n, pass.options);
+      In(pass.qkv.q), In(pass.qkv.k, n.group), In(pass.qkv.v, n.group), n, pass.options);
   CUDA_CHECK_LAUNCH();
 }
 

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "04_attention/gpu/flash.hpp"
-#include "04_attention/gpu/lanes.cuh"
 #include "04_attention/gpu/tiles.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::gpu {
 namespace {
@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(threads, 2)
         s[r][c] = first_key + patch_column(c) < visible ? n.scale * s[r][c] : -INFINITY;
         new_largest = fmaxf(new_largest, s[r][c]);
       }
-      new_largest = max_of_lanes(new_largest, side);
+      new_largest = warp_max(new_largest, side);
 
       // What was summed so far is measured from the old maximum: move it to the new one.
       const float shrink = expf(largest[r] - new_largest);
@@ -56,7 +56,7 @@ __global__ void __launch_bounds__(threads, 2)
 
   for (int r = 0; r < patch; ++r) {
     const int i = first_query + patch_row(r);
-    const float total = sum_of_lanes(sum[r], side);  // 0 if the query sees no key
+    const float total = warp_sum(sum[r], side);  // 0 if the query sees no key
     for (int c = 0; c < patch; ++c) mixed[r][c] = total == 0 ? 0 : mixed[r][c] / total;
     if (log_sums && i < n.queries && place.slice == 0 && threadIdx.x == 0) {
       log_sums[place.map * n.queries + i] = total == 0 ? 0 : largest[r] + logf(total);
@@ -71,7 +71,8 @@ void launch(Tensor out, Tensor saved, const Qkv& qkv, const AttentionOptions& op
   using In = Heads<const Element>;
   const AttentionSizes n = sizes_of(qkv);
   flash_forward_kernel<Element><<<tile_grid(n, n.queries), dim3(side, side)>>>(
-      Heads<Element>(out), saved.floats(), In(qkv.q), In(qkv.k), In(qkv.v), n, options);
+      Heads<Element>(out), saved.floats(), In(qkv.q), In(qkv.k, n.group), In(qkv.v, n.group), n,
+      options);
   CUDA_CHECK_LAUNCH();
 }
 

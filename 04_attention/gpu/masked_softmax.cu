@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "04_attention/gpu/lanes.cuh"
 #include "04_attention/gpu/stored.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::gpu {
 namespace {
@@ -18,9 +18,9 @@ __global__ void masked_softmax_kernel(float* table,  // [rows, keys]
 
   float largest = -INFINITY, sum = 0;
   for (int j = threadIdx.x; j < visible; j += warpSize) largest = fmaxf(largest, scores[j]);
-  largest = max_of_lanes(largest, warpSize);
+  largest = warp_max(largest);
   for (int j = threadIdx.x; j < visible; j += warpSize) sum += expf(scores[j] - largest);
-  sum = sum_of_lanes(sum, warpSize);
+  sum = warp_sum(sum);
   for (int j = threadIdx.x; j < visible; j += warpSize) scores[j] = expf(scores[j] - largest) / sum;
 }
 // [endregion]

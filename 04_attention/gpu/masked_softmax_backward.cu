@@ -1,5 +1,5 @@
-#include "04_attention/gpu/lanes.cuh"
 #include "04_attention/gpu/stored.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::gpu {
 namespace {
@@ -25,7 +25,7 @@ __global__ void masked_softmax_backward_kernel(float* d_table,      // [rows, ke
     d[j] *= mask.factor(dropout_element(i, j));
     mean += p[j] * d[j];
   }
-  mean = sum_of_lanes(mean, warpSize);
+  mean = warp_sum(mean);
   for (int j = threadIdx.x; j < visible; j += warpSize) d[j] = p[j] * (d[j] - mean);
 }
 // [endregion]

@@ -33,9 +33,9 @@ __global__ void mix_over_keys_kernel(Heads<float> out,
 void mix_over_keys(Tensor out, Tensor table, Tensor x, float scale,
                    const AttentionOptions& options) {
   constexpr int threads = 256;
+  const AttentionSizes n = sizes_of({out, x, x});
   mix_over_keys_kernel<<<blocks_for(out.count(), threads), threads>>>(
-      Heads<float>(out), table.floats(), Heads<const float>(x), scale, sizes_of({out, x, x}),
-      options);
+      Heads<float>(out), table.floats(), Heads<const float>(x, n.group), scale, n, options);
   CUDA_CHECK_LAUNCH();
 }
 

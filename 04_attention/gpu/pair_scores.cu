@@ -30,9 +30,9 @@ __global__ void pair_scores_kernel(float* table,  // [batch, heads, queries, key
 
 void pair_scores(Tensor table, Tensor a, Tensor b, float scale, const AttentionOptions& options) {
   constexpr int threads = 256;
+  const AttentionSizes n = sizes_of({a, b, b});
   pair_scores_kernel<<<blocks_for(table.count(), threads), threads>>>(
-      table.floats(), Heads<const float>(a), Heads<const float>(b), scale, sizes_of({a, b, b}),
-      options);
+      table.floats(), Heads<const float>(a), Heads<const float>(b, n.group), scale, n, options);
   CUDA_CHECK_LAUNCH();
 }
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "04_attention/positions.hpp"
+#include "04_attention/sinusoidal.hpp"
 #include "common/gpu/cuda.cuh"
 
 namespace pop::gpu {

@@ -1,11 +1,11 @@
-// The two tiled products that flash attention is made of. A block of 16 x 16 threads holds a tile
+// The two tiled matmuls that flash attention is made of. A block of 16 x 16 threads holds a tile
 // of 64 x 64 results in its registers, 4 x 4 in each thread. All of its threads call these
 // together.
 #pragma once
 
-#include "04_attention/elements.hpp"
-#include "04_attention/heads.hpp"
+#include "04_attention/attention.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/elements.hpp"
 
 namespace pop::gpu {
 
@@ -18,7 +18,7 @@ __device__ inline int patch_row(int r) { return threadIdx.y + side * r; }
 __device__ inline int patch_column(int c) { return threadIdx.x + side * c; }
 // [endregion]
 
-// A product's two inputs, in shared memory. The rows of `left` are aligned for 16-byte reads.
+// A matmul's two inputs, in shared memory. The rows of `left` are aligned for 16-byte reads.
 // Those of `right` have an odd length, so that neither a row nor a column has bank conflicts.
 struct Staging {
   alignas(16) float left[tile][tile + 4];

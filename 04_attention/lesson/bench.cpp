@@ -1,14 +1,13 @@
-#include "04_attention/lesson/bench.hpp"
-
+// Every version of attention, forward and backward, on the shapes that stage 05 trains with.
 #include <algorithm>
 
-#include "02_lstm_cell/tensor_core_limit.hpp"
-#include "04_attention/attention.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "04_attention/lesson/parts.hpp"
+#include "04_attention/versions.hpp"
 #include "common/bf16.hpp"
-#include "common/buffer.hpp"
-#include "common/cli/ladder.hpp"
+#include "common/support/cli/ladder.hpp"
 
-namespace pop {
+namespace pop::attending {
 namespace {
 
 constexpr int head_size = 64;
@@ -20,13 +19,13 @@ struct Job {
   float dropout;
 };
 
-// The CPU gets one short sequence. A card gets as many as fit with their scores stored, four times.
+// The CPU gets one short sequence. A GPU gets as many as leave room for four tables of scores.
 Job fitted(Job job, const Context& context) {
   if (context.emulated()) return {job.name, 1, 8, 1, job.dropout};
   if (!context.on_gpu())
     return {job.name, 1, std::min<int64_t>(job.length, 512), job.heads, job.dropout};
   const int64_t scores = job.heads * job.length * job.length * size_of(Type::f32);
-  job.batch = std::clamp<int64_t>(context.card().memory_bytes / (4 * scores), 1, job.batch);
+  job.batch = std::clamp<int64_t>(context.properties().memory_bytes / (4 * scores), 1, job.batch);
   return job;
 }
 
@@ -53,8 +52,7 @@ struct Tensors {
       : packed(random_sequences(context, 0, job, 3 * job.heads * head_size)),
         merged(context, "out", {job.batch, job.length, job.heads * head_size}, context.type()),
         saved(context, "saved",
-              attention_saved_shape(context.settings().kernels, job.batch, job.heads, job.length,
-                                    job.length)),
+              attention_saved_shape(context, job.batch, job.heads, job.length, job.length)),
         qkv(split_qkv(packed, job.heads)),
         out(split_heads(merged, job.heads)) {
     options.dropout = {job.dropout, context.seed()};
@@ -119,4 +117,4 @@ void bench(Lesson& lesson) {
   climb(lesson, {"Attention with dropout", 64, 256, 6, 0.2f}, limit);
 }
 
-}  // namespace pop
+}  // namespace pop::attending

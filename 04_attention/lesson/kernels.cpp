@@ -1,7 +1,7 @@
 // Checks every path against the reference, and times them.
-#include "02_lstm_cell/tensor_core_limit.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "04_attention/lesson/parts.hpp"
-#include "04_attention/positions.hpp"
+#include "04_attention/versions.hpp"
 #include "common/bf16.hpp"
 
 namespace pop::attending {
@@ -20,22 +20,13 @@ Buffer poisoned(Context& context, Shape shape, Type type) {
   return buffer;
 }
 
-std::vector<float> joined(const std::vector<Tensor>& tensors) {
-  std::vector<float> all;
-  for (const Tensor& tensor : tensors) {
-    const std::vector<float> values = download(tensor);
-    all.insert(all.end(), values.begin(), values.end());
-  }
-  return all;
-}
-
 void check_attention(Lesson& lesson, const std::string& name, const AttentionSizes& n,
                      const AttentionOptions& options) {
   lesson.check(name, 4 * (n.keys + n.head_size), [&](Context& context) {
     const Problem problem(context, n, context.type(), options);
     problem.forward();
     problem.backward();
-    return joined({problem.out, problem.d_q, problem.d_k, problem.d_v});
+    return samples({problem.out, problem.d_q, problem.d_k, problem.d_v}, INT64_MAX);
   });
 }
 
@@ -49,7 +40,7 @@ Problem::Problem(Context& context, const AttentionSizes& n, Type type,
       d_out(random_tensor(context, 3, q.shape, type)),
       out(poisoned(context, q.shape, type)),
       saved(context, "what attention saves",
-            attention_saved_shape(context.settings().kernels, n.batch, n.heads, n.queries, n.keys)),
+            attention_saved_shape(context, n.batch, n.heads, n.queries, n.keys)),
       d_q(poisoned(context, q.shape, type)),
       d_k(poisoned(context, k.shape, type)),
       d_v(poisoned(context, k.shape, type)),
@@ -87,7 +78,7 @@ void check_kernels(Lesson& lesson) {
     add_positions_backward(context, d_table, x);
     sinusoidal_positions(context, table);
     add_positions(context, x, table, {2});
-    return joined({x, d_table});
+    return samples({x, d_table});
   });
 }
 

@@ -6,32 +6,32 @@ namespace {
 
 constexpr int head_size = 64;
 
-struct Runner {
+struct Entry {
   std::string name, key;
   Context* context;
   Type type;
   Series times = {};
 };
 
-std::vector<Runner> runners(Lesson& lesson, bool card) {
-  Context* fast = lesson.on(card ? Path::gpu_fast : Path::cpu_fast);
-  std::vector<Runner> list = {
-      {"stored", "stored", card ? lesson.gpu() : &lesson.reference(), Type::f32},
+std::vector<Entry> entries(Lesson& lesson, bool real_gpu) {
+  Context* fast = lesson.on(real_gpu ? Path::gpu_fast : Path::cpu_fast);
+  std::vector<Entry> list = {
+      {"stored", "stored", real_gpu ? lesson.gpu() : &lesson.reference(), Type::f32},
       {"flash", "flash", fast, Type::f32}};
   if (fast->type() == Type::bf16) list.push_back({"flash in bf16", "flash_bf16", fast, Type::bf16});
   return list;
 }
 
-double saved_bytes(Kernels kernels, int heads, int length) {
-  return 4.0 * attention_saved_shape(kernels, 1, heads, length, length).count();
+double saved_bytes(const Context& context, int heads, int length) {
+  return 4.0 * attention_saved_shape(context, 1, heads, length, length).count();
 }
 
 // Backward needs a second table of the size of the saved one. Returns 0 if they do not fit.
-double milliseconds(const Runner& runner, int heads, int length) {
-  Context& context = *runner.context;
-  const double needed = 2 * saved_bytes(context.settings().kernels, heads, length);
+double milliseconds(const Entry& entry, int heads, int length) {
+  Context& context = *entry.context;
+  const double needed = 2 * saved_bytes(context, heads, length);
   if (needed > 0.5 * context.free_bytes()) return 0;
-  const Problem problem(context, {1, length, length, heads, head_size}, runner.type, {});
+  const Problem problem(context, {1, length, length, heads, head_size}, entry.type, {});
   const auto job = [&] {
     problem.forward();
     problem.backward();
@@ -42,34 +42,35 @@ double milliseconds(const Runner& runner, int heads, int length) {
 }  // namespace
 
 void sweep_lengths(Lesson& lesson, bool thorough) {
-  const bool card = lesson.gpu() && !lesson.emulated();
-  const int heads = card ? 12 : 1, longest = card ? 16384 : 4096, factor = thorough ? 2 : 4;
+  const bool real_gpu = lesson.gpu() && !lesson.emulated();
+  const int heads = real_gpu ? 12 : 1, longest = real_gpu ? 16384 : 4096, factor = thorough ? 2 : 4;
   const double patience = thorough ? 150 : 30;  // ms: after a slower run, a version drops out
   lesson.heading(concat("Forward and backward against length: one sequence, ", heads,
-                        card ? " heads" : " head", " of 64, on the ", card ? "GPU" : "CPU"));
+                        real_gpu ? " heads" : " head", " of 64, on the ",
+                        real_gpu ? "GPU" : "CPU"));
 
-  std::vector<Runner> list = runners(lesson, card);
+  std::vector<Entry> list = entries(lesson, real_gpu);
   std::vector<Series> memory = {{"stored", {}, {}}, {"flash", {}, {}}};
   std::vector<std::vector<std::string>> rows = {{"length"}};
-  for (const Runner& runner : list) rows[0].push_back(runner.name + " (ms)");
+  for (const Entry& entry : list) rows[0].push_back(entry.name + " (ms)");
   rows[0].insert(rows[0].end(), {"stored saves", "flash saves"});
 
   for (int length = longest / 64, row = 0; length <= longest; length *= factor, ++row) {
     const std::string path = concat("lengths/", row, "/");
     lesson.record(path + "length", length);
     std::vector<std::string>& cells = rows.emplace_back(1, with_commas(length));
-    for (Runner& runner : list) {
-      const bool out = !runner.times.y.empty() && runner.times.y.back() > patience;
-      const double time = out ? 0 : milliseconds(runner, heads, length);
+    for (Entry& entry : list) {
+      const bool out = !entry.times.y.empty() && entry.times.y.back() > patience;
+      const double time = out ? 0 : milliseconds(entry, heads, length);
       cells.push_back(time == 0 ? "-" : significant(time));
       if (time == 0) continue;
-      runner.times.x.push_back(length);
-      runner.times.y.push_back(time);
-      lesson.record(path + runner.key + "_ms", time);
+      entry.times.x.push_back(length);
+      entry.times.y.push_back(time);
+      lesson.record(path + entry.key + "_ms", time);
     }
     for (Series& series : memory) {
       const Kernels kernels = series.name == "flash" ? Kernels::fast : Kernels::plain;
-      const double bytes = saved_bytes(kernels, heads, length);
+      const double bytes = saved_bytes(Context({Device::cpu, kernels}), heads, length);
       cells.push_back(in_bytes(bytes));
       series.x.push_back(length);
       series.y.push_back(bytes / (1 << 20));
@@ -82,7 +83,7 @@ void sweep_lengths(Lesson& lesson, bool thorough) {
   }
 
   std::vector<Series> times;
-  for (const Runner& runner : list) times.push_back({runner.name, runner.times.x, runner.times.y});
+  for (const Entry& entry : list) times.push_back({entry.name, entry.times.x, entry.times.y});
   const Axis length{"length (tokens)", true};
   lesson.show({"time", "Time against length",
                "Once the device is busy, twice the length takes four times as long, with or "

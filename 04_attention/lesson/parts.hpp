@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "04_attention/attention_model.hpp"
-#include "04_attention/recall.hpp"
-#include "common/cli/lesson.hpp"
+#include "04_attention/recall/recall.hpp"
+#include "common/support/cli/lesson.hpp"
 
 namespace pop::attending {
 
@@ -13,7 +13,7 @@ struct Options {
   int letters = 24;
   int64_t steps = 800;
   int64_t batch = 32;
-  std::optional<double> lr;  // if not given, each model has the rate that suits it best
+  std::optional<double> lr;  // if not given, each model has its best learning rate
   int64_t width = 48;
   int heads = 3;
   int layers = 1;
@@ -47,10 +47,11 @@ struct Score {
 };
 
 // Returns the worst recall of the attention model at any distance.
-double race_to_recall(Lesson& lesson, const Options& options);
+double compare_recall(Lesson& lesson, const Options& options);
 void check_kernels(Lesson& lesson);
 void time_kernels(Lesson& lesson);
 void sweep_lengths(Lesson& lesson, bool thorough);
+void bench(Lesson& lesson);
 
 void draw_scores(Lesson& lesson, const std::vector<Score>& scores);
 void draw_maps(Lesson& lesson, const AttentionModel& model, const AttentionConfig& config);

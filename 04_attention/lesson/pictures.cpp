@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "04_attention/lesson/parts.hpp"
-#include "04_attention/positions.hpp"
+#include "04_attention/sinusoidal.hpp"
+#include "common/support/pictures/losses.hpp"
 
 namespace pop::attending {
 
@@ -17,9 +17,8 @@ void draw_scores(Lesson& lesson, const std::vector<Score>& scores) {
     }
     const size_t span = std::max<size_t>(1, score.losses.size() / 100);  // steps to a point
     for (size_t end = span; end <= score.losses.size(); end += span) {
-      const auto last = score.losses.begin() + end;
       loss.x.push_back(end);
-      loss.y.push_back(std::accumulate(last - span, last, 0.0) / span);
+      loss.y.push_back(mean_of(score.losses, end - span, end));
     }
     recall.push_back(right);
     losses.push_back(loss);
@@ -40,13 +39,12 @@ void draw_scores(Lesson& lesson, const std::vector<Score>& scores) {
 }
 
 void draw_maps(Lesson& lesson, const AttentionModel& model, const AttentionConfig& config) {
-  const int length = static_cast<int>(config.context), size = length * length;
+  const int length = static_cast<int>(config.context);
   for (int layer = 0; layer < config.layers; ++layer) {
-    const std::vector<float> maps = model.maps(layer);
+    const Buffer maps = model.maps(layer);
     std::vector<Panel> panels;
     for (int head = 0; head < config.heads; ++head) {
-      const auto first = maps.begin() + int64_t{head} * size;
-      panels.push_back({concat("head ", head), length, length, {first, first + size}});
+      panels.push_back({concat("head ", head), length, length, download(maps[0][head])});
     }
     lesson.show({layer == 0 ? "maps" : concat("maps-", layer),
                  concat("Attention maps of layer ", layer),

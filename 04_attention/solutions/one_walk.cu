@@ -2,8 +2,8 @@
 #include <cfloat>
 #include <cmath>
 
-#include "04_attention/gpu/lanes.cuh"
 #include "common/context.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 
@@ -17,8 +17,8 @@ __global__ void log_sums_kernel(float* log_sums, const float* scores, int keys) 
     mine = raised;
   }
   // The lanes' sums can be added only once they are measured from the same maximum.
-  const float largest = gpu::max_of_lanes(mine, warpSize);
-  sum = gpu::sum_of_lanes(sum * expf(mine - largest), warpSize);
+  const float largest = warp_max(mine);
+  sum = warp_sum(sum * expf(mine - largest));
   if (threadIdx.x == 0) log_sums[blockIdx.x] = largest + logf(sum);
 }
 

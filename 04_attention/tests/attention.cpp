@@ -20,6 +20,8 @@ std::vector<AttentionProblem> problems() {
       {1, 1, 19, 2, 5, true, 11},        // a step of decoding from a cache that is partly filled
       {1, 6, 6, 1, 4, true, -2},         // two queries that see nothing
       {1, 3, 4, 1, 67, true, 1},
+      AttentionProblem{2, 5, 5, 6, 3, true, 0, 0.3f}.in_groups_of(3),
+      AttentionProblem{1, 1, 9, 4, 2, true, 5}.in_groups_of(2),
   };
   if (emulated()) return list;
   list.insert(list.end(), {
@@ -35,6 +37,8 @@ std::vector<AttentionProblem> problems() {
                               {2, 64, 64, 4, 32, true, 0, 0.1f},
                               {1, 100, 100, 1, 128},
                               {1, 9, 9, 1, 300},
+                              AttentionProblem{2, 150, 150, 6, 64}.in_groups_of(2),
+                              AttentionProblem{2, 65, 131, 4, 32, false, 0, 0.1f}.in_groups_of(4),
                           });
   return list;
 }
@@ -50,7 +54,7 @@ void check_all_problems(Context& context, const Run& run) {
     problem.check(result, problem.reference(), context.type());
     ++taken;
   }
-  // Only a tuned GPU version may be for another type or card altogether.
+  // Only a tuned GPU version may be for another type or GPU altogether.
   if (!context.on_gpu() || !context.fast() || emulated()) CHECK(taken > 0);
 }
 
@@ -63,7 +67,7 @@ DEVICE_TEST("every forward version of attention matches the reference") {
   });
 }
 
-GPU_TEST("every backward version of attention matches the reference") {
+DEVICE_TEST("every backward version of attention matches the reference") {
   for_each_version(
       attention_backward_versions(), both_types, [](Context& context, const auto& version) {
         check_all_problems(
@@ -71,7 +75,7 @@ GPU_TEST("every backward version of attention matches the reference") {
       });
 }
 
-GPU_TEST("attention takes every problem on every card, and repeats bit for bit") {
+GPU_TEST("attention takes every problem on every GPU, and repeats bit for bit") {
   for_each_context(both_types, [](Context& context) {
     for (const AttentionProblem& sizes : problems()) {
       const AttentionProblem problem = sizes.filled(context.type());
@@ -81,6 +85,15 @@ GPU_TEST("attention takes every problem on every card, and repeats bit for bit")
              first.d_v == second.d_v));
     }
   });
+}
+
+TEST_CASE("attention refuses heads that cannot form equal groups") {
+  Context host;
+  const Buffer q(host, "q", {1, 2, 6, 4});
+  for (const int kv_heads : {0, 4, 12}) {
+    const Buffer k(host, "k", {1, 2, kv_heads, 4});
+    CHECK_THROWS_WITH(attention(host, q, {}, {q, k, k}, {}), doctest::Contains("equal groups"));
+  }
 }
 
 DEVICE_TEST("a NaN in a key that is seen reaches the result") {

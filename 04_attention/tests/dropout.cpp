@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "04_attention/attention.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 

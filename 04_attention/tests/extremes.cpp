@@ -40,13 +40,13 @@ void check_last_sequence(int64_t batch, int length, int64_t stride = 0) {
   stride = std::max(stride, 8 * size);
   const int64_t last = (batch - 1) * stride;
   const double bytes = 4.0 * (last + 8 * size) + 2 * 4.0 * batch * length * length;
-  if (device() == Device::gpu) need_card_gib(1 + int64_t(1.1 * bytes) / (1 << 30));
+  if (device() == Device::gpu) need_gpu_gib(1 + int64_t(1.1 * bytes) / (1 << 30));
 
   const AttentionProblem problem = AttentionProblem{1, length, length, 1, 8}.filled(Type::bf16);
   for_each_rung([&](Context& context, const Forward* forward, const Backward* backward) {
     const Buffer all(context, "all sequences", {last + 8 * size}, context.type());
-    const Buffer saved = poisoned(
-        context, attention_saved_shape(context.settings().kernels, batch, 1, length, length));
+    const Buffer saved =
+        poisoned(context, attention_saved_shape(context, batch, 1, length, length));
     const auto of_last = [&](int part) { return all.slice(0, last + part * size, size); };
     const auto of_all = [&](int part) {
       Tensor x(all.slice(0, part * size, size).data, {batch, length, 1, 8}, all.type, all.device);

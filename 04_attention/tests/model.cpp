@@ -1,9 +1,10 @@
 // The attention-only model, and the task that it learns.
 #include <numeric>
 
+#include "03_training_loop/sampler/decoder.hpp"
 #include "04_attention/attention_model.hpp"
-#include "04_attention/recall.hpp"
-#include "common/testing/testing.hpp"
+#include "04_attention/recall/recall.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -22,11 +23,10 @@ DEVICE_TEST("the attention model's loss and every gradient match PyTorch") {
     const Buffer targets = upload(context, golden.ints("targets"), {3, 6});
     const Buffer counted = upload(context, std::vector<float>{18}, {1});
     const Buffer losses = poisoned(context, {3, 6}), d_features = poisoned(context, {3, 6, 6});
-    Pass pass;
-    pass.ids = ids;
-    classifier_loss(context, losses, d_features, model.forward(context, pass), model.head(),
-                    targets, counted);
-    model.backward(context, pass, d_features);
+    const Pass pass{context, ids};
+    classifier_loss(context, losses, d_features, model.forward(pass), model.head(), targets,
+                    counted);
+    model.backward(pass, d_features);
 
     const std::vector<float> each = download(losses);
     const double limit = tolerance(Type::f32, 1000);

@@ -29,7 +29,8 @@ void for_each_as_the_best(const std::function<void(Context&)>& test) {
 
 // Fills the first sequence's positions from `first` up to `end`. Later sequences have no padding.
 void fill(Floats& x, const AttentionProblem& problem, int first, int end, float value) {
-  const int64_t width = int64_t{problem.heads} * problem.head_size;
+  const int heads = &x == &problem.k || &x == &problem.v ? problem.kv_heads() : problem.heads;
+  const int64_t width = int64_t{heads} * problem.head_size;
   std::fill(x.begin() + first * width, x.begin() + end * width, value);
 }
 
@@ -57,6 +58,8 @@ DEVICE_TEST("a NaN or an infinity in the padding reaches no real output and no g
   for_each_as_the_best([](Context& context) {
     const AttentionProblem small{2, 6, 6, 1, emulated() ? 2 : 8, true, 0, 0.2f};
     for (const char* spoilt : {"q", "k", "v"}) check_padding(context, small, 4, spoilt, NAN);
+    check_padding(context, AttentionProblem{1, 4, 4, 4, small.head_size}.in_groups_of(2), 3, "qkv",
+                  NAN);
     if (emulated()) return;
 
     for (const char* spoilt : {"q", "k", "v"}) check_padding(context, small, 5, spoilt, -INFINITY);

@@ -2,7 +2,8 @@
 
 #include <cmath>
 
-#include "common/testing/testing.hpp"
+#include "04_attention/versions.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -101,7 +102,7 @@ DEVICE_TEST("positions take tensors that start at any element") {
 }
 
 GPU_TEST("positions take more than 2^31 numbers") {
-  need_card_gib(9);
+  need_gpu_gib(9);
   constexpr int batch = 32'770, side = 256;
   std::vector<float> values(side * side), sums(side * side);
   for (int i = 0; i < side * side; ++i) values[i] = i % 7, sums[i] = (batch + 1) * values[i];

@@ -9,9 +9,9 @@ namespace {
 // A view of half of a buffer. The gaps between its rows must stay NaN.
 class Strided : public Tensor {
  public:
-  Strided(Context& context, const AttentionProblem& problem, int length,
+  Strided(Context& context, const AttentionProblem& problem, int length, int heads,
           const std::vector<float>& values = {})
-      : Tensor(nullptr, {problem.batch, length, problem.heads, problem.head_size}, context.type(),
+      : Tensor(nullptr, {problem.batch, length, heads, problem.head_size}, context.type(),
                context.device()),
         shift_(problem.shift) {
     strides[0] *= 2;
@@ -47,43 +47,72 @@ class Strided : public Tensor {
   Buffer whole_;
 };
 
+// Where element `at` of [.., heads, head size] lies in [.., kv heads, head size].
+size_t in_shared_head(const AttentionProblem& problem, size_t at) {
+  return at / problem.head_size / problem.group * problem.head_size + at % problem.head_size;
+}
+
+std::vector<float> repeated(const AttentionProblem& problem, const std::vector<float>& shared) {
+  std::vector<float> each(shared.size() * problem.group);
+  for (size_t i = 0; i < each.size(); ++i) each[i] = shared[in_shared_head(problem, i)];
+  return each;
+}
+
+AttentionResult summed_over_groups(const AttentionProblem& problem, AttentionResult result) {
+  for (std::vector<float>* each : {&result.d_k, &result.d_v}) {
+    std::vector<float> sums(each->size() / problem.group);
+    for (size_t i = 0; i < each->size(); ++i) sums[in_shared_head(problem, i)] += (*each)[i];
+    *each = sums;
+  }
+  return result;
+}
+
 }  // namespace
 
 Settings bf16_settings() {
-  if (Context(settings(Kernels::fast)).architecture() < 80) skip("this card has no bf16");
+  if (Context(settings(Kernels::fast)).architecture() < 80) skip("this GPU has no bf16");
   return settings(Kernels::fast, Precision::bf16);
+}
+
+AttentionProblem AttentionProblem::in_groups_of(int size) const {
+  AttentionProblem problem = *this;
+  problem.group = size;
+  return problem;
 }
 
 AttentionProblem AttentionProblem::filled(Type type) const {
   AttentionProblem problem = *this;
-  const int64_t width = heads * head_size;
+  const int64_t width = heads * head_size, kv_width = width / group;
   problem.q = random_values(1, batch * queries * width, type, 2);
-  problem.k = random_values(2, batch * keys * width, type, 2);
-  problem.v = random_values(3, batch * keys * width, type);
+  problem.k = random_values(2, batch * keys * kv_width, type, 2);
+  problem.v = random_values(3, batch * keys * kv_width, type);
   problem.d_out = random_values(4, batch * queries * width, type);
   for (int64_t row = 0; row < batch * keys; ++row) {
     if (!causal || row % keys < offset + queries) continue;
-    std::fill_n(&problem.k[row * width], width, NAN);
-    std::fill_n(&problem.v[row * width], width, NAN);
+    std::fill_n(&problem.k[row * kv_width], kv_width, NAN);
+    std::fill_n(&problem.v[row * kv_width], kv_width, NAN);
   }
   return problem;
 }
 
 std::string AttentionProblem::describe() const {
   return concat("batch ", batch, ", ", queries, " queries, ", keys, " keys, ", heads, " heads of ",
-                head_size, causal ? ", causal" : ", full", ", offset ", offset, ", dropout ",
-                dropout, ", shift ", shift, heads_first ? ", heads first" : "");
+                head_size, " in groups of ", group, causal ? ", causal" : ", full", ", offset ",
+                offset, ", dropout ", dropout, ", shift ", shift,
+                heads_first ? ", heads first" : "");
 }
 
 AttentionResult AttentionProblem::run(Context& context, const Version<Attention>* forward,
                                       const Version<AttentionBackward>* backward) const {
-  const Strided q_in(context, *this, queries, q), k_in(context, *this, keys, k),
-      v_in(context, *this, keys, v), d_out_in(context, *this, queries, d_out);
-  const Strided out(context, *this, queries), d_q(context, *this, queries),
-      d_k(context, *this, keys), d_v(context, *this, keys);
+  // A version writes d_k and d_v for each query head. The dispatcher sums them over the groups.
+  const int d_heads = backward ? heads : kv_heads();
+  const Strided q_in(context, *this, queries, heads, q), k_in(context, *this, keys, kv_heads(), k),
+      v_in(context, *this, keys, kv_heads(), v), d_out_in(context, *this, queries, heads, d_out);
+  const Strided out(context, *this, queries, heads), d_q(context, *this, queries, heads),
+      d_k(context, *this, keys, d_heads), d_v(context, *this, keys, d_heads);
   const Qkv qkv{q_in, k_in, v_in}, d_qkv{d_q, d_k, d_v};
-  const Buffer saved = poisoned(
-      context, attention_saved_shape(context.settings().kernels, batch, heads, queries, keys));
+  const Buffer saved =
+      poisoned(context, attention_saved_shape(context, batch, heads, queries, keys));
 
   const Buffer counters = upload(context, std::vector<int>{offset - 1, 7}, {2});
   AttentionOptions options{causal, {offset}};
@@ -95,12 +124,16 @@ AttentionResult AttentionProblem::run(Context& context, const Version<Attention>
   (forward ? forward->code : attention)(context, out, saved, qkv, options);
   (backward ? backward->code : attention_backward)(context, d_qkv, d_out_in, out, saved, qkv,
                                                    options);
-  return {out.result(), d_q.result(), d_k.result(), d_v.result()};
+  const AttentionResult result{out.result(), d_q.result(), d_k.result(), d_v.result()};
+  return backward ? summed_over_groups(*this, result) : result;
 }
 
 AttentionResult AttentionProblem::reference() const {
   Context host;
-  return run(host);
+  AttentionProblem ungrouped = in_groups_of(1);
+  ungrouped.k = repeated(*this, k);
+  ungrouped.v = repeated(*this, v);
+  return summed_over_groups(*this, ungrouped.run(host));
 }
 
 void AttentionProblem::check(const AttentionResult& actual, const AttentionResult& expected,
@@ -122,7 +155,7 @@ void AttentionProblem::check(const AttentionResult& actual, const AttentionResul
     REQUIRE(got.size() == wanted.size());
     std::vector<float> got_parts[3], wanted_parts[3];
     for (size_t i = 0; i < got.size(); ++i) {
-      const int position = static_cast<int>(i / (heads * head_size) % length);
+      const int position = static_cast<int>(i / (got.size() / batch / length) % length);
       const int part = position < first || position >= end ? 0
                        : causal && position < first + 16   ? 1
                                                            : 2;

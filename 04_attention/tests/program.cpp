@@ -1,5 +1,5 @@
 // The program as a learner meets it.
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

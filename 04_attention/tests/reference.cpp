@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "04_attention/tests/problem.hpp"
+#include "04_attention/versions.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -93,13 +94,12 @@ TEST_CASE("a sequence gets the same dropout however the batch is split") {
 DEVICE_TEST("an attention map has rows that sum to one, and zeros for the future") {
   Context context(settings(Kernels::plain));
   const Buffer packed = upload(context, random_values(1, 4 * 18), {1, 4, 18});
-  const Buffer offset = upload(context, std::vector<int>{1}, {1});
-  const std::vector<float> maps = attention_maps(split_qkv(packed, 2), {true, {0, offset.ints()}});
+  const std::vector<float> maps = download(attention_maps(split_qkv(packed, 2)));
   REQUIRE(maps.size() == 2 * 4 * 4);
   for (int row = 0; row < 8; ++row) {
     const float* p = &maps[row * 4];
     CHECK(p[0] + p[1] + p[2] + p[3] == doctest::Approx(1));
-    for (int j = 0; j < 4; ++j) CHECK((p[j] > 0) == (j <= row % 4 + 1));
+    for (int j = 0; j < 4; ++j) CHECK((p[j] > 0) == (j <= row % 4));
   }
 }
 

@@ -1,13 +1,13 @@
 // What only the tensor-core versions of attention can get wrong.
-#include "04_attention/fast/flash_gpu.hpp"
 #include "04_attention/tests/problem.hpp"
+#include "04_attention/versions.hpp"
 
 using namespace pop;
 using namespace pop::testing;
 
 namespace {
 
-// Each rung that this card has must take the problem, match the reference, and repeat its bits.
+// Each rung that this GPU has must take the problem, match the reference, and repeat its bits.
 void check_rungs(AttentionProblem problem) {
   Context context(bf16_settings());
   problem.offset_on_host = true;
@@ -15,7 +15,7 @@ void check_rungs(AttentionProblem problem) {
   const auto check = [&](const char* name) {
     const auto& forward = *named(attention_versions(), name);
     const auto& backward = *named(attention_backward_versions(), name);
-    if (!forward.code) return;  // Hopper's files are left out of a build for other cards
+    if (!forward.code) return;  // Hopper's files are left out of a build for other GPUs
     INFO(std::string(forward.name), ", ", problem.describe());
     const AttentionResult first = problem.run(context, &forward, &backward);
     const AttentionResult second = problem.run(context, &forward, &backward);
@@ -42,14 +42,22 @@ GPU_TEST("attention on tensor cores takes a diagonal that cuts its tiles anywher
   }
 }
 
+GPU_TEST("attention on tensor cores takes grouped heads") {
+  for (const int group : {2, 3, 6}) {
+    const AttentionProblem sizes{3, 200, 200, 6, 64, true, 0, 0.1f};
+    check_rungs(sizes.in_groups_of(group).filled(Type::bf16));
+  }
+  check_rungs(AttentionProblem{2, 70, 140, 4, 128, false}.in_groups_of(2).filled(Type::bf16));
+}
+
 GPU_TEST("attention on tensor cores goes round its ring, and through several jobs in a block") {
   check_rungs(AttentionProblem{1, 900, 900, 1, 16}.filled(Type::bf16));
   check_rungs(AttentionProblem{1, 200, 850, 1, 16, false, 0, 0.2f}.filled(Type::bf16));
   check_rungs(AttentionProblem{30, 130, 130, 10, 8}.filled(Type::bf16));
 }
 
-// A race with the copy engine shows only while the card's memory is busy, and then seldom.
-GPU_TEST("attention on tensor cores repeats its bits with the card under load") {
+// A race with the copy engine shows only while the GPU's memory is busy, and then seldom.
+GPU_TEST("attention on tensor cores repeats its bits with the GPU under load") {
   Context context(bf16_settings());
   constexpr int batch = 16, length = 256, heads = 24, width = 64 * heads, runs = 30;
   const auto random = [&](uint64_t seed, int64_t columns) {

@@ -1,7 +1,7 @@
 #include "05_gpt_mini/bpe/byte_pairs.hpp"
 
-#include "01_embedding/text/utf8.hpp"
 #include "05_gpt_mini/bpe/pieces.hpp"
+#include "common/support/utf8.hpp"
 
 namespace pop {
 namespace {

@@ -14,7 +14,6 @@ struct Merge {
 class Merges {
  public:
   explicit Merges(std::vector<Merge> list);  // a merge's rank is its place in the list
-  const std::vector<Merge>& list() const { return list_; }
 
   // Joins the neighbours whose merge has the lowest rank, the leftmost of equals, and again, until
   // no two neighbours have a merge. The two ways give the same result.

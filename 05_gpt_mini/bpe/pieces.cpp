@@ -7,8 +7,8 @@
 #include <pcre2.h>
 #endif
 
-#include "01_embedding/text/utf8.hpp"
 #include "common/error.hpp"
+#include "common/support/utf8.hpp"
 
 namespace pop {
 namespace {

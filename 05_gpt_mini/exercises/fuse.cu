@@ -10,10 +10,10 @@
 // TODO: use one launch, load each input once, and store only the two results. A row has at most 256
 // numbers.
 // Read: docs/05_gpt_mini/7-precision-and-fusion.md#fusion
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/buffer.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 

@@ -10,9 +10,9 @@
 // warp_sum(value) returns the sum over the warp to all 32 lanes, which must all call it.
 //
 // Read: docs/05_gpt_mini/2-norm.md#the-formula
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::gpu {
 

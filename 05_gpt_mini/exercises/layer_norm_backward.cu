@@ -13,9 +13,9 @@
 // and d_bias.
 //
 // Read: docs/05_gpt_mini/2-norm.md#the-backward-pass
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::gpu {
 

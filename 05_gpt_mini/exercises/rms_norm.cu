@@ -9,9 +9,9 @@
 // Nothing was saved, and only d_in is wanted. Overwrite it.
 //
 // Read: docs/05_gpt_mini/2-norm.md#the-backward-pass
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 

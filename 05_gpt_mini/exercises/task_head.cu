@@ -9,9 +9,9 @@
 // Every length is at least 1.
 //
 // Read: docs/05_gpt_mini/5-real-gpt2.md#fine-tuning
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 

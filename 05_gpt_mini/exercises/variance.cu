@@ -7,9 +7,9 @@
 //
 // TODO: find out why, and fix it. Stay with float.
 // Read: docs/05_gpt_mini/2-norm.md#on-the-cpu
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 

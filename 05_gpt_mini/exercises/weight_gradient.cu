@@ -7,7 +7,7 @@
 // As in the plain backward kernel, that is one atomic for every element, on only `width` addresses.
 //
 // TODO: get by with a sixteenth of the atomics, and keep the loads coalesced. Try to keep many
-// threads at work too: a thread for each column alone would leave most of a card idle.
+// threads at work too: a thread for each column alone would leave most of a GPU idle.
 // Read: docs/05_gpt_mini/2-norm.md#the-code
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"

@@ -1,24 +1,24 @@
-// Sampling one text is unlike training. Each weight is used once per token, so the products are of
-// a matrix and a vector, and the least time is that of reading the weights. What stands in the way
-// is the number of small steps. These decoders make five per block of the model:
+// Sampling one text is unlike training. Each weight is used once per token, so each matmul is a
+// matrix times a vector, and the least time is that of reading the weights. In practice, launching
+// many small kernels takes longer. These decoders need five steps per block of the model:
 //
-//   norm, product          → the new token's query, key and value, into the cache
+//   norm, matmul           → the new token's query, key and value, into the cache
 //   attention
-//   product, add           → the stream
-//   norm, product, GELU
-//   product, add           → the stream
+//   matmul, add            → the stream
+//   norm, matmul, GELU
+//   matmul, add            → the stream
 #pragma once
 
-#include "05_gpt_mini/decoder.hpp"
+#include "05_gpt_mini/fast/fused_gpt.hpp"
 
 namespace pop::fast {
 
 MakeDecoder decoder_fused, decoder_persistent, decoder_no_barriers;
 
-// The last two need a cooperative launch, which not every card and driver offer.
+// The last two need a cooperative launch, which not every GPU and driver offer.
 bool has_cooperative_launch(const Context& context);
 
-// A block of threads keeps a product's whole input in shared memory, a norm's in its registers, and
+// A block of threads keeps a matmul's whole input in shared memory, a norm's in its registers, and
 // a head in one warp.
 constexpr int decode_threads = 768;
 constexpr int most_decode_inputs = 10240;

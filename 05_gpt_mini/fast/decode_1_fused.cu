@@ -11,7 +11,7 @@ __global__ void __launch_bounds__(decode_threads) step_kernel(Decode<Element> d,
 
 template <class Element>
 void launch_token(const Context& context, const Decode<Element>& d) {
-  const int blocks = context.card().multiprocessors;
+  const int blocks = context.properties().sm_count;
   step_kernel<Step::embed><<<blocks, decode_threads>>>(d, 0);
   for (int layer = 0; layer < d.layers; ++layer) {
     step_kernel<Step::qkv><<<blocks, decode_threads>>>(d, layer);
@@ -26,7 +26,7 @@ void launch_token(const Context& context, const Decode<Element>& d) {
 
 }  // namespace
 
-std::unique_ptr<Decoder> decoder_fused(Context& context, const Gpt& model) {
+std::unique_ptr<Decoder> decoder_fused(Context& context, const FusedGpt& model) {
   return token_decoder(context, model, launch_token<float>, launch_token<bf16>);
 }
 

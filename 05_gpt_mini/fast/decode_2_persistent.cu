@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(decode_threads) barriers_kernel(Decode<Element
 
 }  // namespace
 
-std::unique_ptr<Decoder> decoder_persistent(Context& context, const Gpt& model) {
+std::unique_ptr<Decoder> decoder_persistent(Context& context, const FusedGpt& model) {
   return token_decoder(context, model, launch_together<float, barriers_kernel<float>>,
                        launch_together<bf16, barriers_kernel<bf16>>);
 }

@@ -1,7 +1,7 @@
 // Rung 1: GELU on 16 bytes per thread, in f32 or bf16.
-#include "05_gpt_mini/fast/pack.cuh"
 #include "05_gpt_mini/fast/quick_gelu.hpp"
 #include "05_gpt_mini/fast/versions.hpp"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 namespace {
@@ -12,7 +12,7 @@ constexpr int threads = 256;
 // So do all, in tensors that are not `aligned`.
 template <class Element>
 __global__ void gelu_kernel(Element* out, const Element* in, int64_t count, bool aligned) {
-  using P = Pack<Element>;
+  using P = Packed128<Element>;
   const int64_t first = (blockIdx.x * int64_t{threads} + threadIdx.x) * P::size;
   if (aligned && first + P::size <= count) {
     auto x = P::load(in + first).floats();
@@ -28,7 +28,7 @@ __global__ void gelu_kernel(Element* out, const Element* in, int64_t count, bool
 template <class Element>
 __global__ void gelu_backward_kernel(Element* d_in, const Element* d_out, const Element* in,
                                      int64_t count, bool aligned) {
-  using P = Pack<Element>;
+  using P = Packed128<Element>;
   const int64_t first = (blockIdx.x * int64_t{threads} + threadIdx.x) * P::size;
   if (aligned && first + P::size <= count) {
     const auto x = P::load(in + first).floats();

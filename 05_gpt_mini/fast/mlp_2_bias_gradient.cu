@@ -2,7 +2,7 @@
 // them up as it goes, which saves reading the model's widest activation once more.
 #include <algorithm>
 
-#include "02_lstm_cell/linear.hpp"
+#include "02_lstm_cell/fast/linear.hpp"
 #include "05_gpt_mini/fast/partial_sums.cuh"
 #include "05_gpt_mini/fast/quick_gelu.hpp"
 #include "05_gpt_mini/fast/versions.hpp"
@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(32 * warps)
                               float* partials,        // [gridDim.y, inner]
                               const Element* hidden,  // [rows, inner]
                               int64_t rows, int inner) {
-  using P = Pack<Element>;
+  using P = Packed128<Element>;
   const int strip = blockIdx.x * 32 * P::size, column = strip + threadIdx.x * P::size;
   float sums[P::size] = {};
 
@@ -54,8 +54,8 @@ void gelu_backward_with_sums(Context& context, Tensor d_hidden, Tensor d_bias, T
   launch_for(hidden.type, [&](auto element) {
     using Element = decltype(element);
     const auto kernel = gelu_backward_sums_kernel<Element>;
-    const int strips = blocks_for(inner, 32 * Pack<Element>::size);
-    const int resident = resident_blocks(context.card().multiprocessors, kernel, 32 * warps);
+    const int strips = blocks_for(inner, 32 * Packed128<Element>::size);
+    const int resident = resident_blocks(context.properties().sm_count, kernel, 32 * warps);
     const int bands = std::clamp<int>(resident / strips, 1, blocks_for(rows, warps * rows_at_once));
     const Scratch partials(context, {bands, 1, inner});
     kernel<<<dim3(strips, bands), dim3(32, warps)>>>(d_hidden.as<Element>(), partials.floats(),
@@ -69,9 +69,10 @@ void gelu_backward_with_sums(Context& context, Tensor d_hidden, Tensor d_bias, T
 void mlp_backward_bias(Context& context, Tensor d_in, const MlpWeights& d_weights, Tensor d_out,
                        const MlpSaved& saved, Tensor in, const MlpWeights& weights) {
   const Scratch d_hidden(context, saved.hidden.shape, in.type);
-  linear_backward(context, d_hidden, d_weights.down, {}, d_out, saved.activated, weights.down);
+  tuned_linear_backward(context, d_hidden, d_weights.down, {}, d_out, saved.activated,
+                        weights.down);
   gelu_backward_with_sums(context, d_hidden, d_weights.up_bias, saved.hidden);
-  linear_backward(context, d_in, d_weights.up, {}, d_hidden, in, weights.up);
+  tuned_linear_backward(context, d_in, d_weights.up, {}, d_hidden, in, weights.up);
 }
 
 }  // namespace pop::fast

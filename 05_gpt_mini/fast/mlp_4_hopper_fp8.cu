@@ -1,6 +1,6 @@
-// Rung 4: the same in fp8. The two widest matrices, `activated` and d_hidden, leave their products
+// Rung 4: the same in fp8. The two widest matrices, `activated` and d_hidden, leave their matmuls
 // already rounded, so only the narrow ones need a pass of their own.
-#include "02_lstm_cell/fast/fp8/hopper_product.cuh"
+#include "02_lstm_cell/fast/fp8/hopper_matmul.cuh"
 #include "05_gpt_mini/fast/mlp_epilogues.cuh"
 #include "05_gpt_mini/fast/versions.hpp"
 

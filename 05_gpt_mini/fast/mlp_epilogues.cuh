@@ -1,4 +1,4 @@
-// GELU and its gradient as epilogues of stage 02's product for Hopper.
+// GELU and its gradient as epilogues of stage 02's matmul for Hopper.
 #pragma once
 
 #include "05_gpt_mini/gelu.hpp"
@@ -15,9 +15,9 @@ __device__ inline float gelu_tanh(float x) {
 }
 
 // [region epilogues]
-// The output is `activated`. The product is kept too, with its bias, as `hidden`.
+// The output is `activated`. The matmul's result is kept too, with its bias, as `hidden`.
 struct BiasGelu {
-  static constexpr bool operand_is_bias = true, keeps_product = true, sums_columns = false;
+  static constexpr bool operand_is_bias = true, keeps_input = true, sums_columns = false;
 
   __device__ float operator()(float& x, float bias) const {
     x += bias;
@@ -27,7 +27,7 @@ struct BiasGelu {
 
 // The output is d_hidden, and its column sums are the gradient of the bias.
 struct TimesGeluSlope {
-  static constexpr bool operand_is_bias = false, keeps_product = false, sums_columns = true;
+  static constexpr bool operand_is_bias = false, keeps_input = false, sums_columns = true;
 
   __device__ float operator()(float d_activated, float x) const {
     const float t = gelu_tanh(x),

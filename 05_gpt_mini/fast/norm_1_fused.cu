@@ -5,8 +5,8 @@
 #include "05_gpt_mini/fast/norm_arguments.hpp"
 #include "05_gpt_mini/fast/partial_sums.cuh"
 #include "05_gpt_mini/fast/versions.hpp"
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "common/buffer.hpp"
+#include "common/gpu/warp.cuh"
 
 namespace pop::fast {
 namespace {
@@ -100,7 +100,7 @@ void norm_backward_fused(Context& context, Tensor d_stream, Tensor d_branch,
                          const NormWeights& d_weights, Tensor d_normed, const Normed& saved,
                          const NormWeights& weights, const Dropout& dropout) {
   const int parts =
-      std::min<int64_t>(d_stream.matrix().size(0), 2 * warps * context.card().multiprocessors);
+      std::min<int64_t>(d_stream.matrix().size(0), 2 * warps * context.properties().sm_count);
   const Scratch partials(context, {parts, 3, d_stream.size(2)});
   zero(partials);
   launch_for(d_stream.type, [&](auto element) {

@@ -8,11 +8,11 @@
 namespace pop::fast {
 namespace {
 
-// The launch bounds leave each thread so many registers that two blocks share a multiprocessor.
+// __launch_bounds__ limits each thread's registers, so that two blocks fit on an SM.
 // [region forward]
 template <class Element, bool drops>
 __global__ void __launch_bounds__(1024) norm_kernel(NormForward<Element> n) {
-  using P = Pack<Element>;
+  using P = Packed128<Element>;
   const int column = threadIdx.x * P::size;
   const bool inside = column < n.width;  // the others only take part in the sums, with zeros
   const auto branch_bias = P::parameters(inside ? n.branch_bias : nullptr, column);
@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(1024) norm_kernel(NormForward<Element> n) {
 // [region backward]
 template <class Element, bool drops>
 __global__ void __launch_bounds__(most_team_threads) norm_backward_kernel(NormBackward<Element> n) {
-  using P = Pack<Element>;
+  using P = Packed128<Element>;
   const int column = threadIdx.x * P::size;
   const bool inside = column < n.width;
   const auto weight = P::parameters(inside ? n.weight : nullptr, column);
@@ -119,7 +119,7 @@ __global__ void __launch_bounds__(most_team_threads) norm_backward_kernel(NormBa
 // As many blocks as run at once, but no more than have rows to work on.
 template <class Kernel>
 int blocks_of(const Context& context, Kernel kernel, dim3 block, Tensor rows) {
-  return std::min<int>(resident_blocks(context.card().multiprocessors, kernel, block.x * block.y),
+  return std::min<int>(resident_blocks(context.properties().sm_count, kernel, block.x * block.y),
                        blocks_for(rows.matrix().size(0), block.y));
 }
 

@@ -1,7 +1,7 @@
 // The tensors of dropout_add_layer_norm as its tuned versions take them.
 #pragma once
 
-#include "05_gpt_mini/residual.hpp"
+#include "05_gpt_mini/fast/versions.hpp"
 
 namespace pop::fast {
 

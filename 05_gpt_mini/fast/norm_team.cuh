@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "05_gpt_mini/fast/norm_arguments.hpp"
-#include "05_gpt_mini/fast/pack.cuh"
 #include "05_gpt_mini/fast/versions.hpp"
-#include "05_gpt_mini/gpu/warp_sum.cuh"
+#include "common/gpu/packed.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::fast {
 

@@ -2,7 +2,7 @@
 // is in the first-level cache, in loops that the compiler turns into vector instructions.
 #include <cmath>
 
-#include "02_lstm_cell/column_sums.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "05_gpt_mini/fast/norm_arguments.hpp"
 #include "05_gpt_mini/fast/versions.hpp"
 #include "common/buffer.hpp"

@@ -5,7 +5,7 @@
 
 #include <initializer_list>
 
-#include "05_gpt_mini/fast/pack.cuh"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 

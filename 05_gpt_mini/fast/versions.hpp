@@ -1,22 +1,107 @@
-// The tuned versions of this stage's operations. The rungs of each ladder are numbered files.
+// The operations of the fused GPT, and this stage's tuned versions. Each ladder's rungs are
+// numbered files. On the GPU they take f32 or bf16.
 #pragma once
 
-#include "05_gpt_mini/mlp.hpp"
+#include "05_gpt_mini/gpt.hpp"
+#include "05_gpt_mini/layer_norm.hpp"
 #include "05_gpt_mini/residual.hpp"
+
+namespace pop {
+
+// No size may be larger. They are far beyond GPT-3's, and keep every count of elements in 64 bits.
+constexpr GptConfig largest_gpt{1 << 20, 1 << 16, 1 << 10, 1 << 10, 1 << 15, 1 << 17};
+
+void check_config(const GptConfig& config);  // throws InputError
+Prepare<DropoutAdd> check_dropout_add;
+
+// Between two branches stands:
+//
+//   sum    = stream + dropout(branch + branch_bias)
+//   normed = layer_norm(sum, weight, bias)
+//
+// These steps do almost no arithmetic, so their cost is the bytes that they move. That is why they
+// are one operation: a fused version reads and writes each tensor once. The branch's last bias is
+// added here because its gradient is a sum over numbers that backward holds in registers anyway.
+// [region norm]
+struct Normed {
+  Tensor sum, normed;  // [batch, length, width], of the type context.type()
+  Tensor statistics;   // f32 [batch, length, 2]
+};
+
+struct NormWeights {
+  Tensor branch_bias, weight, bias;  // f32 [width]; the first may be left out
+};
+
+// Leave `stream` out where it begins, with the embeddings as the branch. It may be out.sum itself.
+void dropout_add_layer_norm(Context& context, const Normed& out, Tensor stream, Tensor branch,
+                            const NormWeights& weights, const Dropout& dropout);
+
+// d_stream comes in as the gradient that later layers gave to `sum`, and the norm's share is added
+// to it. d_branch is overwritten. With no dropout the two are equal, and may be the same tensor.
+void dropout_add_layer_norm_backward(Context& context, Tensor d_stream, Tensor d_branch,
+                                     const NormWeights& d_weights, Tensor d_normed,
+                                     const Normed& saved, const NormWeights& weights,
+                                     const Dropout& dropout);
+// [endregion]
+
+// The MLP, but for its last bias, which the operation above adds:
+//
+//   hidden = in · up + up_bias      activated = gelu(hidden)      out = activated · down
+// [region mlp]
+struct MlpWeights {  // of the type context.type(); their gradients are f32
+  Tensor up;         // [width, inner]
+  Tensor up_bias;    // [inner]
+  Tensor down;       // [inner, width]
+};
+
+struct MlpSaved {            // for backward
+  Tensor hidden, activated;  // [..., inner]
+};
+
+// `in` and `out` are dense [..., width].
+void mlp(Context& context, Tensor out, const MlpSaved& saved, Tensor in, const MlpWeights& weights);
+
+void mlp_backward(Context& context, Tensor d_in, const MlpWeights& d_weights, Tensor d_out,
+                  const MlpSaved& saved, Tensor in, const MlpWeights& weights);
+// [endregion]
+
+inline auto tensors_in(MlpWeights& x) { return std::array{&x.up, &x.up_bias, &x.down}; }
+inline auto tensors_in(MlpSaved& x) { return std::array{&x.hidden, &x.activated}; }
+
+inline auto tensors_in(Normed& x) { return std::array{&x.sum, &x.normed, &x.statistics}; }
+inline auto tensors_in(NormWeights& x) { return std::array{&x.branch_bias, &x.weight, &x.bias}; }
+
+using DropoutAddLayerNorm = decltype(dropout_add_layer_norm);
+using DropoutAddLayerNormBackward = decltype(dropout_add_layer_norm_backward);
+using Mlp = decltype(mlp);  // its versions take matrices
+using MlpBackward = decltype(mlp_backward);
+const Versions<DropoutAddLayerNorm>& dropout_add_layer_norm_versions();
+const Versions<DropoutAddLayerNormBackward>& dropout_add_layer_norm_backward_versions();
+const Versions<Mlp>& mlp_versions();
+const Versions<MlpBackward>& mlp_backward_versions();
+
+namespace composed {  // of simpler operations, on either device
+DropoutAddLayerNorm dropout_add_layer_norm;
+DropoutAddLayerNormBackward dropout_add_layer_norm_backward;
+Mlp mlp;
+MlpBackward mlp_backward;
+}  // namespace composed
+
+}  // namespace pop
 
 namespace pop::fast {
 
 // On the CPU: threads and vector instructions.
-Gelu gelu_vectors;
-GeluBackward gelu_backward_vectors;
+void gelu_vectors(Context&, Tensor out, Tensor in);
+void gelu_backward_vectors(Context&, Tensor d_in, Tensor d_out, Tensor in);
 DropoutAddLayerNorm norm_vectors;
 DropoutAddLayerNormBackward norm_backward_vectors;
 
-constexpr int64_t elements_worth_threads = 16384;  // fewer are done before a second thread wakes
+constexpr int64_t elements_worth_threads = 16384;  // below this, threads cost more
 
-// On the GPU, in f32 or bf16.
-Gelu gelu_wide;
-GeluBackward gelu_backward_wide;
+// On the GPU.
+decltype(gelu_vectors) gelu_wide;
+decltype(gelu_backward_vectors) gelu_backward_wide;
 DropoutAddLayerNorm norm_fused, norm_wide;
 DropoutAddLayerNormBackward norm_backward_fused, norm_backward_wide;
 Mlp mlp_hopper, mlp_hopper_fp8;

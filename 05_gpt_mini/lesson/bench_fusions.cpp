@@ -1,10 +1,8 @@
 // The ladder of the whole step: GPT-2 124M trains with more and more of the tuned kernels.
 #include <algorithm>
-#include <cmath>
 
-#include "02_lstm_cell/tensor_core_limit.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "04_attention/attention.hpp"
-#include "05_gpt_mini/lesson/problems.hpp"
 #include "05_gpt_mini/lesson/timed_steps.hpp"
 #include "common/compare.hpp"
 
@@ -37,7 +35,7 @@ std::vector<Rung> rungs_of_the_step() {
        from(dropout_add_layer_norm_versions(), "2",
             from(dropout_add_layer_norm_backward_versions(), "2"))},
       {"+ the bias's gradient in GELU's", from(mlp_backward_versions(), "2")},
-      {"+ GELU in the products", from(mlp_versions(), "3", from(mlp_backward_versions(), "3")),
+      {"+ GELU in the matmuls", from(mlp_versions(), "3", from(mlp_backward_versions(), "3")),
        true},
       {"+ the loss in one pass", from(cross_entropy_versions(), "3")},
       {"+ attention for Hopper",
@@ -48,10 +46,10 @@ std::vector<Rung> rungs_of_the_step() {
 }
 
 // All the contestants start from one seed, so they must end at one loss.
-class StepRace {
+class StepContest {
  public:
-  StepRace(Lesson& lesson, const StepJob& job)
-      : lesson_(lesson), job_(job), flops_limit_(tensor_core_limit(card(lesson))) {}
+  StepContest(Lesson& lesson, const StepJob& job)
+      : lesson_(lesson), job_(job), flops_limit_(tensor_core_limit(real_gpu(lesson))) {}
 
   void add(const std::string& name, Context& context, const Rows& left_out = {}) {
     contestants_.push_back({name, &context, [this, left_out](Context& its, Clock& clock) {
@@ -64,7 +62,7 @@ class StepRace {
   }
 
   void run(const std::string& name) {
-    lesson_.race(concat(name, ", ", job_.shape()), contestants_);
+    lesson_.contest(concat(name, ", ", job_.shape()), contestants_);
     const std::vector<float> first(losses_.size(), losses_[0]);
     lesson_.check_error(name + ": all losses agree", compare(losses_, first).error, 1e-3);
   }
@@ -78,37 +76,37 @@ class StepRace {
 };
 
 // On a small batch, since the plain kernels store attention's scores.
-void race_precisions(Lesson& lesson, Context& best) {
+void time_precisions(Lesson& lesson, Context& best) {
   Settings settings = best.settings();
   settings.precision = Precision::fp32;
   Context tuned(settings);
-  StepRace race(lesson, gpt2_job(2, 1024, 2, 3));
-  race.add("plain kernels, fp32", *lesson.gpu());
-  race.add("tuned kernels, fp32", tuned);
+  StepContest contest(lesson, gpt2_job(2, 1024, 2, 3));
+  contest.add("plain kernels, fp32", *lesson.gpu());
+  contest.add("tuned kernels, fp32", tuned);
   if (best.type() != Type::f32) {
-    race.add("tuned kernels, " + to_string(best.settings().precision), best);
+    contest.add("tuned kernels, " + to_string(best.settings().precision), best);
   }
-  race.run("From plain to tuned");
+  contest.run("From plain to tuned");
 }
 
 }  // namespace
 
 void bench_fusions(Lesson& lesson) {
   const std::vector<Rung> rungs = rungs_of_the_step();
-  if (!card(lesson)) return lesson.say("\nThe step, fusion by fusion, needs a GPU.");
-  Context context(card(lesson)->settings());
-  race_precisions(lesson, context);
+  if (!real_gpu(lesson)) return lesson.say("\nThe step, fusion by fusion, needs a GPU.");
+  Context context(real_gpu(lesson)->settings());
+  time_precisions(lesson, context);
 
-  StepRace race(lesson, gpt2_job(32, 1024, 4, 7));
+  StepContest contest(lesson, gpt2_job(32, 1024, 4, 7));
   for (size_t i = 0; i < rungs.size(); ++i) {
     if (rungs[i].needs_hopper && !context.hopper()) continue;
     Rows later;
     for (size_t j = i + 1; j < rungs.size(); ++j) {
       later.insert(later.end(), rungs[j].adds.begin(), rungs[j].adds.end());
     }
-    race.add(rungs[i].name, context, later);
+    contest.add(rungs[i].name, context, later);
   }
-  race.run("The step, fusion by fusion");
+  contest.run("The step, fusion by fusion");
 }
 
 }  // namespace pop::gpt_lesson

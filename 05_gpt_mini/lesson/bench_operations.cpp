@@ -1,10 +1,10 @@
 // The ladders of the norm and the MLP, on the shapes of GPT-2 124M.
 #include <optional>
 
-#include "02_lstm_cell/tensor_core_limit.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "05_gpt_mini/lesson/parts.hpp"
 #include "05_gpt_mini/lesson/problems.hpp"
-#include "common/cli/ladder.hpp"
+#include "common/support/cli/ladder.hpp"
 
 namespace pop::gpt_lesson {
 namespace {
@@ -15,7 +15,7 @@ constexpr int64_t gpt2_width = 768;
 Shape shape_on(const Context& context, int64_t cpu_length) {
   if (context.emulated()) return {1, 4, 64};
   if (!context.on_gpu()) return {1, cpu_length, gpt2_width};
-  const bool roomy = context.card().memory_bytes > int64_t{6} << 30;
+  const bool roomy = context.properties().memory_bytes > int64_t{6} << 30;
   return {roomy ? 32 : 8, 1024, gpt2_width};
 }
 
@@ -107,7 +107,7 @@ void bench_mlp(Lesson& lesson) {
          });
   backward.check(lesson, "MLP, backward", 0.09);
   say_shapes(lesson, cpu_length);
-  if (forward.ran()) lesson.say("  The limit is that of a product in bf16, which fp8 can pass.");
+  if (forward.ran()) lesson.say("  The limit is that of a matmul in bf16, which fp8 can pass.");
 }
 
 }  // namespace pop::gpt_lesson

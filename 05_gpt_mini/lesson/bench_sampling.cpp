@@ -1,10 +1,7 @@
 // The ladder of decoders: GPT-2 124M writes one text, a token at a time.
-#include "03_training_loop/operations/draw_token.hpp"
-#include "05_gpt_mini/bpe/bpe.hpp"
-#include "05_gpt_mini/decoder.hpp"
-#include "05_gpt_mini/lesson/one_pass.hpp"
+#include "03_training_loop/sampler/draw_token.hpp"
+#include "05_gpt_mini/lesson/problems.hpp"
 #include "05_gpt_mini/lesson/timed_steps.hpp"
-#include "common/compare.hpp"
 
 namespace pop::gpt_lesson {
 namespace {
@@ -15,31 +12,31 @@ std::vector<float> logits_after_a_prompt(Decoder& decoder) {
 }
 
 std::vector<float> logits_in_fp32(Context& plain, const Gpt& model) {
-  Gpt exact(model.sizes());
+  const std::unique_ptr<Gpt> exact = textbook_gpt(model.config);
   Arena arena(plain);
-  exact.parameters.allocate(plain, arena, false);
-  copy(exact.parameters.masters, model.parameters.masters);
-  return logits_after_a_prompt(*exact.decoder(plain));
+  exact->parameters.allocate(plain, arena, false);
+  copy(exact->parameters.masters, model.parameters.masters);
+  return logits_after_a_prompt(*exact->decoder(plain));
 }
 
 }  // namespace
 
 // Each token is drawn and read back by the host before the next begins, as when sampling.
 void bench_sampling(Lesson& lesson) {
-  const bool on_card = card(lesson);
-  const Path path = on_card ? Path::gpu_fast : Path::cpu_fast;
+  const bool on_gpu = real_gpu(lesson);
+  const Path path = on_gpu ? Path::gpu_fast : Path::cpu_fast;
   Context& context = *lesson.on(path);
-  const int tokens = on_card ? 256 : 16;
+  const int tokens = on_gpu ? 256 : 16;
 
-  Gpt model(gpt_config(gpt_preset("gpt2").architecture, gpt2_vocabulary_size));
+  FusedGpt model(gpt2_124m);
   Arena arena(context);
   model.parameters.allocate(context, arena, false);
-  model.parameters.initialise(context);
+  model.parameters.initialise(context.seed());
   const Tensor token = arena.allocate("a token", {1}, Type::i32);
   const Work work{1.0 * tokens * model.parameters.count() * size_of(context.type())};
 
   const std::vector<float> expected =
-      logits_in_fp32(on_card ? *lesson.gpu() : lesson.reference(), model);
+      logits_in_fp32(on_gpu ? *lesson.gpu() : lesson.reference(), model);
   std::vector<double> errors;
   std::vector<Lesson::Contestant> rungs;
   for (const Version<MakeDecoder>& version : decoder_versions().rows) {
@@ -58,7 +55,7 @@ void bench_sampling(Lesson& lesson) {
                      }});
   }
   const Timing best =
-      lesson.race(concat("Sampling ", tokens, " tokens from GPT-2 124M"), rungs).back().alone;
+      lesson.contest(concat("Sampling ", tokens, " tokens from GPT-2 124M"), rungs).back().alone;
   const double milliseconds = best.milliseconds;
   lesson.say("  ", with_commas(1e3 * tokens / milliseconds),
              " tokens/s. The limit is that of reading the weights once for each token.");
@@ -66,7 +63,7 @@ void bench_sampling(Lesson& lesson) {
   lesson.record("sampling/share_of_limit", share_of_limit(context, work, best));
   for (size_t i = 0; i < rungs.size(); ++i) {
     lesson.check_error(rungs[i].name + ": the logits are the plain fp32 model's", errors[i],
-                       tolerance_of_a_pass(context.type(), model.sizes()));
+                       tolerance_of_a_pass(context.type(), model.config));
   }
 }
 

@@ -1,8 +1,12 @@
 // Holds this stage's kernels, alone and together, against the CPU's reference.
+#include "05_gpt_mini/fast/fused_gpt.hpp"
 #include "05_gpt_mini/lesson/parts.hpp"
 #include "05_gpt_mini/lesson/problems.hpp"
 
 namespace pop::gpt_lesson {
+namespace {
+
+constexpr GptConfig tiny{23, 5, 2, 2, 16, 64, {0.1f, 0.1f, 0.1f}};
 
 // An error is measured against the typical size of all that a check returns, so that must be alike.
 void check_operations(Lesson& lesson) {
@@ -29,13 +33,15 @@ void check_operations(Lesson& lesson) {
 // The gradient of the positions is the last that backward computes, so it has passed through every
 // kernel of the model, forward and backward.
 void check_whole_step(Lesson& lesson) {
-  constexpr int vocabulary = 23, batch = 2, length = 5, tokens = batch * length;
+  constexpr int vocabulary = tiny.vocabulary, batch = 2, length = tiny.positions,
+                tokens = batch * length;
   const Random random(lesson.context().seed());
   lesson.check("a whole GPT, forward and backward", 4096, [&](Context& context) {
-    Gpt model(gpt_config({2, 2, 16, length, 0.1}, vocabulary));
+    const std::unique_ptr<Gpt> made = make_gpt(context, tiny);
+    Gpt& model = *made;
     Arena arena(context);
     model.parameters.allocate(context, arena, true);
-    model.parameters.initialise(context);
+    model.parameters.initialise(context.seed());
     model.allocate(context, arena, {batch, length, true});
 
     const Buffer ids = upload(context, random.integers(tokens, vocabulary), {batch, length});
@@ -43,14 +49,26 @@ void check_whole_step(Lesson& lesson) {
     const Buffer step = upload(context, std::vector<int>{0}, {1});
     const Buffer counted = upload(context, std::vector<float>{tokens}, {1});
     const Buffer losses(context, "losses", {tokens});
-    const Buffer d_features(context, "d_features", {batch, length, 16}, context.type());
+    const Buffer d_features(context, "d_features", {batch, length, tiny.width}, context.type());
 
-    const Pass pass{ids, true, step};
-    classifier_loss(context, losses, d_features, model.forward(context, pass), model.head(),
-                    targets, counted);
-    model.backward(context, pass, d_features);
-    return download(model.table().gradients().positions);
+    const Pass pass{context, ids, true, step};
+    classifier_loss(context, losses, d_features, model.forward(pass), model.head(), targets,
+                    counted);
+    model.backward(pass, d_features);
+    return download(model.parameters["wpe.weight"].gradient);
   });
+}
+
+}  // namespace
+
+// The whole step comes first: after an edit of the model, that is where tuned code steps aside.
+void check_kernels(Lesson& lesson) {
+  check_whole_step(lesson);
+  check_operations(lesson);
+  if (const Context* same =
+          lesson.on(lesson.context().on_gpu() ? Path::gpu_fast : Path::cpu_fast)) {
+    lesson.context().stepped_aside = same->stepped_aside;
+  }
 }
 
 void time_the_norm(Lesson& lesson) {

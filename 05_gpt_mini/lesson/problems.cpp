@@ -34,20 +34,6 @@ Tensor RandomTensors::sums(Shape shape) {
   return tensor;
 }
 
-std::vector<float> samples(std::initializer_list<Tensor> tensors) {
-  constexpr int64_t each_end = 1 << 14;
-  std::vector<float> all;
-  for (const Tensor& tensor : tensors) {
-    const int64_t count = tensor.count(), head = std::min(count, each_end);
-    const int64_t tail = std::min(count - head, each_end);
-    for (const Tensor& end :
-         {tensor.flat().slice(0, 0, head), tensor.flat().slice(0, count - tail, tail)}) {
-      for (const float value : download(end)) all.push_back(value);
-    }
-  }
-  return all;
-}
-
 NormProblem::NormProblem(Context& context, Shape shape, float dropout_rate)
     : RandomTensors(context), dropout{dropout_rate, context.seed()} {
   const Type type = context.type();

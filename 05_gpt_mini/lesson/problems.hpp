@@ -1,12 +1,12 @@
 // Random inputs for this stage's operations, with room for their results.
 #pragma once
 
-#include <vector>
+#include <cmath>
 
-#include "05_gpt_mini/mlp.hpp"
-#include "05_gpt_mini/residual.hpp"
+#include "05_gpt_mini/fast/versions.hpp"
 #include "common/buffer.hpp"
-#include "common/timing.hpp"
+#include "common/compare.hpp"
+#include "common/support/cli/lesson.hpp"
 
 namespace pop::gpt_lesson {
 
@@ -27,8 +27,14 @@ class RandomTensors {
   int made_ = 0;
 };
 
-// The first and last values of each tensor, or all if there are few.
-std::vector<float> samples(std::initializer_list<Tensor> tensors);
+// tolerance() is for one operation, and in bf16 allows for about nine roundings: each has a typical
+// error of 0.0017, n of them add up to √n times that, and the worst of many results is six times
+// the typical. A whole pass has more. The residual stream is rounded twice in each block, and the
+// branches that add up to it, with the head, have a dozen on the way from their inputs and weights.
+inline double tolerance_of_a_pass(Type type, const GptConfig& config) {
+  const double of_one_operation = tolerance(type, config.layers * config.inner);
+  return of_one_operation * (type == Type::bf16 ? std::sqrt((2.0 * config.layers + 12) / 9) : 1);
+}
 
 class NormProblem : RandomTensors {
  public:

@@ -1,9 +1,9 @@
-// Trains a small GPT on stage 01's stories, and lets it write its own.
+// The lesson's data, its table of losses, and a story by the model.
 #include <algorithm>
 
 #include "01_embedding/story.hpp"
-#include "03_training_loop/sampler.hpp"
-#include "03_training_loop/trainer.hpp"
+#include "03_training_loop/sampler/sampler.hpp"
+#include "05_gpt_mini/gelu.hpp"
 #include "05_gpt_mini/lesson/parts.hpp"
 
 namespace pop::gpt_lesson {
@@ -65,46 +65,48 @@ void show_pictures(Lesson& lesson, Gpt& model, const Tokenizer& tokenizer, const
 
 }  // namespace
 
-void learn_the_story(Lesson& lesson, const Preset& preset) {
-  Context& context = lesson.context();
-  const Recipe& recipe = preset.recipe;
-  const int64_t length = preset.architecture.context;
-  const auto tokenizer = story_tokenizer();
-  const std::vector<int> held_out = story_ids(context.seed() + 1, 20'000);
-  const auto training = random_windows(story_ids(context.seed(), 500'000), length, context.seed());
-  const auto validation = consecutive_windows(held_out, length);
-
-  // [region train]
-  Gpt model(gpt_config(preset.architecture, story_vocabulary_size));
-  Trainer trainer(context, model, recipe, *training);
-  // [endregion]
+Stories::Stories(Lesson& lesson, Gpt& model, int64_t batch, int64_t steps)
+    : lesson_(lesson),
+      model_(model),
+      batch_(batch),
+      steps_(steps),
+      held_out_(story_ids(lesson.context().seed() + 1, 20'000)),
+      training_(random_windows(story_ids(lesson.context().seed(), 500'000), model.window(),
+                               lesson.context().seed())),
+      validation_(consecutive_windows(held_out_, model.window())) {
   lesson.heading(concat("A GPT of ", with_commas(model.parameters.count()),
                         " parameters learns the stories (synthetic text)"));
+  validate(0);
+}
 
-  const double started = seconds_now();
-  Series batches{"training batches", {}, {}}, checks{"validation", {}, {}, Line::dots};
+Batch Stories::batch(int64_t step) const {
+  return read_batch(*training_, story_vocabulary_size, step * batch_, batch_);
+}
+
+void Stories::validate(int64_t step) {
+  checks_.x.push_back(step);
+  checks_.y.push_back(evaluate(lesson_.context(), model_, batch_, *validation_).loss);
+}
+
+void Stories::note(int64_t step, double loss) {
+  lesson_.progress(concat("step ", step, " of ", steps_));
+  losses_.x.push_back(step);
+  losses_.y.push_back(loss);
+  if (8 * step / steps_ > 8 * (step - 1) / steps_) validate(step);  // after each eighth
+}
+
+void Stories::conclude() {
+  Lesson& lesson = lesson_;
   std::vector<std::vector<std::string>> table = {{"step"}, {"validation loss"}};
-  for (int64_t part = 0; part <= 8; ++part) {
-    while (trainer.steps() < recipe.steps * part / 8) {
-      trainer.step();
-      lesson.progress(concat("step ", trainer.steps(), " of ", recipe.steps));
-    }
-    for (const StepRecord& record : trainer.collect()) {
-      batches.x.push_back(record.step);
-      batches.y.push_back(record.loss);
-    }
-    checks.x.push_back(trainer.steps());
-    checks.y.push_back(trainer.evaluate(*validation).loss);
-    table[0].push_back(concat(trainer.steps()));
-    table[1].push_back(fixed(checks.y.back(), 3));
-  }
+  for (const double step : checks_.x) table[0].push_back(fixed(step, 0));
+  for (const double loss : checks_.y) table[1].push_back(fixed(loss, 3));
   lesson.table(table);
 
-  const double loss = checks.y.back(), floor = story_floor(held_out, length);
-  const double bigram = bigram_loss(*training, *validation, story_vocabulary_size);
+  const double loss = checks_.y.back(), floor = story_floor(held_out_, model_.window());
+  const double bigram = bigram_loss(*training_, *validation_, story_vocabulary_size);
   const double left = (loss - floor) / (bigram - floor);
   lesson.say("  A bigram model gets ", fixed(bigram, 3), ", and the floor is ", fixed(floor, 3),
-             ". In ", fixed(seconds_now() - started, 1), " s the GPT went ",
+             ". In ", fixed(seconds_now() - started_, 1), " s the GPT went ",
              fixed(100 * (1 - left), 0), "% of the way.");
   lesson.record("val_loss", loss);
   lesson.record("baseline", bigram);
@@ -114,12 +116,13 @@ void learn_the_story(Lesson& lesson, const Preset& preset) {
     lesson.check_error("the share of the way that is left", left, 0.2);
   }
 
-  const std::vector<int> story = write_story(context, model, *tokenizer);
+  const auto tokenizer = story_tokenizer();
+  const std::vector<int> story = write_story(lesson.context(), model_, *tokenizer);
   lesson.heading("It writes");
   say_wrapped(lesson, tokenizer->decode(story));
   lesson.record("text", tokenizer->decode(story));
   if (lesson.wants_pictures()) {
-    show_pictures(lesson, model, *tokenizer, batches, checks, bigram, floor, story);
+    show_pictures(lesson, model_, *tokenizer, losses_, checks_, bigram, floor, story);
   }
 }
 

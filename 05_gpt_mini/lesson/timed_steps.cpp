@@ -2,30 +2,32 @@
 
 #include <algorithm>
 
-#include "05_gpt_mini/bpe/bpe.hpp"
-
 namespace pop::gpt_lesson {
 namespace {
 
-Recipe recipe_of(const StepJob& job) {
-  Recipe recipe = job.preset.recipe;
-  recipe.batch = job.batch;
-  return recipe;
+// As at the start of a real run: the learning rate is still low.
+TrainingConfig config_of(const StepJob& job) {
+  TrainingConfig config;
+  config.batch = job.batch;
+  config.lr = 6e-4;
+  config.warmup_steps = 715;
+  config.beta2 = 0.95;
+  return config;
 }
 
 }  // namespace
 
 StepJob gpt2_job(int64_t batch, int64_t length, int warm_steps, int timed_steps) {
-  return {gpt_preset("gpt2"), gpt2_vocabulary_size, batch, length, warm_steps, timed_steps};
+  return {"gpt2", gpt2_124m, batch, length, warm_steps, timed_steps};
 }
 
 TimedSteps::TimedSteps(Context& context, const StepJob& job)
     : context_(context),
       job_(job),
-      source_(random_windows(Random(context.seed()).integers(1 << 20, job.vocabulary), job.length,
-                             context.seed())),
-      model_(gpt_config(job.preset.architecture, job.vocabulary)),
-      trainer(context, model_, recipe_of(job), *source_) {}
+      source_(random_windows(Random(context.seed()).integers(1 << 20, job.model.vocabulary),
+                             job.length, context.seed())),
+      model_(job.model),
+      trainer(context, model_, config_of(job), *source_) {}
 
 // A GPU slows down as it grows hot, so the steps follow each other with no pause, as in training.
 void TimedSteps::time(Clock& clock, double flops_limit) {
@@ -49,7 +51,7 @@ void TimedSteps::time(Clock& clock, double flops_limit) {
   clock.alone = {median, (times[3 * times.size() / 4] - times[times.size() / 4]) / median};
 }
 
-Context* card(Lesson& lesson) {
+Context* real_gpu(Lesson& lesson) {
   return lesson.context().on_gpu() && !lesson.emulated() ? lesson.on(Path::gpu_fast) : nullptr;
 }
 

@@ -2,20 +2,23 @@
 // backward, clip, AdamW.
 #pragma once
 
-#include "03_training_loop/trainer.hpp"
+#include "03_training_loop/trainer/trainer.hpp"
+#include "05_gpt_mini/fast/fused_gpt.hpp"
 #include "05_gpt_mini/lesson/parts.hpp"
 
 namespace pop::gpt_lesson {
 
 struct StepJob {
-  Preset preset;
-  int64_t vocabulary, batch, length;
+  std::string preset;
+  GptConfig model;
+  int64_t batch, length;
   int warm_steps, timed_steps;
 
   int64_t tokens() const { return batch * length; }
   std::string shape() const { return concat("batch ", batch, " × ", with_commas(length)); }
 };
 
+constexpr GptConfig gpt2_124m{50257, 1024, 12, 12, 768, 3072};
 StepJob gpt2_job(int64_t batch, int64_t length, int warm_steps, int timed_steps);
 
 class TimedSteps {
@@ -29,13 +32,13 @@ class TimedSteps {
   Context& context_;
   const StepJob job_;
   const std::unique_ptr<BatchSource> source_;
-  Gpt model_;
+  FusedGpt model_;
 
  public:
   Trainer trainer;
 };
 
 // The fast path of a real GPU that the run is allowed to use, or null.
-Context* card(Lesson& lesson);
+Context* real_gpu(Lesson& lesson);
 
 }  // namespace pop::gpt_lesson

@@ -1,9 +1,9 @@
 // The row waits in the warp's registers while its scale is worked out. The course's tuned norm does
 // the same, with wide loads.
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 

@@ -1,7 +1,7 @@
 // Layer norm's gradient without its shift: d_in = r * (d_unit - unit * average(d_unit * unit)).
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 

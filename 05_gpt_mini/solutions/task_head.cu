@@ -1,8 +1,8 @@
 // Under a causal mask, no earlier token has seen the whole text. Taking position context - 1
 // instead would make the answer depend on how much padding the batch happened to need.
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 

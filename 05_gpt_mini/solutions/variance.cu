@@ -1,8 +1,8 @@
 // Two large numbers that are nearly equal lose their leading digits when subtracted, and only
 // rounding error is left. Distances from the mean are small to begin with.
-#include "05_gpt_mini/gpu/warp_sum.cuh"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::exercise {
 

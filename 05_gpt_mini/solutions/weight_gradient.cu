@@ -1,4 +1,4 @@
-// A thread adds up a band of one column in a register. The bands keep the card full, and only their
+// A thread adds up a band of one column in a register. The bands keep the GPU full, and only their
 // sums queue.
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"

@@ -1,11 +1,11 @@
 // No operation takes a tensor of another device, wherever among its arguments that stands.
 #include "02_lstm_cell/linear.hpp"
 #include "02_lstm_cell/lstm.hpp"
-#include "03_training_loop/classifier_loss.hpp"
-#include "03_training_loop/operations/update.hpp"
+#include "03_training_loop/loss.hpp"
+#include "03_training_loop/optimizer.hpp"
 #include "04_attention/attention.hpp"
 #include "05_gpt_mini/gelu.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

@@ -1,6 +1,6 @@
 #include "02_lstm_cell/tests/in_fp8.hpp"
-#include "03_training_loop/classifier_loss.hpp"
-#include "05_gpt_mini/mlp.hpp"
+#include "03_training_loop/loss.hpp"
+#include "05_gpt_mini/fast/versions.hpp"
 
 using namespace pop;
 using namespace pop::testing;

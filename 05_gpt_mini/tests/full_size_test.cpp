@@ -1,6 +1,7 @@
 // A block of GPT-2's own sizes, where the tuned kernels take paths that small problems never do.
+#include "05_gpt_mini/gelu.hpp"
 #include "05_gpt_mini/tests/rig.hpp"
-#include "common/testing/relative_error.hpp"
+#include "common/support/testing/relative_error.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -10,7 +11,7 @@ namespace {
 constexpr int length = 1024;
 const GptConfig one_block{5003, length, 1, 12, 768, 3072};
 
-// Besides for_each_context's, the one in fp8 if the card has it.
+// Besides for_each_context's, the one in fp8 if the GPU has it.
 void for_each_fast_context(const std::function<void(Context&)>& test) {
   for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
     if (context.fast()) test(context);
@@ -29,16 +30,16 @@ double allowed_error(const Context& context) {
 }  // namespace
 
 GPU_TEST("at GPT-2's sizes, every fast path gives the plain kernels' gradients") {
-  need_card_gib(2);
+  need_gpu_gib(2);
   const auto text = random_text(one_block.vocabulary, length);
   Context plain(settings(Kernels::plain));
   Rig reference(plain, one_block, 4, length);
-  reference.model.parameters.initialise(plain);
+  reference.model.parameters.initialise(plain.seed());
   const double loss = reference.run(*text);
   for_each_fast_context([&](Context& context) {
     Rig rig(context, one_block, 4, length);
     copy(rig.model.parameters.masters, reference.model.parameters.masters);
-    rig.model.parameters.publish(context);
+    rig.model.parameters.publish();
     CHECK(rig.run(*text) == doctest::Approx(loss).epsilon(allowed_error(context) / 10));
     for (const Parameter& p : rig.model.parameters.table()) {
       INFO(p.name);
@@ -48,18 +49,17 @@ GPU_TEST("at GPT-2's sizes, every fast path gives the plain kernels' gradients")
 }
 
 GPU_TEST("at GPT-2's sizes, recomputing gives the same gradients in every precision") {
-  need_card_gib(2);
+  need_gpu_gib(2);
   const auto text = random_text(one_block.vocabulary, length);
   for_each_fast_context([&](Context& context) {
     GptConfig config = one_block;
     config.layers = 2;  // the last block is never recomputed
     Rig reference(context, config, 4, length);
-    reference.model.parameters.initialise(context);
+    reference.model.parameters.initialise(context.seed());
     reference.run(*text);
     for (const Recompute recompute : {Recompute::selective, Recompute::full}) {
-      config.recompute = recompute;
-      Rig rig(context, config, 4, length);
-      rig.model.parameters.initialise(context);
+      Rig rig(context, std::make_unique<FusedGpt>(config, recompute), 4, length);
+      rig.model.parameters.initialise(context.seed());
       rig.run(*text);
       for (const Parameter& p : rig.model.parameters.table()) {
         INFO(concat(p.name, recompute == Recompute::full ? ", full" : ", selective"));
@@ -70,15 +70,15 @@ GPU_TEST("at GPT-2's sizes, recomputing gives the same gradients in every precis
 }
 
 GPU_TEST("at GPT-2's sizes, training repeats bit for bit") {
-  need_card_gib(2);
+  need_gpu_gib(2);
   const auto text = random_text(one_block.vocabulary, length);
-  Recipe recipe;
-  recipe.batch = 4;
+  TrainingConfig config;
+  config.batch = 4;
   for_each_fast_context([&](Context& like) {
     const auto train = [&] {
       Context context(like.settings());  // which times cuBLASLt's kernels anew
-      Gpt model(one_block);
-      Trainer trainer(context, model, recipe, *text);
+      FusedGpt model(one_block);
+      Trainer trainer(context, model, config, *text);
       losses_of(trainer, 4);
       return download(model.parameters.masters);
     };
@@ -88,14 +88,14 @@ GPU_TEST("at GPT-2's sizes, training repeats bit for bit") {
 }
 
 GPU_TEST("a batch may have more than 2^31 logits, in parts or all at once") {
-  need_card_gib(12);
+  need_gpu_gib(12);
   constexpr int64_t batch = 42, vocabulary = 50257;
   static_assert(batch * length * vocabulary > INT32_MAX);
   const auto text = random_text(vocabulary, length);
   for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
-    if (context.architecture() < context.card().architecture) return;
+    if (context.architecture() < context.properties().architecture) return;
     Rig rig(context, {vocabulary, length, 1, 1, 16, 16}, batch, length);
-    randomise(context, rig.model);
+    randomise(rig.model);
     const auto run = [&](int64_t logit_rows) {
       zero(rig.model.parameters.gradients);
       const double loss = rig.run(*text, logit_rows);
@@ -108,7 +108,7 @@ GPU_TEST("a batch may have more than 2^31 logits, in parts or all at once") {
 }
 
 GPU_TEST("the norm and GELU take more than 2^31 elements") {
-  need_card_gib(26);
+  need_gpu_gib(26);
   constexpr int64_t batch = 2049, width = 1024;
   static_assert((batch - 1) * length * width > INT32_MAX);
 

@@ -1,7 +1,6 @@
 // The whole model: against PyTorch, against the reference on every path, and through its cache.
 #include "02_lstm_cell/linear.hpp"
-#include "05_gpt_mini/decoder.hpp"
-#include "05_gpt_mini/family.hpp"
+#include "05_gpt_mini/kv_cache.hpp"
 #include "05_gpt_mini/tests/rig.hpp"
 
 using namespace pop;
@@ -10,19 +9,19 @@ using namespace pop::testing;
 namespace {
 
 const std::vector<Type> both_types = {Type::f32, Type::bf16};
-const GptConfig twin_config{11, 8, 2, 2, 8, 32};
+const GptConfig reference_config{11, 8, 2, 2, 8, 32};
 constexpr int64_t through_the_model = 4096;  // as the length of a sum, for a tolerance
 
-void load_twin(Context& context, Gpt& model, const Golden& golden) {
+void load_reference(Gpt& model, const Golden& golden) {
   for (const Parameter& p : model.parameters.table()) {
     copy(p.stored(model.parameters.masters), view(golden.floats(p.name)));
   }
-  model.parameters.publish(context);
+  model.parameters.publish();
 }
 
-class TwinBatches : public BatchSource {
+class ReferenceBatches : public BatchSource {
  public:
-  explicit TwinBatches(const Golden& golden) : ids_(golden.ints("batches")) {}
+  explicit ReferenceBatches(const Golden& golden) : ids_(golden.ints("batches")) {}
   int64_t length() const override { return 7; }
   int64_t sequences() const override { return 30; }
   void read(int* ids, int* targets, int64_t index) const override {
@@ -44,10 +43,10 @@ double model_tolerance(Type type) {
 DEVICE_TEST("the GPT's features, loss and every gradient match PyTorch's") {
   const Golden golden("05_gpt_mini", "gpt");
   for_each_context(both_types, [&](Context& context) {
-    Rig rig(context, twin_config, 3, 7);
-    load_twin(context, rig.model, golden);
+    Rig rig(context, reference_config, 3, 7);
+    load_reference(rig.model, golden);
     const double limit = model_tolerance(context.type());
-    CHECK(rig.run(TwinBatches(golden)) ==
+    CHECK(rig.run(ReferenceBatches(golden)) ==
           doctest::Approx(golden.floats("losses")[0]).epsilon(limit));
     CHECK_CLOSE(download(rig.features), golden.floats("features"), limit);
     for (const Parameter& p : rig.model.parameters.table()) {
@@ -59,19 +58,20 @@ DEVICE_TEST("the GPT's features, loss and every gradient match PyTorch's") {
 
 DEVICE_TEST("ten steps of training give PyTorch's losses") {
   const Golden golden("05_gpt_mini", "gpt");
-  const TwinBatches batches(golden);
-  Recipe recipe;
-  recipe.batch = 3;
-  recipe.lr = 0.01;
-  recipe.beta2 = 0.99;
+  const ReferenceBatches batches(golden);
+  TrainingConfig config;
+  config.batch = 3;
+  config.lr = 0.01;
+  config.beta2 = 0.99;
   const int steps = emulated() ? 3 : 10;
   std::vector<float> expected = golden.floats("losses");
   expected.resize(steps);
   for_each_context(both_types, [&](Context& context) {
     if (emulated() && context.fast()) return;  // it would run the same kernels again
-    Gpt model(twin_config);
-    Trainer trainer(context, model, recipe, batches);
-    load_twin(context, model, golden);
+    const std::unique_ptr<Gpt> made = gpt_for(context, reference_config);
+    Gpt& model = *made;
+    Trainer trainer(context, model, config, batches);
+    load_reference(model, golden);
     CHECK_CLOSE(losses_of(trainer, steps), expected, tolerance(context.type(), 64));
   });
 }
@@ -79,7 +79,7 @@ DEVICE_TEST("ten steps of training give PyTorch's losses") {
 TEST_CASE("with dropout, the GPT's gradient matches finite differences") {
   Context context;
   Rig rig(context, {5, 4, 2, 2, 4, 6, {0.2f, 0.3f, 0.25f}}, 2, 4);
-  randomise(context, rig.model);
+  randomise(rig.model);
   const auto text = random_text(5, 4);
   for (const Parameter& p : rig.model.parameters.table()) {
     INFO(p.name);
@@ -109,11 +109,11 @@ DEVICE_TEST("every path gives the reference's gradients, with dropout and at odd
     const auto text = random_text(config.vocabulary, config.positions);
     Context cpu;
     Rig reference(cpu, config, 2, config.positions);
-    randomise(cpu, reference.model);
+    randomise(reference.model);
     const double loss = reference.run(*text);
     for_each_context(both_types, [&](Context& context) {
       Rig rig(context, config, 2, config.positions);
-      randomise(context, rig.model);
+      randomise(rig.model);
       const double limit = model_tolerance(context.type());
       CHECK(rig.run(*text) == doctest::Approx(loss).epsilon(limit));
       for (const Parameter& p : rig.model.parameters.table()) {
@@ -127,13 +127,13 @@ DEVICE_TEST("every path gives the reference's gradients, with dropout and at odd
 DEVICE_TEST("training repeats bit for bit, and splitting the batch changes only the rounding") {
   const int length = emulated() ? 4 : 40, width = emulated() ? 8 : 64, steps = emulated() ? 2 : 5;
   const auto text = random_text(50, length);
-  Recipe recipe;
-  recipe.batch = 4;
+  TrainingConfig config;
+  config.batch = 4;
   for_each_context(both_types, [&](Context& context) {
     if (!context.fast()) return;
     const auto train = [&](int64_t micro_batch) {
-      Gpt model({50, length, 2, 1, width, 4 * width, {0.1f, 0.1f, 0.1f}});
-      Trainer trainer(context, model, recipe, *text, {micro_batch});
+      FusedGpt model({50, length, 2, 1, width, 4 * width, {0.1f, 0.1f, 0.1f}});
+      Trainer trainer(context, model, config, *text, {micro_batch});
       const std::vector<float> losses = losses_of(trainer, steps);
       return std::pair(losses, download(model.parameters.masters));
     };
@@ -151,7 +151,7 @@ DEVICE_TEST("every decoder gives the logits of a whole pass, at every position")
     // At the limits of the kernels for one token, and beyond.
     configs.push_back({7, 80, 1, 2, 256, 10240});  // the largest MLP, and head in f32
     configs.push_back({7, 80, 1, 1, 256, 8});      // the largest head in bf16
-    configs.push_back({7, 3, 1, 384, 3072, 8});    // the widest; more heads than multiprocessors
+    configs.push_back({7, 3, 1, 384, 3072, 8});    // the widest; more heads than SMs
     configs.push_back({7, 3, 1, 1, 16, 10248});
   }
   for (const GptConfig& config : configs) {
@@ -161,20 +161,14 @@ DEVICE_TEST("every decoder gives the logits of a whole pass, at every position")
 
     Context cpu;
     Rig reference(cpu, config, 1, length);
-    randomise(cpu, reference.model);
+    randomise(reference.model);
     const Tensor features =
-        reference.model.forward(cpu, {view(ids).reshaped({1, length}), false, {}});
+        reference.model.forward({cpu, view(ids).reshaped({1, length}), false, {}});
     const Buffer logits(cpu, "logits", {length, config.vocabulary});
     linear(cpu, logits, features,
            reference.model.head().weight.slice(0, 0, config.vocabulary).transposed());
 
-    for_each_version(decoder_versions(), both_types, [&](Context& context, auto& version) {
-      Rig rig(context, config, 1, 1);
-      randomise(context, rig.model);
-      const bool fits_all = (config.width == 16 || config.width == 3072) && config.inner <= 10240;
-      if (fits_all) REQUIRE(version.takes(context, rig.model));
-      if (!version.takes(context, rig.model)) return;
-      const auto decoder = version.code(context, rig.model);
+    const auto check = [&](const Context& context, const std::unique_ptr<Decoder>& decoder) {
       for (const int64_t prompt : {length - 2, int64_t{1}}) {
         decoder->reset();
         std::vector<float> actual = download(decoder->feed({ids.begin(), ids.begin() + prompt}));
@@ -188,6 +182,19 @@ DEVICE_TEST("every decoder gives the logits of a whole pass, at every position")
       decoder->reset();
       CHECK_THROWS_WITH_AS(decoder->feed({0, static_cast<int>(config.vocabulary)}),
                            doctest::Contains("at position 1"), InputError);
+    };
+    Context plain(settings(Kernels::plain));
+    Rig textbook(plain, config, 1, 1);
+    randomise(textbook.model);
+    check(plain, textbook.model.decoder(plain));
+
+    for_each_version(decoder_versions(), both_types, [&](Context& context, auto& version) {
+      Rig rig(context, std::make_unique<FusedGpt>(config), 1, 1);
+      randomise(rig.model);
+      const auto& fused = static_cast<const FusedGpt&>(rig.model);
+      const bool fits_all = (config.width == 16 || config.width == 3072) && config.inner <= 10240;
+      if (fits_all) REQUIRE(version.takes(context, fused));
+      if (version.takes(context, fused)) check(context, version.code(context, fused));
     });
   }
 }
@@ -197,7 +204,7 @@ DEVICE_TEST("NaN in the vocabulary's padding or in unused rows of the cache reac
   for (const GptConfig& config : {even, odd}) {
     for_each_context(both_types, [&](Context& context) {
       Rig rig(context, config, 1, 1);
-      randomise(context, rig.model);
+      randomise(rig.model);
       const auto decoder = rig.model.decoder(context);
       const auto logits = [&] {
         decoder->reset();
@@ -207,13 +214,13 @@ DEVICE_TEST("NaN in the vocabulary's padding or in unused rows of the cache reac
       const std::vector<float> expected = logits();
 
       // A text of a token that is NaN fills the whole cache with it. No decoder may wait for ever.
-      const Tensor table = rig.model.table().weights().tokens;
+      const Tensor table = rig.model.parameters["wte.weight"].value;
       poison(table[0]);
       decoder->reset();
       for (int i = 1; i < config.positions; ++i) decoder->feed({0});
       for (const float logit : download(decoder->feed({1}))) CHECK(std::isnan(logit));
 
-      randomise(context, rig.model);
+      randomise(rig.model);
       REQUIRE(table.size(0) > config.vocabulary);
       poison(table.slice(0, config.vocabulary, table.size(0) - config.vocabulary));
       CHECK_CLOSE(logits(), expected, 0);
@@ -221,16 +228,27 @@ DEVICE_TEST("NaN in the vocabulary's padding or in unused rows of the cache reac
   }
 }
 
-TEST_CASE("the presets have the published numbers of parameters") {
-  const std::pair<const char*, int64_t> published[] = {{"gpt2", 124'439'808},
-                                                       {"gpt2-medium", 354'823'168},
-                                                       {"gpt2-large", 774'030'080},
-                                                       {"gpt2-xl", 1'557'611'200}};
-  const auto count = [](const char* name) {
-    return Gpt(gpt_config(gpt_preset(name).architecture, 50257)).parameters.count();
-  };
-  for (const auto& [name, parameters] : published) CHECK(count(name) == parameters);
-  CHECK(count("gpt3-large") / 1e6 == doctest::Approx(760).epsilon(0.01));
-  CHECK(count("gpt3-xl") / 1e9 == doctest::Approx(1.3).epsilon(0.02));
-  CHECK(count("gpt3-2.7b") / 1e9 == doctest::Approx(2.7).epsilon(0.02));
+DEVICE_TEST("none of the tuned code steps aside") {
+  for_each_context(both_types, [](Context& context) {
+    for (const int64_t layers : {1, 12, 48}) {
+      const auto model =
+          make_gpt(context, {50257, 1024, layers, 32, 768, 3072, {0.1f, 0.1f, 0.1f}});
+      CHECK((dynamic_cast<FusedGpt*>(model.get()) != nullptr) == context.fast());
+      if (emulated()) break;
+    }
+    CHECK(context.stepped_aside.empty());
+  });
+}
+
+TEST_CASE("the fused model gives the textbook's gradients on plain kernels too") {
+  Context context;
+  const GptConfig config{13, 5, 3, 3, 9, 14, {0.1f, 0.2f, 0.15f}};
+  const auto text = random_text(config.vocabulary, config.positions);
+  Rig textbook(context, config, 2, config.positions);
+  Rig fused(context, std::make_unique<FusedGpt>(config), 2, config.positions);
+  randomise(textbook.model);
+  randomise(fused.model);
+  CHECK(fused.run(*text) == doctest::Approx(textbook.run(*text)));
+  CHECK_CLOSE(download(fused.model.parameters.gradients),
+              download(textbook.model.parameters.gradients), model_tolerance(Type::f32));
 }

@@ -1,9 +1,10 @@
 // Every version of the norm, GELU and the MLP against the reference, and that against differences.
 #include <numeric>
 
-#include "05_gpt_mini/mlp.hpp"
+#include "05_gpt_mini/fast/versions.hpp"
+#include "05_gpt_mini/gelu.hpp"
 #include "05_gpt_mini/residual.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

@@ -7,7 +7,8 @@
 namespace pop::fast {
 
 // The compiler may round the last few elements of a loop, which fill no vector, in another way than
-// the rest. So threads share whole blocks: the same elements are then left over in any team.
+// the rest. So threads share whole blocks: the same elements are then left over with any number of
+// threads.
 template <class Body>
 void each_element(int64_t first, int64_t end, [[maybe_unused]] bool on_threads, Body body) {
   constexpr int64_t block = 2048;

@@ -27,4 +27,18 @@ inline unsigned blocks_for(int64_t items, int64_t per_block) {
   return static_cast<unsigned>(blocks > 0 ? blocks : 1);
 }
 
+// A kernel gets more than 48 KiB of shared memory only if it asks.
+template <class Kernel>
+void allow_shared_bytes(Kernel kernel, int bytes) {
+  CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
+}
+
+// How many blocks of a kernel the GPU runs at once.
+template <class Kernel>
+int resident_blocks(int sm_count, Kernel kernel, int threads, int shared_bytes = 0) {
+  int each = 0;
+  CUDA_CHECK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, shared_bytes));
+  return each * sm_count;
+}
+
 }  // namespace pop

@@ -1,5 +1,5 @@
-// The emulator's answers. In a program for a card, no_emulator.cpp gives them.
-#include "common/emulation.hpp"
+// The emulator's answers. In a program for a GPU, no_emulator.cpp gives them.
+#include "common/support/emulation.hpp"
 
 #ifdef POP_EMULATED
 

@@ -1,7 +1,8 @@
+#include "common/bf16.hpp"
 #include "common/runtime.hpp"
 
 #include "common/gpu/cuda.cuh"
-#include "common/host/memory.hpp"
+#include "common/support/host/limits.hpp"
 
 #if !defined(POP_EMULATED) && __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
@@ -45,6 +46,22 @@ __global__ void read_kernel(int* never_written, const int4* zeros, int64_t count
   if (bits != 0) *never_written = bits;
 }
 
+// One thread per element.
+__global__ void convert_kernel(Tensor to, Tensor from, int64_t count) {
+  int64_t rest = blockIdx.x * int64_t{blockDim.x} + threadIdx.x, to_at = 0, from_at = 0;
+  if (rest >= count) return;
+#pragma unroll
+  for (int d = Shape::max_rank - 1; d >= 0; --d) {
+    if (d >= to.shape.rank) continue;
+    const int64_t index = d == 0 ? rest : rest % to.shape.sizes[d];
+    if (d > 0) rest /= to.shape.sizes[d];
+    to_at += index * to.strides[d];
+    from_at += index * from.strides[d];
+  }
+  const float value = load_float(from.data, from_at, from.type == Type::bf16);
+  store_float(to.data, to_at, to.type == Type::bf16, value);
+}
+
 std::string cuda_version(int number) { return concat(number / 1000, ".", number % 1000 / 10); }
 
 std::string driver_too_old() {
@@ -55,74 +72,74 @@ std::string driver_too_old() {
                 cuda_version(toolkit), ": update the driver");
 }
 
-void expect_a_card() {
-  int cards = 0, driver = 0;
-  const cudaError_t status = cudaGetDeviceCount(&cards);
-  if (status == cudaSuccess && cards > 0) return;
+void expect_a_gpu() {
+  int gpus = 0, driver = 0;
+  const cudaError_t status = cudaGetDeviceCount(&gpus);
+  if (status == cudaSuccess && gpus > 0) return;
 
   cudaDriverGetVersion(&driver);
   if (status == cudaErrorInsufficientDriver) {
     throw NoGpu(driver == 0 ? "no NVIDIA driver is installed" : driver_too_old());
   }
   if (status == cudaErrorNoDevice || status == cudaSuccess) {
-    throw NoGpu("no card is visible (is CUDA_VISIBLE_DEVICES set?)");
+    throw NoGpu("no GPU is visible (is CUDA_VISIBLE_DEVICES set?)");
   }
   throw NoGpu(concat("the driver does not answer: ", cudaGetErrorString(status)));
 }
 
-[[noreturn]] void refuse_busy(const Card& card, cudaError_t status) {
-  throw NoGpu(concat("the ", card.name, " cannot be used: ", cudaGetErrorString(status)));
+[[noreturn]] void refuse_busy(const DeviceProperties& gpu, cudaError_t status) {
+  throw NoGpu(concat("the ", gpu.name, " cannot be used: ", cudaGetErrorString(status)));
 }
 
 #ifndef POP_EMULATED
-// The architecture whose code the current card runs, of those that this program was compiled for.
-int compiled_architecture(const Card& card) {
+// The architecture whose code the current GPU runs, of those that this program was compiled for.
+int compiled_architecture(const DeviceProperties& gpu) {
   cudaFuncAttributes attributes;
   const cudaError_t status = cudaFuncGetAttributes(&attributes, multiply_add_kernel);
   if (status == cudaSuccess) return attributes.ptxVersion;
 
-  if (status == cudaErrorMemoryAllocation) refuse_busy(card, status);
-  if (card.architecture < 75) {
-    throw NoGpu(concat("the ", card.name, " is sm_", card.architecture,
+  if (status == cudaErrorMemoryAllocation) refuse_busy(gpu, status);
+  if (gpu.architecture < 75) {
+    throw NoGpu(concat("the ", gpu.name, " is sm_", gpu.architecture,
                        ", and the course needs sm_75 or newer"));
   }
-  // Code for an older card has to be translated by the driver, which cannot read newer PTX.
+  // Code for an older GPU has to be translated by the driver, which cannot read newer PTX.
   const std::string why = status == cudaErrorUnsupportedPtxVersion
                               ? "unsupported toolchain, since " + driver_too_old()
                               : cudaGetErrorString(status);
   std::string built;
   for (const int target : {__CUDA_ARCH_LIST__}) built += concat(" sm_", target / 10);
-  throw NoGpu(concat("this program cannot run on the ", card.name, " (sm_", card.architecture,
+  throw NoGpu(concat("this program cannot run on the ", gpu.name, " (sm_", gpu.architecture,
                      "): ", why, ". It was compiled for", built,
-                     "; build it with CUDAARCHS=", card.architecture));
+                     "; build it with CUDAARCHS=", gpu.architecture));
 }
 #endif
 
 }  // namespace
 
-Card open_card(int index) {
-  expect_a_card();
+DeviceProperties open_gpu(int index) {
+  expect_a_gpu();
   cudaDeviceProp properties;
   CUDA_CHECK(cudaGetDeviceProperties(&properties, index));
-  Card card;
-  card.name = properties.name;
-  card.architecture = card.compiled_architecture = 10 * properties.major + properties.minor;
-  card.multiprocessors = properties.multiProcessorCount;
-  card.threads_per_multiprocessor = properties.maxThreadsPerMultiProcessor;
-  card.warp_size = properties.warpSize;
-  card.memory_bytes = static_cast<int64_t>(properties.totalGlobalMem);
-  card.l2_bytes = properties.l2CacheSize;
-  card.shared_bytes_per_block = static_cast<int64_t>(properties.sharedMemPerBlockOptin);
+  DeviceProperties gpu;
+  gpu.name = properties.name;
+  gpu.architecture = gpu.compiled_architecture = 10 * properties.major + properties.minor;
+  gpu.sm_count = properties.multiProcessorCount;
+  gpu.threads_per_sm = properties.maxThreadsPerMultiProcessor;
+  gpu.warp_size = properties.warpSize;
+  gpu.memory_bytes = static_cast<int64_t>(properties.totalGlobalMem);
+  gpu.l2_bytes = properties.l2CacheSize;
+  gpu.shared_bytes_per_block = static_cast<int64_t>(properties.sharedMemPerBlockOptin);
   if (const cudaError_t status = cudaSetDevice(index); status != cudaSuccess) {
-    refuse_busy(card, status);
+    refuse_busy(gpu, status);
   }
 
 #ifdef POP_EMULATED
-  card.emulated = true;
+  gpu.emulated = true;
 #else
-  card.compiled_architecture = compiled_architecture(card);
+  gpu.compiled_architecture = compiled_architecture(gpu);
 #endif
-  return card;
+  return gpu;
 }
 
 void* allocate(int64_t bytes) {
@@ -162,6 +179,11 @@ void copy(void* to, Device to_device, const void* from, Device from_device, int6
   }
 }
 
+void convert(Tensor to, Tensor from) {
+  convert_kernel<<<blocks_for(to.count(), 256), 256>>>(to, from, to.count());
+  CUDA_CHECK_LAUNCH();
+}
+
 void set_bytes(void* memory, int value, int64_t bytes) {
   CUDA_CHECK(cudaMemsetAsync(memory, value, bytes));
 }
@@ -193,14 +215,14 @@ void push_range(const char*) {}
 void pop_range() {}
 #endif
 
-double multiply_add_flat_out(const Card& card) {
-  const int blocks = 64 * card.multiprocessors, threads = 256;
+double multiply_add_at_peak(const DeviceProperties& gpu) {
+  const int blocks = 64 * gpu.sm_count, threads = 256;
   multiply_add_kernel<<<blocks, threads>>>(nullptr, 0.5f);
   CUDA_CHECK_LAUNCH();
   return 2.0 * blocks * threads * chains * rounds;
 }
 
-void read_flat_out(const void* memory, int64_t bytes) {
+void read_at_peak(const void* memory, int64_t bytes) {
   read_kernel<<<blocks_for(bytes / 16, 4 * 256), 256>>>(nullptr, static_cast<const int4*>(memory),
                                                         bytes / 16);
   CUDA_CHECK_LAUNCH();

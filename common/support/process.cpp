@@ -56,15 +56,12 @@ void become(const Command& command, const Pipe& in, const Pipe& out, const Pipe&
   }
   if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) return;
   for (const std::string& entry : command.environment) putenv(const_cast<char*>(entry.c_str()));
-  std::vector<char*> words;
-  for (const std::string& word : command.words) words.push_back(const_cast<char*>(word.c_str()));
-  words.push_back(nullptr);
   try {
     if (command.prepare) command.prepare();
   } catch (const std::exception&) {
     return;
   }
-  execvp(words[0], words.data());
+  replace_process(command.words);
 }
 
 // Our ends of a running program's three standard streams.
@@ -156,6 +153,13 @@ class CtrlCIgnored {
 
 }  // namespace
 
+void replace_process(Words words) {
+  std::vector<char*> arguments;
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+}
+
 Exit run_process(const Command& command) {
   Pipe in(command, true), out(command), err(command), failure(command);
   std::fflush(nullptr);
@@ -172,6 +176,7 @@ Exit run_process(const Command& command) {
   for (Pipe* pipe : {&out, &err, &failure}) pipe->close_writer();
   int error = 0;
   const bool started = read(failure.reader(), &error, sizeof error) <= 0;
+  if (started && command.started) command.started(child);
   const Exit exit = wait_for(child, command.seconds, Streams(command, in, out, err));
   if (!started) cannot_start(command, error);
   return exit;

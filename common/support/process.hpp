@@ -29,6 +29,7 @@ struct Command {
   // Runs in the new process just before the program, to take rights away from it. If it throws, the
   // program is not started.
   std::function<void()> prepare = {};
+  std::function<void(int process)> started = {};  // runs in ours, before it begins to wait
 };
 
 struct Exit {
@@ -41,5 +42,14 @@ struct Exit {
 // Throws std::runtime_error if the program cannot be started. Ctrl-C ends the program and not the
 // caller, who sees SIGINT as its signal and can tidy up.
 Exit run_process(const Command& command);
+
+// This process becomes the program. Returns only if that fails, with the reason in errno.
+void replace_process(Words words);
+
+// The start of a command that runs `script` in a Python that has `package`, which may be empty.
+// That is the one that `./course get PACKAGE` set up, or else python3. Under `./course run` a
+// missing package is installed; otherwise an InputError says that `file` needs it, and how.
+Words python_command(const std::string& script, const std::string& package,
+                     const std::string& file);
 
 }  // namespace pop

@@ -1,9 +1,9 @@
-#include "common/support/python.hpp"
-
+// Finds a Python for the short scripts that the programs carry, for what only Python can read.
 #include <cstdio>
 #include <cstdlib>
 
 #include "common/error.hpp"
+#include "common/support/process.hpp"
 
 namespace pop {
 namespace {

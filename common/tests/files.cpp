@@ -1,12 +1,12 @@
 // Writing files and folders without losing any.
-#include "common/files.hpp"
+#include "common/support/files.hpp"
 
 #include <unistd.h>
 
 #include <filesystem>
 #include <map>
 
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

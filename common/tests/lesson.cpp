@@ -1,10 +1,10 @@
-#include "common/cli/lesson.hpp"
+#include "common/support/cli/lesson.hpp"
 
 #include <cmath>
 
-#include "common/cli/table.hpp"
-#include "common/pictures/svg.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/cli/table.hpp"
+#include "common/support/pictures/svg.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -27,9 +27,9 @@ TEST_CASE("the table of versions falls back when a tuned one declines") {
                                   [](const Context&, int n) { return n % 2 == 0; }},
                                  {"not built", Path::cpu_fast, nullptr}}};
   Context plain, fast({Device::cpu, Kernels::fast});
-  CHECK(versions.run(plain, 4) == 1);
-  CHECK(versions.run(fast, 4) == 2);
-  CHECK(versions.run(fast, 5) == 1);
+  CHECK(versions.pick(plain, 4).code(plain, 4) == 1);
+  CHECK(versions.pick(fast, 4).code(fast, 4) == 2);
+  CHECK(versions.pick(fast, 5).code(fast, 5) == 1);
 }
 
 TEST_CASE("a table aligns numbers right and words left, by characters") {

@@ -3,11 +3,11 @@
 
 #include <cstdio>
 
-#include "common/cli/output.hpp"
-#include "common/cli/printable.hpp"
-#include "common/files.hpp"
-#include "common/host/memory.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/cli/output.hpp"
+#include "common/support/cli/printable.hpp"
+#include "common/support/files.hpp"
+#include "common/support/host/limits.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

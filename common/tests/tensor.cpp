@@ -2,7 +2,7 @@
 #include <limits>
 
 #include "common/bf16.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

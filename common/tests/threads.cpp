@@ -1,12 +1,13 @@
 // The tuned CPU code's threads on a machine that others use too.
-#include "common/host/threads.hpp"
+#include "common/support/host/threads.hpp"
 
 #include <cmath>
 #include <filesystem>
 
-#include "common/profile.hpp"
-#include "common/testing/crowd.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/host/limits.hpp"
+#include "common/support/profile.hpp"
+#include "common/support/testing/crowd.hpp"
+#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;

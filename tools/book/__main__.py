@@ -11,10 +11,8 @@ def refresh(only: list[str], write: bool) -> list[str]:
     """Fills the generated blocks, or with `write` off says which pages that would change."""
     results = Results(ROOT)
     problems = []
-    for page in pages(ROOT):
+    for page in pages(ROOT, only):
         name = str(page.relative_to(ROOT))
-        if only and not any(name.startswith(prefix) for prefix in only):
-            continue
         text = page.read_text()
         fresh, errors = blocks.fill(text, ROOT, results)
         if write and fresh != text:

@@ -46,9 +46,7 @@ def run(command: str, folder: str) -> str | None:
 def run_all(root: Path, only: list[str]) -> list[str]:
     problems = []
     repeatable: set[str] = set()  # commands that have run, and left no file that another may need
-    chosen = [
-        p for p in pages(root) if not only or str(p.relative_to(root)).startswith(tuple(only))
-    ]
+    chosen = pages(root, only)
     chosen.sort(key=lambda page: (page.parent, page.name != "README.md", page.name))
     for _, chapter in itertools.groupby(chosen, key=lambda page: page.parent):
         with tempfile.TemporaryDirectory() as folder:

@@ -46,8 +46,8 @@ def describe_machine(root: Path) -> dict[str, object]:
         "commit": os.environ.get("POP_COMMIT")
         or ask("git", "-C", str(root), "rev-parse", "--short", "HEAD"),
     }
-    if cards := ask("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"):
-        facts["card"], facts["driver"] = cards.splitlines()[0].split(", ")
+    if gpus := ask("nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"):
+        facts["card"], facts["driver"] = gpus.splitlines()[0].split(", ")
         toolkit = re.search(r"release ([\d.]+)", ask("nvcc", "--version"))
         facts["cuda"] = toolkit[1] if toolkit else ""
     return facts

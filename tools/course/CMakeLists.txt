@@ -16,12 +16,9 @@ if(POP_HAS_CUDA)
 endif()
 configure_file(build.hpp.in pop_course_build.hpp @ONLY)
 
-# It borrows the readers of text and JSON as source, so that stage 00's exercises wait for no other
-# stage. It spends its time waiting for the compiler, and so is built for the shortest build.
+# It spends its time waiting for the compiler, and so is built for the shortest build.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp)
-file(GLOB text_reader CONFIGURE_DEPENDS ${POP_ROOT}/01_embedding/text/*.cpp)
-set(borrowed ${text_reader} ${POP_ROOT}/03_training_loop/files/json.cpp)
-add_executable(pop-course EXCLUDE_FROM_ALL ${sources} ${borrowed})
+add_executable(pop-course EXCLUDE_FROM_ALL ${sources})
 target_compile_options(pop-course PRIVATE -O0)
 target_include_directories(pop-course PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 pop_optional(seccomp seccomp.h seccomp)
@@ -43,7 +40,7 @@ add_library(harness_answer OBJECT harness/answer.cpp)
 add_library(harness_judge OBJECT harness/diagnosis.cpp harness/judge.cpp)
 
 # An answer's program, as yet without a check or an answer. The runner repeats its link with both.
-add_executable(answer harness/observer_card.cpp)
+add_executable(answer harness/observer_gpu.cpp)
 add_executable(answer-checked harness/observer_emulator.cpp)
 foreach(suffix "" -checked)
   target_link_libraries(answer${suffix} PRIVATE harness harness_answer pop_common${suffix})
@@ -102,7 +99,7 @@ foreach(stage ${stages})
   endforeach()
 endforeach()
 
-foreach(part learner instructor confinement)
+foreach(part learner instructor confinement upgrade)
   pop_script_tests(course/${part} tools/course/tests/test_${part}.py)
   set_tests_properties(course/${part} PROPERTIES ENVIRONMENT POP_BUILD_DIR=${CMAKE_BINARY_DIR})
 endforeach()

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <sstream>
 
-#include "01_embedding/text.hpp"
-#include "01_embedding/text/utf8.hpp"
-#include "03_training_loop/files/json.hpp"
 #include "common/error.hpp"
+#include "common/support/json.hpp"
+#include "common/support/text.hpp"
+#include "common/support/utf8.hpp"
 #include "tools/course/places.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 
@@ -16,17 +16,7 @@ namespace {
 
 constexpr uintmax_t max_source_bytes = 1 << 20;
 
-std::vector<Json> list_in(const Json& object, const std::string& key) {
-  return object.has(key) ? object[key].items() : std::vector<Json>();
-}
-
-std::vector<std::string> texts_in(const Json& object, const std::string& key) {
-  std::vector<std::string> texts;
-  for (const Json& item : list_in(object, key)) texts.push_back(item.text());
-  return texts;
-}
-
-Exercise describe(const std::string& stage, const Json& entry, const Json& starters) {
+Exercise describe(const std::string& stage, const JsonField& entry, const JsonField& starters) {
   Exercise exercise;
   exercise.id = entry["id"].text();
   exercise.stage = stage;
@@ -35,10 +25,12 @@ Exercise describe(const std::string& stage, const Json& entry, const Json& start
   exercise.name = entry["file"].text();
   exercise.solution = exercise.kind == "write" ? entry["shipped"].text()
                                                : concat(stage, "/solutions/", exercise.name);
-  for (const Json& line : starters[exercise.name].items()) exercise.starter += line.text() + '\n';
+  for (const JsonField& line : starters[exercise.name].items())
+    exercise.starter += line.text() + '\n';
+  if (entry["released_starter"]) exercise.released_starter = entry["released_starter"].text();
   exercise.fails = entry["fails"].text();
-  exercise.hints = texts_in(entry, "hints");
-  for (const Json& item : list_in(entry, "wrong")) {
+  for (const JsonField& hint : entry["hints"].items()) exercise.hints.push_back(hint.text());
+  for (const JsonField& item : entry["wrong"].items()) {
     WrongAnswer answer{item["why"].text(), item["fails"].text(), {}};
     for (const auto& [old_text, new_text] : item["replace"].members()) {
       answer.replacements.emplace_back(old_text, new_text.text());
@@ -62,8 +54,8 @@ Exercises load_catalogue() {
   Exercises all;
   for (const std::string& stage : stages()) {
     const std::string folder = in_checkout("tools/course/checks/" + stage);
-    const Json starters = Json::read(folder + "/starters.json");
-    for (const Json& entry : Json::read(folder + "/exercises.json").items()) {
+    const JsonField starters = read_json(folder + "/starters.json");
+    for (const JsonField& entry : read_json(folder + "/exercises.json").items()) {
       all.push_back(describe(stage, entry, starters));
     }
   }

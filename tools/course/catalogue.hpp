@@ -16,10 +16,11 @@ struct WrongAnswer {
 
 struct Exercise {
   std::string id, stage, kind, title;
-  std::string name;      // of its file: "scale.cu"
-  std::string solution;  // within the checkout; for a `write` exercise, the shipped file
-  std::string starter;   // the file's text before anybody worked on it
-  std::string fails;     // the reason for which the starter fails
+  std::string name;              // of its file: "scale.cu"
+  std::string solution;          // within the checkout; for a `write` exercise, the shipped file
+  std::string starter;           // the file's text before anybody worked on it
+  std::string fails;             // the reason for which the starter fails
+  std::string released_starter;  // the fingerprint of that of version 0.1.0, without its spaces
   std::vector<std::string> hints;
   std::vector<WrongAnswer> wrong;
 

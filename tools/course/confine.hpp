@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "common/files.hpp"
+#include "common/support/files.hpp"
 
 namespace pop::course {
 

@@ -12,9 +12,9 @@
 #include <filesystem>
 #include <random>
 
-#include "01_embedding/text/utf8.hpp"
-#include "common/cli/printable.hpp"
 #include "common/error.hpp"
+#include "common/support/cli/printable.hpp"
+#include "common/support/utf8.hpp"
 #include "tools/course/confine.hpp"
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
@@ -185,8 +185,8 @@ Verdict judge(const Exercise& exercise, const std::string& source, const Terms& 
       .run(exercise.on_host() ? "host" : "emulator");
 }
 
-Verdict judge_on_card(const Exercise& exercise, const std::string& source, uint64_t seed,
-                      const std::optional<std::string>& peer) {
+Verdict judge_on_gpu(const Exercise& exercise, const std::string& source, uint64_t seed,
+                     const std::optional<std::string>& peer) {
   const Examination yours(exercise, source, Flavour::native, {seed});
   Verdict verdict = yours.run("gpu");
   if (verdict.passed()) verdict = yours.run("time");

@@ -32,9 +32,9 @@ void get_ready_for(const Exercise& exercise);
 // Under the emulator's checker.
 Verdict judge(const Exercise& exercise, const std::string& source, const Terms& terms);
 
-// On the card. If it passes, its text gives the time, beside that of `peer` if there is one.
-// The reason is "no-gpu" if the card cannot be used.
-Verdict judge_on_card(const Exercise& exercise, const std::string& source, uint64_t seed,
-                      const std::optional<std::string>& peer);
+// On the GPU. If it passes, its text gives the time, beside that of `peer` if there is one.
+// The reason is "no-gpu" if the GPU cannot be used.
+Verdict judge_on_gpu(const Exercise& exercise, const std::string& source, uint64_t seed,
+                     const std::optional<std::string>& peer);
 
 }  // namespace pop::course

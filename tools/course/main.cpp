@@ -4,13 +4,14 @@
 #include <cstdlib>
 #include <set>
 
-#include "common/cli/command_line.hpp"
-#include "common/cli/printable.hpp"
 #include "common/error.hpp"
+#include "common/support/cli/command_line.hpp"
+#include "common/support/cli/printable.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
 #include "tools/course/progress.hpp"
+#include "tools/course/upgrade.hpp"
 
 namespace pop::course {
 namespace {
@@ -147,6 +148,7 @@ int run(int argc, char** argv) {
   const Exercises some = of_kinds(selected(all, options.names), split(options.kinds, ','));
   Output out(command, options.output);
   out.record("device", "emulated");
+  if (command == "list" || command == "check" || command == "watch") upgrade_files(out, all);
   int status = 0;
   if (command == "list") {
     list(out, some);

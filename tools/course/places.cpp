@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "common/files.hpp"
+#include "common/support/files.hpp"
 #include "pop_course_build.hpp"
 
 namespace pop::course {

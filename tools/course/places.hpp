@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/strings.hpp"
+#include "common/support/strings.hpp"
 
 namespace pop::course {
 

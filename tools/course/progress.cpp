@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
-#include "common/strings.hpp"
+#include "common/support/files.hpp"
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
+#include "tools/course/upgrade.hpp"
 
 namespace pop::course {
 namespace {
@@ -29,12 +30,6 @@ std::optional<Status> recall(const Exercise& exercise, const std::optional<std::
   return std::nullopt;
 }
 
-std::string without_spaces(std::string text) {
-  const auto is_space = [](unsigned char c) { return std::isspace(c) != 0; };
-  text.erase(std::remove_if(text.begin(), text.end(), is_space), text.end());
-  return text;
-}
-
 }  // namespace
 
 std::string to_string(Status status) {
@@ -43,14 +38,30 @@ std::string to_string(Status status) {
 }
 
 std::optional<std::string> read_answer(const Exercise& exercise) {
-  return read_source(in_workspace(exercise.file()));
+  const auto source = read_source(in_workspace(exercise.file()));
+  return source ? upgraded(exercise, *source) : source;
 }
 
 bool is_starter(const Exercise& exercise, const std::string& source) {
   return without_spaces(source) == without_spaces(exercise.starter);
 }
 
+std::string without_spaces(std::string text) {
+  const auto is_space = [](unsigned char c) { return std::isspace(c) != 0; };
+  text.erase(std::remove_if(text.begin(), text.end(), is_space), text.end());
+  return text;
+}
+
 std::string fingerprint(const std::string& text) { return concat(std::hash<std::string>()(text)); }
+
+std::string keep_copy(const Exercise& exercise, const std::string& text) {
+  std::string kept;
+  for (int number = 1; kept.empty() || path_exists(in_workspace(kept)); ++number) {
+    kept = concat(".course/kept/", exercise.id, '/', number, '-', exercise.name);
+  }
+  save(in_workspace(kept), text);
+  return kept;
+}
 
 void remember(const Exercise& exercise, const std::string& source, bool passed) {
   save(verdict_file(exercise), note(exercise, source, passed ? Status::passed : Status::failing));

@@ -9,9 +9,13 @@ namespace pop::course {
 enum class Status { todo, failing, passed };  // todo: still the starter, or gone
 std::string to_string(Status status);
 
-std::optional<std::string> read_answer(const Exercise& exercise);
+std::optional<std::string> read_answer(const Exercise& exercise);      // see upgrade.hpp
 bool is_starter(const Exercise& exercise, const std::string& source);  // but for white space
+std::string without_spaces(std::string text);
 std::string fingerprint(const std::string& text);
+
+// Puts a version of the answer beside those that were kept before, and returns where.
+std::string keep_copy(const Exercise& exercise, const std::string& text);
 
 void remember(const Exercise& exercise, const std::string& source, bool passed);
 

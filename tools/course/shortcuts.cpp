@@ -84,17 +84,14 @@ bool ReservedNames::is_a_control(const std::string& name) const {
 
 std::optional<Verdict> ReservedNames::shortcut_in_object(const Exercise& exercise,
                                                          const std::string& object) const {
-  std::set<std::string> lent;
-  for (const Symbol& symbol : symbols_in({check_object(exercise)})) {
-    if (symbol.kind == Symbol::weak) lent.insert(symbol.name);
-  }
   for (const auto& [symbol, kind] : symbols_in({object})) {
     const bool defined = defined_.count(symbol) > 0, needed = needed_.count(symbol) > 0;
     if (kind == Symbol::undefined) {
       const std::string name = name_of(symbol);
       if (defined && is_a_control(name)) return forbidden(exercise, " uses ", name);
-      if (shipped_.count(symbol) == 0 || lent.count(symbol) > 0) continue;
-      return Verdict{"shipped", concat(exercise.file(), " calls the course's own ", name,
+      if (shipped_.count(symbol) == 0) continue;
+      const std::string operation = name.substr(0, name.rfind("_versions"));  // behind a dispatcher
+      return Verdict{"shipped", concat(exercise.file(), " calls the course's own ", operation,
                                        ". Do that work yourself.\n")};
     }
     // Two files may each have a copy of an inline function, which is weak. Any other definition

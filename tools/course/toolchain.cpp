@@ -81,7 +81,7 @@ struct Link {
 };
 
 Compiled compile_with_nvcc(const std::string& file, const std::string& folder, double seconds) {
-  const Words flags = {"-std=c++17", has_card() ? "-arch=native" : "-arch=sm_75",
+  const Words flags = {"-std=c++17", has_gpu() ? "-arch=native" : "-arch=sm_75",
                        "--default-stream=per-thread", "-I", build::checkout};
   const Exit exit = run_tool(split(build::nvcc, ';') + flags + Words{"-c", file, "-o", "answer.o"},
                              folder, seconds);
@@ -94,7 +94,7 @@ Compiled compile_with_nvcc(const std::string& file, const std::string& folder, d
 
 bool has_nvcc() { return *build::nvcc != '\0'; }
 
-bool has_card() {
+bool has_gpu() {
   static const bool found = [] {
     const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
     if (!has_nvcc() || (visible && (*visible == '\0' || *visible == '-'))) return false;

@@ -14,7 +14,7 @@ using pop_emulator::Compiled;
 enum class Flavour { checked, emulated, native };  // as in cmake/stage.cmake
 
 bool has_nvcc();
-bool has_card();
+bool has_gpu();
 
 // Has CMake build what the stage's checks, or its program alone, need. At most once for each.
 void build_checks(const std::string& stage, Flavour flavour);

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "common/strings.hpp"
+#include "common/support/strings.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 #include "tools/fuzz/target.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "01_embedding/text/utf8.hpp"
 #include "common/error.hpp"
+#include "common/support/utf8.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 

@@ -22,7 +22,7 @@ def row(job: str, version: str, ms: float, device: str = "gpu", **facts: object)
     }
 
 
-def on_card(job: Callable[[], object], runs: int = 25, calls: int = 1) -> float:
+def on_gpu(job: Callable[[], object], runs: int = 25, calls: int = 1) -> float:
     """The median time of a call in ms. Several calls between two events hide Python's share."""
     times = []
     for _ in range(runs + runs // 3):

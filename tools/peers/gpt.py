@@ -52,12 +52,12 @@ class Gpt(nn.Module):
 
 
 class Trainer:
-    """Fused AdamW with clipping. On a card, the model is compiled and runs in bf16."""
+    """Fused AdamW with clipping. On a GPU, the model is compiled and runs in bf16."""
 
     def __init__(self, model: Gpt, beta2: float) -> None:
         self.weights = list(model.parameters())
-        self.on_card = self.weights[0].is_cuda
-        self.loss = torch.compile(model) if self.on_card else model
+        self.on_gpu = self.weights[0].is_cuda
+        self.loss = torch.compile(model) if self.on_gpu else model
         groups = [
             {
                 "params": [w for w in self.weights if (w.dim() == 2) == decays],
@@ -68,11 +68,11 @@ class Trainer:
         # A tensor, so that a recorded step sees it change.
         self.learning_rate = torch.tensor(6e-4, device=self.weights[0].device)
         self.optimizer = torch.optim.AdamW(
-            groups, self.learning_rate, betas=(0.9, beta2), fused=True, capturable=self.on_card
+            groups, self.learning_rate, betas=(0.9, beta2), fused=True, capturable=self.on_gpu
         )
 
     def step(self, ids: Tensor, targets: Tensor) -> None:
-        with torch.autocast(ids.device.type, torch.bfloat16, self.on_card, cache_enabled=False):
+        with torch.autocast(ids.device.type, torch.bfloat16, self.on_gpu, cache_enabled=False):
             loss = self.loss(ids, targets)
         loss.backward()
         nn.utils.clip_grad_norm_(self.weights, 1.0)

@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from tools.peers import Rows, on_card, row
+from tools.peers import Rows, on_gpu, row
 
 
 def embedding() -> Rows:
@@ -15,26 +15,24 @@ def embedding() -> Rows:
     gradient = torch.randn(tokens, width, device="cuda")
     zipf = torch.arange(1.0, vocabulary + 1, device="cuda").reciprocal()
     ids = zipf.multinomial(tokens, replacement=True)
-    yield row("lookup", "PyTorch", on_card(lambda: functional.embedding(ids, table), calls=5))
+    yield row("lookup", "PyTorch", on_gpu(lambda: functional.embedding(ids, table), calls=5))
     for version, repeatable in (("PyTorch, repeatable", True), ("PyTorch, atomic", False)):
         torch.use_deterministic_algorithms(repeatable)
-        ms = on_card(lambda: table.index_add_(0, ids, gradient, alpha=-1e-6), calls=5)
+        ms = on_gpu(lambda: table.index_add_(0, ids, gradient, alpha=-1e-6), calls=5)
         yield row("update", version, ms)
 
 
 def matmul() -> Rows:
     for name, dtype in (("fp32", torch.float32), ("bf16", torch.bfloat16)):
         a, b = torch.randn(2, 4096, 4096, device="cuda", dtype=dtype)
-        yield row(
-            f"product in {name}", "cuBLAS", on_card(partial(torch.mm, a, b)), flops=2 * 4096**3
-        )
+        yield row(f"matmul in {name}", "cuBLAS", on_gpu(partial(torch.mm, a, b)), flops=2 * 4096**3)
 
 
 def lstm_milliseconds(batch: int, width: int, dtype: torch.dtype) -> float:
     layer = torch.nn.LSTM(width, width, device="cuda", dtype=dtype)
     x = torch.randn(256, batch, width, device="cuda", dtype=dtype, requires_grad=True)
     gradient = torch.randn_like(x)
-    return on_card(lambda: layer(x)[0].backward(gradient))
+    return on_gpu(lambda: layer(x)[0].backward(gradient))
 
 
 def lstm() -> Rows:
@@ -53,5 +51,5 @@ def attention() -> Rows:
     for version, backend in backends.items():
         with sdpa_kernel(backend):
             backward = partial(torch.autograd.grad, forward(), inputs, gradient, retain_graph=True)
-            times = {"forward": on_card(forward, 9, 10), "backward": on_card(backward, 9, 10)}
+            times = {"forward": on_gpu(forward, 9, 10), "backward": on_gpu(backward, 9, 10)}
         yield from (row(f"attention {name}", version, ms) for name, ms in times.items())

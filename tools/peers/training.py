@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from tools.peers import Rows, on_card, on_host, row
+from tools.peers import Rows, on_gpu, on_host, row
 from tools.peers.gpt import Gpt, GraphedTrainer, Trainer
 
 GRAPHED = "torch.compile in one CUDA graph"
@@ -21,12 +21,12 @@ def gpt2_step() -> Rows:
     trainer = Trainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), beta2=0.95)
     ids, targets = (torch.randint(50_257, (32, 1024), device="cuda") for _ in range(2))
     with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
-        ms = on_card(lambda: trainer.step(ids, targets), runs=30)
+        ms = on_gpu(lambda: trainer.step(ids, targets), runs=30)
     yield row("GPT-2 step", "torch.compile", ms, peak_bytes=torch.cuda.max_memory_allocated())
 
     trainer = GraphedTrainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), 0.95, *ids.shape)
     with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
-        ms = on_card(lambda: trainer.step(ids, targets), runs=30)
+        ms = on_gpu(lambda: trainer.step(ids, targets), runs=30)
     yield row("GPT-2 step", GRAPHED, ms)
 
 

@@ -16,11 +16,11 @@ forget_other_compilers() {
   echo "$now" >"$stamp"
 }
 
-# Configures again whenever a toolkit, a card, a library or an option has come or gone.
+# Configures again whenever a toolkit, a GPU, a library or an option has come or gone.
 configure() {
   local stamp=$build/configured-for now options=()
   forget_other_compilers
-  now="$(list_cards | cut -d, -f3) $(missing_packages "$build_libraries curl python3")"
+  now="$(list_gpus | cut -d, -f3) $(missing_packages "$build_libraries curl python3")"
   now+=" $(command -v mpicxx || true) $(find_nccl) ${CUDAARCHS:-} ${POP_CMAKE_OPTIONS:-}."
   if [[ -f $build/CMakeCache.txt && -f $stamp && $(<"$stamp") == "$now" ]]; then return; fi
 

@@ -39,7 +39,7 @@ check_host() {
     fi
     case $package in
       ninja-build) absent "$package" "make is used instead" ;;
-      libopenblas*) absent "$package" "the fast CPU path uses its own product, which is slower without AVX" ;;
+      libopenblas*) absent "$package" "the fast CPU path uses its own matmul, which is slower without AVX" ;;
       libpcre2*) absent "$package" "needed only for GPT-2's tokenizer" ;;
       zlib*) absent "$package" "needed only for data in gzip" ;;
       libarchive*) absent "$package" "needed only for data in xz, bzip2 or zstd" ;;
@@ -77,7 +77,7 @@ check_toolkit() {
 check_driver() {
   local driver # the newest drivers call it "CUDA UMD Version"
   driver=$(nvidia-smi 2>/dev/null | version_after 'CUDA (UMD )?Version: *' || true)
-  if [[ -z $driver ]] && is_jetson "$cards"; then
+  if [[ -z $driver ]] && is_jetson "$gpus"; then
     fine "a Jetson's driver, which comes with its toolkit"
   elif [[ -z $driver ]]; then
     problem "the driver names no CUDA version" "install all of the driver, with its library libcuda"
@@ -91,7 +91,7 @@ check_driver() {
   fi
 }
 
-check_cards() {
+check_gpus() {
   local name memory capability
   while IFS=, read -r name memory capability; do
     capability=${capability//[^0-9]/}
@@ -101,29 +101,29 @@ check_cards() {
         "the build takes sm_75, which it can run. For bf16, name it: an Orin is CUDAARCHS=87"
     elif [[ -z $capability ]]; then
       problem "nvidia-smi does not tell the compute capability of the $name" \
-        "update the driver, or name the card yourself, such as CUDAARCHS=86: docs/setup/1-gpu.md"
+        "update the driver, or name the GPU yourself, such as CUDAARCHS=86: docs/setup/1-gpu.md"
     elif ((capability < 75)); then
       problem "the $name is sm_$capability, and the course needs sm_75 or newer" \
         "everything runs without it: add --device cpu or --device emulated"
     elif [[ -n $toolkit ]] && ! grep -qx "compute_$capability" < <("$nvcc" --list-gpu-arch); then
       problem "CUDA Toolkit $toolkit does not know the $name (sm_$capability)" \
-        "install a newer toolkit. Until then, the build compiles for an older card"
+        "install a newer toolkit. Until then, the build compiles for an older GPU"
     else
       fine "$name, sm_$capability${memory:+, $memory MiB}$( ((capability >= 80)) || echo ', no bf16')"
     fi
-  done <<<"$cards"
+  done <<<"$gpus"
 
   if [[ ${CUDA_VISIBLE_DEVICES-unset} =~ ^(-.*)?$ ]]; then
-    problem "CUDA_VISIBLE_DEVICES is ${CUDA_VISIBLE_DEVICES:-empty}, which hides every card" \
+    problem "CUDA_VISIBLE_DEVICES is ${CUDA_VISIBLE_DEVICES:-empty}, which hides every GPU" \
       "unset CUDA_VISIBLE_DEVICES"
   fi
 }
 
 course_doctor() {
-  local nvcc toolkit="" cards
+  local nvcc toolkit="" gpus
   (($# == 0)) || fail 2 "doctor takes no arguments"
   nvcc=$(find_nvcc)
-  cards=$(list_cards)
+  gpus=$(list_gpus)
   recall_cuda_host_compiler
   echo "For the CPU and the emulator"
   check_host
@@ -132,14 +132,14 @@ course_doctor() {
   if [[ -n $nvcc ]]; then
     toolkit=$(toolkit_version "$nvcc")
     check_toolkit
-  elif [[ -n $cards ]]; then
-    problem "there is a card, but no CUDA Toolkit" "install it from NVIDIA: docs/setup/1-gpu.md"
+  elif [[ -n $gpus ]]; then
+    problem "there is a GPU, but no CUDA Toolkit" "install it from NVIDIA: docs/setup/1-gpu.md"
   else
-    absent "CUDA Toolkit" "needed only with a card"
+    absent "CUDA Toolkit" "needed only with a GPU"
   fi
-  if [[ -n $cards ]]; then
+  if [[ -n $gpus ]]; then
     check_driver
-    check_cards
+    check_gpus
   elif have nvidia-smi; then
     problem "the driver does not answer: $(nvidia-smi 2>&1 | head -n 1)" \
       "after a driver's update, restart the machine"
@@ -159,7 +159,7 @@ course_doctor() {
   if [[ -n $(find_nccl) ]]; then
     fine "NCCL"
   else
-    absent "NCCL" "needed only with several cards: NVIDIA's libnccl-dev, or set NCCL_ROOT"
+    absent "NCCL" "needed only with several GPUs: NVIDIA's libnccl-dev, or set NCCL_ROOT"
   fi
 
   if ((problems > 0)); then

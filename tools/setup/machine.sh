@@ -24,13 +24,13 @@ find_nvcc() {
 # toolkit_version NVCC
 toolkit_version() { { "$1" --version 2>/dev/null || true; } | version_after 'release '; }
 
-# One line for each card: "name, memory in MiB, compute capability". A value that the driver does not
+# One line for each GPU: "name, memory in MiB, compute capability". A value that the driver does not
 # know is a remark in brackets, and an old nvidia-smi has no column for the capability.
-list_cards() {
-  local cards columns
+list_gpus() {
+  local gpus columns
   for columns in name,memory.total,compute_cap name,memory.total; do
-    if cards=$(nvidia-smi --query-gpu=$columns --format=csv,noheader,nounits 2>/dev/null); then
-      echo "$cards"
+    if gpus=$(nvidia-smi --query-gpu=$columns --format=csv,noheader,nounits 2>/dev/null); then
+      echo "$gpus"
       return
     fi
   done
@@ -39,7 +39,7 @@ list_cards() {
 # is_jetson NAME: a Jetson's nvidia-smi answers most questions with "N/A".
 is_jetson() { [[ $1 == *'(nvgpu)'* ]]; }
 
-# Prints why no kernel can run on a card here, or nothing if one may.
+# Prints why no kernel can run on a GPU here, or nothing if one may.
 why_no_gpu() {
   if ! have nvidia-smi && [[ ! -e /dev/nvidiactl ]]; then
     echo "no NVIDIA driver is installed"

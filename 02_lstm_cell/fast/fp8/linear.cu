@@ -1,9 +1,10 @@
-// A linear layer whose three products read fp8. Everything that it takes and gives is as in bf16.
-#include "02_lstm_cell/linear.hpp"
+// A linear layer whose three matmuls read fp8. Everything that it takes and gives is as in bf16.
+#include "02_lstm_cell/fast/linear.hpp"
 
 #include "02_lstm_cell/fast/cublaslt_plan.cuh"
 #include "02_lstm_cell/fast/fp8/rounded.hpp"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast {
 
@@ -16,17 +17,17 @@ void fp8::multiply(Context& context, Tensor out, const Rounded& a, const Rounded
   const auto describe = [](const Rounded& x) {
     return cublaslt::Fp8{x.format == Format::e4m3 ? CUDA_R_8F_E4M3 : CUDA_R_8F_E5M2, x.scale};
   };
-  cublaslt::Product product{out, a.rows, b.columns};
-  (plus.rank() == 1 ? product.bias : product.plus) = plus;
-  product.a_fp8 = describe(a);
-  product.b_fp8 = describe(b);
-  if (cublaslt::try_to_run(context, product)) return;
-  if (context.card().architecture == 89 && cublasLtGetVersion() < 120103) {
+  cublaslt::Gemm gemm{out, a.rows, b.columns};
+  (plus.rank() == 1 ? gemm.bias : gemm.plus) = plus;
+  gemm.a_fp8 = describe(a);
+  gemm.b_fp8 = describe(b);
+  if (cublaslt::try_to_run(context, gemm)) return;
+  if (context.properties().architecture == 89 && cublasLtGetVersion() < 120103) {
     throw InputError("--precision fp8 needs CUDA 12.1 Update 1 or newer on the ",
-                     context.card().name, ": update the toolkit, or use --precision bf16");
+                     context.properties().name, ": update the toolkit, or use --precision bf16");
   }
   throw std::invalid_argument(concat("cuBLASLt has no fp8 kernel for ", a.shape(), " by ",
-                                     b.shape(), " on this card: use --precision bf16"));
+                                     b.shape(), " on this GPU: use --precision bf16"));
 }
 
 void fp8::multiply_backward(Context& context, Tensor d_in, Tensor d_weight, const Rounded& d_out,

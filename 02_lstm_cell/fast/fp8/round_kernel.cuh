@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "02_lstm_cell/column_sums.hpp"
 #include "02_lstm_cell/fast/fp8/scale.cuh"
-#include "02_lstm_cell/matrix.hpp"
+#include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast::fp8 {
 
-constexpr int round_threads = 256, round_tile = 128, round_blocks_per_multiprocessor = 3;
+constexpr int round_threads = 256, round_tile = 128, round_blocks_per_sm = 3;
 
 struct Copies {
   MatrixOf<uint8_t> rows, transposed;  // either may have no data
@@ -23,11 +23,11 @@ struct Copies {
 // the tile. To write a column, they first exchange their squares through shared memory, where the
 // exclusive or keeps them in different banks.
 template <Format format, class Function>
-__global__ void __launch_bounds__(round_threads, round_blocks_per_multiprocessor)
+__global__ void __launch_bounds__(round_threads, round_blocks_per_sm)
     round_kernel(Copies to, Matrix tile_sums, MatrixOf<bf16> matrix, Function function,
                  Scaling scaling) {
   __shared__ uint2 columns[round_tile][16];
-  __shared__ Eight sums[16][16];
+  __shared__ Vec<float, 8> sums[16][16];
   const float factor =
       scaling.begin<format>([&] { return function.template guess_scale<format>(matrix); });
   if (factor == 0) return;
@@ -44,14 +44,14 @@ __global__ void __launch_bounds__(round_threads, round_blocks_per_multiprocessor
     const int row = top + 8 * y, column = left + 8 * x;
 
     uint2 rounded[8] = {};
-    Eight total = {};
+    Vec<float, 8> total = {};
     if (matrix.has(row, column)) {
       uint4 loaded[8];
 #pragma unroll
       for (int i = 0; i < 8; ++i) loaded[i] = *matrix.at<uint4>(row + i, column);
 #pragma unroll
       for (int i = 0; i < 8; ++i) {
-        Eight eight = Eight::unpack(loaded[i]);
+        Vec<float, 8> eight = Packed128<bf16>{loaded[i]}.floats();
         function(eight, row + i, column);
         largest = largest_of(eight, largest);
         for (int j = 0; j < 8; ++j) total[j] += eight[j];
@@ -92,12 +92,12 @@ void round_through(Context& context, const Rounded& to, Tensor matrix, const Fun
              matrix.size(0) % 16 == 0 && matrix.size(1) % 16 == 0,
          "cannot round this view of ", matrix.shape, " to fp8");
   const int64_t down = blocks_for(matrix.size(0), round_tile);
-  const int multiprocessors = context.card().multiprocessors;
+  const int sm_count = context.properties().sm_count;
   const int blocks = std::min<int64_t>(down * blocks_for(matrix.size(1), round_tile),
-                                       round_blocks_per_multiprocessor * multiprocessors);
+                                       round_blocks_per_sm * sm_count);
   const Scratch tile_sums(context, column_sums ? Shape{down, matrix.size(1)} : Shape{});
   launch_twice(context, to.scale, blocks * round_threads / 32, [&](Scaling scaling) {
-    const int grid = scaling.second_launch ? std::min(blocks, multiprocessors) : blocks;
+    const int grid = scaling.second_launch ? std::min(blocks, sm_count) : blocks;
     round_kernel<format><<<grid, round_threads>>>(Copies(to), as_matrix(tile_sums),
                                                   as_matrix<bf16>(matrix), function, scaling);
   });

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "02_lstm_cell/fast/fp8/round_kernel.cuh"
+#include "02_lstm_cell/versions.hpp"
 
 namespace pop::fast::fp8 {
 namespace {
@@ -10,14 +11,15 @@ namespace {
 constexpr int64_t scale_bytes = 256;  // one float, and room to keep the numbers aligned
 
 struct AsTheyAre {
-  __device__ void operator()(Eight&, int, int) const {}
+  __device__ void operator()(Vec<float, 8>&, int, int) const {}
 
   // The same 2,048 numbers in every block: eight from each of 256 rows.
   template <Format format>
   __device__ float guess_scale(MatrixOf<bf16> matrix) const {
     const int64_t row = threadIdx.x * matrix.rows / round_threads;
     const int column = threadIdx.x * 37 % static_cast<int>(matrix.columns / 8) * 8;
-    const float seen = block_largest(largest_of(Eight::unpack(*matrix.at<uint4>(row, column))));
+    const float seen =
+        block_max(largest_of(Packed128<bf16>{*matrix.at<uint4>(row, column)}.floats()));
     return seen * (headroom<format> / limit<format>);
   }
 };

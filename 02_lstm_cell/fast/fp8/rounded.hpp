@@ -2,6 +2,7 @@
 // bits have little range, so each matrix comes with a scale. Only a build with nvcc has this code.
 #pragma once
 
+#include "02_lstm_cell/versions.hpp"
 #include "common/buffer.hpp"
 
 namespace pop::fast::fp8 {
@@ -10,8 +11,8 @@ namespace pop::fast::fp8 {
 // one of those for a fifth bit of exponent.
 enum class Format { e4m3, e5m2 };
 
-// The tensor cores want k to be contiguous in both factors. So the first factor of a product must
-// be stored by rows and the second by columns, and a matrix that is in two products is kept twice.
+// The tensor cores want k to be contiguous in both factors. So the first factor of a matmul must
+// be stored by rows and the second by columns, and a matrix that is in two matmuls is kept twice.
 enum Layouts { by_rows = 1, by_columns = 2, both_ways = 3 };
 
 // A view, like a Tensor. Its element (i, j) is *scale times the number in rows(i, j).
@@ -49,7 +50,7 @@ void round_matrix(Context& context, const Rounded& to, Tensor matrix, Tensor col
 // out = a · b + plus, with `out` and `plus` as for matmul.
 void multiply(Context& context, Tensor out, const Rounded& a, const Rounded& b, Tensor plus = {});
 
-// The two products of linear_backward, for a d_out that is already rounded both ways.
+// The two matmuls of linear_backward, for a d_out that is already rounded both ways.
 void multiply_backward(Context& context, Tensor d_in, Tensor d_weight, const Rounded& d_out,
                        Tensor in, Tensor weight);
 

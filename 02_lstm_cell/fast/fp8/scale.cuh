@@ -8,8 +8,10 @@
 
 #include <cuda_fp8.h>
 
-#include "02_lstm_cell/fast/eight.cuh"
 #include "02_lstm_cell/fast/fp8/rounded.hpp"
+#include "02_lstm_cell/versions.hpp"
+#include "common/gpu/ptx.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::fast::fp8 {
 
@@ -20,27 +22,10 @@ constexpr float limit = format == Format::e4m3 ? 448 : 57344;  // the format's l
 template <Format format>
 constexpr float headroom = format == Format::e4m3 ? 64 : 1024;
 
-__device__ inline float largest_of(const Eight& eight, float so_far = 0) {
+__device__ inline float largest_of(const Vec<float, 8>& eight, float so_far = 0) {
 #pragma unroll
   for (const float value : eight.values) so_far = fmaxf(so_far, fabsf(value));
   return so_far;
-}
-
-__device__ inline float warp_largest(float value) {
-  for (int distance = 16; distance > 0; distance /= 2) {
-    value = fmaxf(value, __shfl_xor_sync(all_lanes, value, distance));
-  }
-  return value;
-}
-
-// For all threads of a block, once in a launch.
-__device__ inline float block_largest(float value) {
-  __shared__ float of_warps[32];
-  const int lane = threadIdx.x % 32;
-  value = warp_largest(value);
-  if (lane == 0) of_warps[threadIdx.x / 32] = value;
-  __syncthreads();
-  return warp_largest(lane < blockDim.x / 32 ? of_warps[lane] : 0);
 }
 
 // [region scaling]
@@ -57,14 +42,14 @@ struct Scaling {
 
     float largest = 0;
     for (int i = threadIdx.x; i < warps; i += blockDim.x) largest = fmaxf(largest, notes[i]);
-    largest = block_largest(largest);
+    largest = block_max(largest);
     const float room = limit<format> * notes[warps] / largest;
     if (largest == 0 || (room >= 1 && room <= 4 * headroom<format>)) return 0;
     return use(largest / limit<format>);
   }
 
   __device__ void end(int warp, float largest) const {
-    largest = warp_largest(largest);
+    largest = warp_max(largest);
     if (!second_launch && threadIdx.x % 32 == 0) notes[warp] = largest;
   }
   // [endregion]
@@ -87,7 +72,7 @@ void launch_twice(Context& context, float* scale, int warps, const Launch& launc
 }
 
 template <Format format>
-__device__ inline uint2 round_eight(Eight eight, float factor) {
+__device__ inline uint2 round_eight(Vec<float, 8> eight, float factor) {
   const auto pair = [&](int i) -> uint32_t {
     return __nv_cvt_float2_to_fp8x2({factor * eight[i], factor * eight[i + 1]}, __NV_SATFINITE,
                                     format == Format::e4m3 ? __NV_E4M3 : __NV_E5M2);

@@ -1,6 +1,7 @@
 // The library is opened when the benchmark first asks for it. So the program links against nothing
 // more, and starts on a machine without cuDNN.
 #include "02_lstm_cell/fast/lstm/cudnn_peer.hpp"
+#include "02_lstm_cell/versions.hpp"
 
 #if __has_include(<cudnn.h>)
 #include <cuda_fp16.h>
@@ -48,7 +49,8 @@ struct Descriptors {
   }
 };
 
-// cuDNN is given the step-by-step order, which is its fastest. Ours pays for making that itself.
+// cuDNN gets its input as [steps, batch, width], its fastest layout. Our time includes transposing
+// to that.
 template <class Element>
 class Peer {
  public:

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "02_lstm_cell/lstm_layer.hpp"
+#include "02_lstm_cell/layer/lstm_layer.hpp"
 
 namespace pop::fast {
 

@@ -1,6 +1,6 @@
-// How a persistent kernel divides an LSTM. Wh is too large for one multiprocessor, so a team of
-// blocks holds it, each block the part that belongs to a few units. Sequences do not depend on each
-// other, so there are as many teams as the card has room for, each with its own rows of the batch.
+// How a persistent kernel divides an LSTM. Wh is too large for one SM, so a team of blocks holds
+// it, each block the part that belongs to a few units. Sequences do not depend on each other, so
+// there are as many teams as the GPU has room for, each with its own rows of the batch.
 #pragma once
 
 #include "common/gpu/cuda.cuh"
@@ -9,7 +9,7 @@ namespace pop::fast {
 
 constexpr int team_threads = 256;  // in a block. Each gives 128 of its registers to weights.
 
-// A block's part of one step's product: [rows, length] times [length, outputs]. The length is cut
+// A block's part of one step's matmul: [rows, length] times [length, outputs]. The length is cut
 // into slices for different threads, whose partial sums meet in shared memory.
 struct Part {
   int rows, length, outputs, slices;
@@ -41,7 +41,7 @@ struct Job {  // of one launch
   Part part;
 };
 
-// Besides its share of the product, a thread looks after one unit of one sequence for all steps.
+// Besides its share of the matmul, a thread looks after one unit of one sequence for all steps.
 // blockIdx.y is the team, and blockIdx.x the block within it.
 struct Place {
   int first_row, rows, first_unit;  // the block's

@@ -1,31 +1,31 @@
 // Plans and launches the persistent kernels. Their blocks wait for each other, so a launch never
-// has more of them than the card can run at once.
+// has more of them than the GPU can run at once.
 #pragma once
 
 #include <algorithm>
 
 #include "02_lstm_cell/fast/lstm/all_steps.hpp"
 #include "02_lstm_cell/fast/lstm/persistent_kernels.cuh"
-#include "02_lstm_cell/fast/mma.cuh"
 #include "common/buffer.hpp"
+#include "common/gpu/ptx.cuh"
 
 namespace pop::fast {
 
-template <class Tile, class Post>
+template <class Tile, class Exchange>
 class Persistent {
  public:
   static bool accepts(const Context& context, const LstmShape& shape) {
     if (!suits_tile(context, shape.width)) return false;
     const Plan plan = make_plan(context, shape.batch, shape.width);
     const int64_t at_once = int64_t{plan.teams} * plan.forward.rows;
-    return shape.batch <= Post::most_launches * at_once;
+    return shape.batch <= Exchange::most_launches * at_once;
   }
 
   static void forward(Context& context, const LstmTrace& trace, Tensor input,
                       const LstmWeights& weights) {
     multiply_all_inputs(context, trace, input, weights);
-    Post::prepare(trace.hidden.slice(0, 1, trace.steps()));
-    launch(context, persistent_forward_kernel<Tile, Post>, trace, &Plan::forward,
+    Exchange::prepare(trace.hidden.slice(0, 1, trace.steps()));
+    launch(context, persistent_forward_kernel<Tile, Exchange>, trace, &Plan::forward,
            trace.hidden.as<Element>(), trace.cell.floats(), trace.sums.floats(),
            weights.hidden.as<Element>());
   }
@@ -33,8 +33,8 @@ class Persistent {
   static void backward(Context& context, const LstmGradients& d, const LstmTrace& trace,
                        Tensor input, const LstmWeights& weights) {
     const Scratch d_sums(context, trace.sums.shape, context.type());
-    Post::prepare(d_sums);
-    launch(context, persistent_backward_kernel<Tile, Post>, trace, &Plan::backward,
+    Exchange::prepare(d_sums);
+    launch(context, persistent_backward_kernel<Tile, Exchange>, trace, &Plan::backward,
            d_sums.as<Element>(), d.state.hidden.floats(), d.state.cell.floats(),
            d.output.as<Element>(), trace.sums.floats(), trace.cell.floats(),
            weights.hidden.as<Element>());
@@ -43,7 +43,7 @@ class Persistent {
 
  private:
   using Element = typename Tile::Element;
-  static constexpr auto shared_bytes = Member<Tile, Post>::shared_bytes;
+  static constexpr auto shared_bytes = TeamBlock<Tile, Exchange>::shared_bytes;
 
   struct Plan {
     int units, blocks, teams;  // units in a block, blocks in a team, teams in a launch
@@ -55,21 +55,21 @@ class Persistent {
   }
 
   // [region plan]
-  // As few rows to a team as will cover the batch. A plan without teams means: not on this card.
+  // As few rows to a team as will cover the batch. A plan without teams means: not on this GPU.
   static Plan make_plan(const Context& context, int64_t batch, int width) {
     const int units = Tile::units(width), blocks = (width + units - 1) / units;
-    if (blocks > Post::most_blocks) return {};
-    const auto kernel = reinterpret_cast<const void*>(persistent_forward_kernel<Tile, Post>);
-    const int teams = Post::teams(context, kernel, blocks);
+    if (blocks > Exchange::most_blocks) return {};
+    const auto kernel = reinterpret_cast<const void*>(persistent_forward_kernel<Tile, Exchange>);
+    const int teams = Exchange::teams(context, kernel, blocks);
     if (teams == 0) return {};
 
     const int wanted =
-        std::min<int64_t>({blocks_for(batch, teams), team_threads / units, Post::most_rows});
+        std::min<int64_t>({blocks_for(batch, teams), team_threads / units, Exchange::most_rows});
     for (int rows = wanted; rows > 0; --rows) {
       const Plan plan{units, blocks, teams, make_part<Tile>(rows, width, 4 * units, Tile::round),
                       make_part<Tile>(rows, 4 * width, units, 4 * Tile::round)};
       const int bytes = std::max(shared_bytes(plan.forward), shared_bytes(plan.backward));
-      if (bytes <= context.card().shared_bytes_per_block) return plan;
+      if (bytes <= context.properties().shared_bytes_per_block) return plan;
     }
     return {};
   }
@@ -83,12 +83,12 @@ class Persistent {
            trace.width(), " in ", context.type());
     const int batch = trace.batch(), width = trace.width();
     const Plan plan = make_plan(context, batch, width);
-    expect(plan.teams > 0, "this card has no room for a persistent LSTM of width ", width);
+    expect(plan.teams > 0, "this GPU has no room for a persistent LSTM of width ", width);
     const Part& part = plan.*direction;
     const size_t bytes = shared_bytes(part);
-    allow_shared_bytes(kernel, context.card().shared_bytes_per_block);
+    allow_shared_bytes(kernel, context.properties().shared_bytes_per_block);
 
-    cudaLaunchAttribute together = Post::together(plan.blocks);
+    cudaLaunchAttribute together = Exchange::together(plan.blocks);
     for (int row = 0; row < batch; row += plan.teams * part.rows) {
       const dim3 grid(plan.blocks, std::min<int>(plan.teams, blocks_for(batch - row, part.rows)));
       const cudaLaunchConfig_t config{grid, team_threads, bytes, cudaStreamPerThread, &together, 1};

@@ -2,8 +2,8 @@
 // registers from the first step to the last, and only one vector a step passes between blocks.
 #pragma once
 
-#include "02_lstm_cell/fast/lstm/mailbox.cuh"
-#include "02_lstm_cell/fast/lstm/member.cuh"
+#include "02_lstm_cell/fast/lstm/exchange.cuh"
+#include "02_lstm_cell/fast/lstm/team_block.cuh"
 #include "02_lstm_cell/fast/lstm/unit.hpp"
 
 namespace pop::fast {
@@ -18,7 +18,7 @@ __device__ void prefetch_gates(const Element* first, int width) {
 // [region forward]
 // A block's outputs are the four sums of each of its units. It needs the whole hidden state for
 // them, so each step begins by receiving what the team sent at the end of the step before.
-template <class Tile, class Post, class Element = typename Tile::Element>
+template <class Tile, class Exchange, class Element = typename Tile::Element>
 __global__ void __launch_bounds__(team_threads, 1)
     persistent_forward_kernel(Element* hidden, float* cell, float* sums, const Element* weights,
                               Job job) {
@@ -26,13 +26,14 @@ __global__ void __launch_bounds__(team_threads, 1)
   const int width = job.width, my_unit = me.first_unit + me.unit;
   const int64_t step = int64_t{job.batch} * width;  // elements from one state to the next
   const Element* const teams_hidden = hidden + int64_t{me.first_row} * width;
-  Member<Tile, Post> member(job.part, me, [&](int output, int k) {
+  TeamBlock<Tile, Exchange> block(job.part, me, [&](int output, int k) {
     const int unit = me.first_unit + output / 4, gate = output % 4;
     return unit < width && k < width ? weights[(k * 4 + gate) * width + unit] : Element(0.0f);
   });
 
   float c = me.active ? cell[me.at] : 0.0f;
-  member.post.send(hidden + me.at, my_unit, me.active ? static_cast<float>(hidden[me.at]) : 0.0f);
+  block.exchange.send(hidden + me.at, my_unit,
+                      me.active ? static_cast<float>(hidden[me.at]) : 0.0f);
   for (int64_t t = 0; t < job.steps; ++t) {
     float* const my_sums = sums + 4 * t * step + me.first_gate;
     const int64_t after = (t + 1) * step + me.at;
@@ -42,23 +43,24 @@ __global__ void __launch_bounds__(team_threads, 1)
       prefetch_to_l2(hidden + after + steps_ahead * step);
     }
 
-    member.template multiply<2>(teams_hidden + t * step);
-    if (me.active) total += member.template total<PerGate, Tile::round>();
+    block.template multiply<2>(teams_hidden + t * step);
+    if (me.active) total += block.template total<PerGate, Tile::round>();
 
     const UnitStep unit(total, c);
-    member.post.send(hidden + after, my_unit, unit.hidden());  // first: the team waits for it
+    block.exchange.send(hidden + after, my_unit, unit.hidden());  // first: the team waits for it
     c = unit.cell;
     if (me.active) {
       cell[after] = c;
       store_gates(my_sums, width, total);
     }
   }
-  member.post.template receive<2>(teams_hidden + job.steps * step);  // stays for the last delivery
+  block.exchange.template receive<2>(teams_hidden +
+                                     job.steps * step);  // others may still write here
 }
 // [endregion]
 
 // A block's outputs are d_hidden of its units, for which it needs all of the team's d_sums.
-template <class Tile, class Post, class Element = typename Tile::Element>
+template <class Tile, class Exchange, class Element = typename Tile::Element>
 __global__ void __launch_bounds__(team_threads, 1)
     persistent_backward_kernel(Element* d_sums, float* d_hidden, float* d_cell,
                                const Element* d_output, const float* sums, const float* cell,
@@ -66,7 +68,7 @@ __global__ void __launch_bounds__(team_threads, 1)
   const Place me(job);
   const int width = job.width, my_unit = me.first_unit + me.unit;
   const int64_t step = int64_t{job.batch} * width;
-  Member<Tile, Post> member(job.part, me, [&](int output, int k) {
+  TeamBlock<Tile, Exchange> block(job.part, me, [&](int output, int k) {
     const int unit = me.first_unit + output;
     return unit < width && k < 4 * width ? weights[unit * 4 * width + k] : Element(0.0f);
   });
@@ -90,8 +92,8 @@ __global__ void __launch_bounds__(team_threads, 1)
 
   float dh = me.active ? d_hidden[me.at] : 0.0f, dc = me.active ? d_cell[me.at] : 0.0f;
   const auto pass_back = [&](int64_t t) {  // dh = d_sums[t] Whᵀ
-    member.template multiply<8>(d_sums + 4 * (t * step + int64_t{me.first_row} * width));
-    if (me.active) dh = member.template total<float, 4 * Tile::round>();
+    block.template multiply<8>(d_sums + 4 * (t * step + int64_t{me.first_row} * width));
+    if (me.active) dh = block.template total<float, 4 * Tile::round>();
   };
 
   Saved saved = load(job.steps - 1);
@@ -104,10 +106,10 @@ __global__ void __launch_bounds__(team_threads, 1)
 
     const PerGate d = unit.backward(dc, from_above + dh);
     Element* const first = d_sums + 4 * t * step + me.first_gate;
-    member.post.send(first, my_unit, d.i);
-    member.post.send(first + width, width + my_unit, d.f);
-    member.post.send(first + 2 * width, 2 * width + my_unit, d.g);
-    member.post.send(first + 3 * width, 3 * width + my_unit, d.o);
+    block.exchange.send(first, my_unit, d.i);
+    block.exchange.send(first + width, width + my_unit, d.f);
+    block.exchange.send(first + 2 * width, 2 * width + my_unit, d.g);
+    block.exchange.send(first + 3 * width, 3 * width + my_unit, d.o);
   }
   pass_back(0);
   if (me.active) {

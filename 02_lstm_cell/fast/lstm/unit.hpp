@@ -14,7 +14,7 @@ namespace pop::fast {
 // A compiler cannot put a call of expf into vector instructions, but it can plain arithmetic:
 // e^x = 2^n e^r with n whole and |r| <= 0.35, where a short Taylor series is as exact as a float.
 inline float polynomial_exp(float x) {
-  constexpr float rounder = 0x1.8p23f;  // in a sum with it, a float's last bit is worth 1
+  constexpr float rounder = 0x1.8p23f;  // adding it rounds a float to a whole number
   const float shifted = x * 1.44269504f + rounder, n = shifted - rounder;
   const float r = x - n * 0.693359375f + n * 2.12194440e-4f;  // x - n ln 2, with ln 2 in two parts
 

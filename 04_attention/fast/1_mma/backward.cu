@@ -1,8 +1,8 @@
 // The backward pass on tensor cores, as two kernels with the shape of the forward one. The
-// formulas are in strips/gradient.cuh.
+// formulas are in fragments/gradient.cuh.
 #include "04_attention/fast/1_mma/tiles.cuh"
-#include "04_attention/fast/flash_gpu.hpp"
-#include "04_attention/fast/strips/gradient.cuh"
+#include "04_attention/fast/fragments/gradient.cuh"
+#include "04_attention/versions.hpp"
 #include "common/buffer.hpp"
 
 namespace pop::fast {
@@ -10,7 +10,7 @@ namespace {
 
 using namespace flash;
 
-constexpr int warps = 4, block_rows = warps * strip_rows;
+constexpr int warps = 4, block_rows = warps * fragment_rows;
 
 // A warp keeps 16 queries, walks over the keys that they see, and sums d_q. It also writes the
 // notes on its queries.
@@ -23,9 +23,9 @@ __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 3 : 1)
   __shared__ TileMemory<keys, HeadSize, warps> shared;
 
   const int blocks_per_head = tiles_for(problem.n.queries, block_rows);
-  const Head head(problem, blockIdx.x / blocks_per_head);
+  const Head head(problem, blockIdx.x / blocks_per_head), kv = head.kv_head(problem);
   const int top = (blocks_per_head - 1 - blockIdx.x % blocks_per_head) * block_rows;
-  const int first_query = top + warp() * strip_rows;
+  const int first_query = top + warp_index() * fragment_rows;
   const Horizon horizon(problem.n, problem.options);
   const DropoutMask mask = head.mask(problem);
 
@@ -37,22 +37,22 @@ __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 3 : 1)
   queries.find_mean(d_o, mine(out));
   queries.write(notes, problem, head, first_query);
 
-  const auto k = head.rows(problem, in.k, horizon.keys), v = head.rows(problem, in.v, horizon.keys);
+  const auto k = kv.rows(problem, in.k, horizon.keys), v = kv.rows(problem, in.v, horizon.keys);
   const int tiles = tiles_for(horizon.keys_seen_by(top + block_rows - 1), keys);
-  Strip<HeadSize> sum = {};
+  Fragment<HeadSize> sum = {};
   shared.for_each_tile(k, v, 0, tiles, [&](int first_key, const auto& tile) {
-    if (first_key >= horizon.keys_seen_by(first_query + strip_rows - 1)) return;
+    if (first_key >= horizon.keys_seen_by(first_query + fragment_rows - 1)) return;
     const Corner corner{first_query, first_key};
-    Strip<keys> p = times_transposed(q, tile.first);
+    Fragment<keys> p = times_transposed(q, tile.first);
     hide(p, horizon, corner);
     to_probabilities(p, queries, problem.scale_log2());
-    Strip<keys> d_p = times_transposed(d_o, tile.second);
+    Fragment<keys> d_p = times_transposed(d_o, tile.second);
     if (mask.threshold) drop_and_scale(d_p, kept<keys>(mask, corner), mask.scale);
-    add_product(sum, score_gradient(p, d_p, queries), tile.first);
+    add_matmul(sum, score_gradient(p, d_p, queries), tile.first);
   });
 
-  store_strip(head.rows(problem, d_q, problem.n.queries), first_query,
-              rounded(sum, {problem.n.scale, problem.n.scale}), shared.staging[warp()]);
+  store_fragment(head.rows(problem, d_q, problem.n.queries), first_query,
+                 rounded(sum, {problem.n.scale, problem.n.scale}), shared.staging[warp_index()]);
 #endif
 }
 
@@ -67,45 +67,45 @@ __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 3 : 1)
   __shared__ TileMemory<queries, HeadSize, warps> shared;
 
   const int blocks_per_head = tiles_for(problem.n.keys, block_rows);
-  const Head head(problem, blockIdx.x / blocks_per_head);
+  const Head head(problem, blockIdx.x / blocks_per_head), kv = head.kv_head(problem);
   const int top = blockIdx.x % blocks_per_head * block_rows;
-  const int first_key = top + warp() * strip_rows;
+  const int first_key = top + warp_index() * fragment_rows;
   const Horizon horizon(problem.n, problem.options);
   const DropoutMask mask = head.mask(problem);
 
-  const auto k = load_operand<HeadSize>(head.rows(problem, in.k, horizon.keys), first_key);
-  const auto v = load_operand<HeadSize>(head.rows(problem, in.v, horizon.keys), first_key);
+  const auto k = load_operand<HeadSize>(kv.rows(problem, in.k, horizon.keys), first_key);
+  const auto v = load_operand<HeadSize>(kv.rows(problem, in.v, horizon.keys), first_key);
   const auto q = head.rows(problem, in.q, problem.n.queries);
   const auto d_o = head.rows(problem, d_out, problem.n.queries);
   notes += int64_t{head.index} * notes_per_head(problem.n.queries);
 
   // [region loop]
-  Strip<HeadSize> k_sum = {}, v_sum = {};
+  Fragment<HeadSize> k_sum = {}, v_sum = {};
   const auto step = [&](int first_query, const auto& tile) {
     if (first_query + queries <= horizon.first_to_see(first_key)) return;
     const Corner corner{first_query, first_key};
     const QueryColumns columns{tile.notes};
-    Strip<queries> p = times_transposed(k, tile.first);
+    Fragment<queries> p = times_transposed(k, tile.first);
     hide_transposed(p, horizon, corner);
     to_probabilities(p, columns, problem.scale_log2());
-    Strip<queries> d_p = times_transposed(v, tile.second);
+    Fragment<queries> d_p = times_transposed(v, tile.second);
     Operand<queries> weights = rounded(p);
     if (mask.threshold) {
       const Kept survivors = kept_transposed<queries>(mask, corner);
       drop(weights, survivors);
       drop_and_scale(d_p, survivors, mask.scale);
     }
-    add_product(v_sum, weights, tile.second);
-    add_product(k_sum, score_gradient(p, d_p, columns), tile.first);
+    add_matmul(v_sum, weights, tile.second);
+    add_matmul(k_sum, score_gradient(p, d_p, columns), tile.first);
   };
   shared.for_each_tile(q, d_o, horizon.first_to_see(top) / queries,
                        tiles_for(problem.n.queries, queries), step, notes);
   // [endregion]
 
-  store_strip(head.rows(problem, d_k, problem.n.keys), first_key,
-              rounded(k_sum, {problem.n.scale, problem.n.scale}), shared.staging[warp()]);
-  store_strip(head.rows(problem, d_v, problem.n.keys), first_key,
-              rounded(v_sum, {mask.scale, mask.scale}), shared.staging[warp()]);
+  store_fragment(head.rows(problem, d_k, problem.n.keys), first_key,
+                 rounded(k_sum, {problem.n.scale, problem.n.scale}), shared.staging[warp_index()]);
+  store_fragment(head.rows(problem, d_v, problem.n.keys), first_key,
+                 rounded(v_sum, {mask.scale, mask.scale}), shared.staging[warp_index()]);
 #endif
 }
 

@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "04_attention/fast/strips/gradient.cuh"
+#include "04_attention/fast/fragments/gradient.cuh"
 
 namespace pop::fast::flash {
 
@@ -57,7 +57,7 @@ template <int Length, int HeadSize, int Warps>
 union TileMemory {
   struct Tiles {
     Tile<Length, HeadSize> first, second;
-    Notes notes[Length / strip_rows];
+    Notes notes[Length / fragment_rows];
   } stages[2];
   Staging<HeadSize> staging[Warps];
 
@@ -84,7 +84,7 @@ union TileMemory {
     if (notes && threadIdx.x < sizeof to.notes / 16) {
       copy_async(
           reinterpret_cast<uint4*>(to.notes) + threadIdx.x,
-          reinterpret_cast<const uint4*>(notes + tile * (Length / strip_rows)) + threadIdx.x);
+          reinterpret_cast<const uint4*>(notes + tile * (Length / fragment_rows)) + threadIdx.x);
     }
     commit_copies();
   }
@@ -92,7 +92,7 @@ union TileMemory {
 
 // Adds 16 columns of `a`, times the 16 × 16 matrix in `b`, to 16 columns of `sum`.
 template <int N, int K>
-__device__ __forceinline__ void multiply_16x16(Strip<N>& sum, int n, const Operand<K>& a, int k,
+__device__ __forceinline__ void multiply_16x16(Fragment<N>& sum, int n, const Operand<K>& a, int k,
                                                const uint32_t (&b)[4]) {
   const uint32_t left[4] = {a.pair[k / 8][0], a.pair[k / 8][1], a.pair[k / 8 + 1][0],
                             a.pair[k / 8 + 1][1]};
@@ -108,9 +108,9 @@ __device__ __forceinline__ void multiply_16x16(Strip<N>& sum, int n, const Opera
 
 // a · tileᵀ, as in q · kᵀ
 template <int Length, int HeadSize>
-__device__ inline Strip<Length> times_transposed(const Operand<HeadSize>& a,
-                                                 const Tile<Length, HeadSize>& tile) {
-  Strip<Length> product = {};
+__device__ inline Fragment<Length> times_transposed(const Operand<HeadSize>& a,
+                                                    const Tile<Length, HeadSize>& tile) {
+  Fragment<Length> product = {};
 #pragma unroll
   for (int k = 0; k < HeadSize; k += 16) {
 #pragma unroll
@@ -125,8 +125,8 @@ __device__ inline Strip<Length> times_transposed(const Operand<HeadSize>& a,
 
 // sum += a · tile, as in p · v
 template <int Length, int HeadSize>
-__device__ inline void add_product(Strip<HeadSize>& sum, const Operand<Length>& a,
-                                   const Tile<Length, HeadSize>& tile) {
+__device__ inline void add_matmul(Fragment<HeadSize>& sum, const Operand<Length>& a,
+                                  const Tile<Length, HeadSize>& tile) {
 #pragma unroll
   for (int k = 0; k < Length; k += 16) {
 #pragma unroll

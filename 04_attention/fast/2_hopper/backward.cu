@@ -1,12 +1,12 @@
-// The backward pass on Hopper. The formulas are in strips/gradient.cuh.
+// The backward pass on Hopper. The formulas are in fragments/gradient.cuh.
 //
-// A step's last product is held back until the next step's first two are under way. The scores
+// A step's last matmul is held back until the next step's first two are under way. The scores
 // then arrive first, and their exponentials are worked out while the tensor cores do the rest.
 //
-// The first step must stay outside the loop. Where the loop holds the only product that reads a
-// strip from registers, the assembler of CUDA 13.0 reuses those registers after the first turn.
+// The first step must stay outside the loop. Where the loop holds the only matmul that reads a
+// fragment from registers, the assembler of CUDA 13.0 reuses those registers after the first turn.
 #include "04_attention/fast/2_hopper/block.cuh"
-#include "04_attention/fast/flash_gpu.hpp"
+#include "04_attention/versions.hpp"
 #include "common/buffer.hpp"
 
 namespace pop::fast {
@@ -31,20 +31,20 @@ __global__ void __launch_bounds__(QueriesBlock::threads, 1)
     ring.fill(head, row, &maps.out);
   };
   const auto send_step = [&](Producer& ring, const Head& head, int row) {
-    ring.fill(head, row, &maps.k, &maps.v);
+    ring.fill(head.kv_head(problem), row, &maps.k, &maps.v);
   };
   const auto compute = [&](Consumer& ring, const Task& task) {
     QueryRows queries(problem, task.head, task.first_row);
     const DropoutMask mask = dropout ? task.head.mask(problem) : DropoutMask{};
     int slot = ring.take();
-    const Operand<64> q = own_strip(ring[slot].first), d_out = own_strip(ring[slot].second);
+    const Operand<64> q = own_fragment(ring[slot].first), d_out = own_fragment(ring[slot].second);
     ring.release_loaded(slot);
     slot = ring.take();
-    queries.find_mean(d_out, own_strip(ring[slot].first));
+    queries.find_mean(d_out, own_fragment(ring[slot].first));
     ring.release_loaded(slot);
     ring.skip(task.lead);
 
-    Strip<64> p, d_p, sum = {};
+    Fragment<64> p, d_p, sum = {};
     Operand<64> d_s;
     pin(sum);
     const auto differentiate = [&](int left) {
@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(QueriesBlock::threads, 1)
       wait_for<0>(d_p);
       if (dropout) drop_and_scale(d_p, kept<64>(mask, corner), mask.scale);
       d_s = score_gradient(p, d_p, queries);
-      start_add_product(sum, d_s, ring[slot].first);
+      start_add_matmul(sum, d_s, ring[slot].first);
     };
 
     slot = ring.take();
@@ -77,8 +77,8 @@ __global__ void __launch_bounds__(QueriesBlock::threads, 1)
     ring.release(slot);
 
     queries.write(notes, problem, task.head, task.first_row);
-    store_strip(task.head.rows(problem, d_q, problem.n.queries), task.first_row,
-                rounded(sum, {problem.n.scale, problem.n.scale}), task.staging);
+    store_fragment(task.head.rows(problem, d_q, problem.n.queries), task.first_row,
+                   rounded(sum, {problem.n.scale, problem.n.scale}), task.staging);
   };
   QueriesBlock::run(problem, walk, send_own, send_step, compute);
 }
@@ -89,21 +89,21 @@ __global__ void __launch_bounds__(KeysBlock::threads, 1)
     keys_kernel(Heads<bf16> d_k, Heads<bf16> d_v, const Notes* notes,
                 const __grid_constant__ Maps maps, Problem problem, WalkOverQueries walk) {
   const auto send_own = [&](Producer& ring, const Head& head, int row) {
-    ring.fill(head, row, &maps.k, &maps.v);
+    ring.fill(head.kv_head(problem), row, &maps.k, &maps.v);
   };
   const auto send_step = [&](Producer& ring, const Head& head, int row) {
-    const int64_t strip =
-        int64_t{head.index} * notes_per_head(problem.n.queries) + row / strip_rows;
-    ring.fill(head, row, &maps.q, &maps.d_out, notes + strip);
+    const int64_t fragment =
+        int64_t{head.index} * notes_per_head(problem.n.queries) + row / fragment_rows;
+    ring.fill(head, row, &maps.q, &maps.d_out, notes + fragment);
   };
   const auto compute = [&](Consumer& ring, const Task& task) {
     const DropoutMask mask = dropout ? task.head.mask(problem) : DropoutMask{};
     int slot = ring.take();
-    const Operand<64> k = own_strip(ring[slot].first), v = own_strip(ring[slot].second);
+    const Operand<64> k = own_fragment(ring[slot].first), v = own_fragment(ring[slot].second);
     ring.release_loaded(slot);
     ring.skip(task.lead);
 
-    Strip<64> p, d_p, k_sum = {}, v_sum = {};
+    Fragment<64> p, d_p, k_sum = {}, v_sum = {};
     Operand<64> d_s;
     pin(k_sum);
     pin(v_sum);
@@ -125,7 +125,7 @@ __global__ void __launch_bounds__(KeysBlock::threads, 1)
         drop(weights, survivors);
         drop_and_scale(d_p, survivors, mask.scale);
       }
-      start_add_product(v_sum, weights, ring[slot].second);
+      start_add_matmul(v_sum, weights, ring[slot].second);
       d_s = score_gradient(p, d_p, queries);
       pin(d_s);
     };
@@ -137,20 +137,20 @@ __global__ void __launch_bounds__(KeysBlock::threads, 1)
     for (int left = task.steps - 1; left > 0; --left) {
       const int next = ring.take();
       start_scores(next);
-      start_add_product(k_sum, d_s, ring[slot].first);
+      start_add_matmul(k_sum, d_s, ring[slot].first);
       wait_for<2>(p);
       differentiate(next, left);
       ring.release(slot);
       slot = next;
     }
-    start_add_product(k_sum, d_s, ring[slot].first);
+    start_add_matmul(k_sum, d_s, ring[slot].first);
     wait_for<0>(k_sum, v_sum);
     ring.release(slot);
 
-    store_strip(task.head.rows(problem, d_v, problem.n.keys), task.first_row,
-                rounded(v_sum, {mask.scale, mask.scale}), task.staging);
-    store_strip(task.head.rows(problem, d_k, problem.n.keys), task.first_row,
-                rounded(k_sum, {problem.n.scale, problem.n.scale}), task.staging);
+    store_fragment(task.head.rows(problem, d_v, problem.n.keys), task.first_row,
+                   rounded(v_sum, {mask.scale, mask.scale}), task.staging);
+    store_fragment(task.head.rows(problem, d_k, problem.n.keys), task.first_row,
+                   rounded(k_sum, {problem.n.scale, problem.n.scale}), task.staging);
   };
   KeysBlock::run(problem, walk, send_own, send_step, compute);
 }

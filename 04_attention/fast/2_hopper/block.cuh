@@ -1,4 +1,5 @@
-// The frame of all three kernels: a block of `Groups` computing warpgroups and one producer.
+// The frame of all three kernels, which use warp specialization: a block has `Groups` computing
+// warpgroups and one producer.
 //
 // For each band the producer sends the members' own tiles, `OwnSlots` for each, and then the tiles
 // of the longest walk. A warpgroup moves its own tiles to registers, and skips what is not for it.
@@ -12,7 +13,7 @@ namespace pop::fast::flash {
 // A warp's part in a band.
 struct Task {
   Head head;
-  int first_row;  // of its strip
+  int first_row;  // of its fragment
   int steps;      // of its walk
   int lead;       // slots to skip between its own and its first step
   Staging<64>& staging;
@@ -37,7 +38,7 @@ struct Block {
     if (threadIdx.x == 0) shared.ring.init(warps);
     __syncthreads();
 
-    const int this_warp = warp(), group = this_warp / 4;
+    const int this_warp = warp_index(), group = this_warp / 4;
     if (group == Groups) {
       give_up_registers<producer_registers>();
       if (threadIdx.x != 32 * warps) return;
@@ -62,7 +63,7 @@ struct Block {
         if (member >= band.members) return consumer.skip(OwnSlots * band.members + longest);
         const int steps = walk.steps(rank);
         consumer.skip(OwnSlots * member);
-        compute(consumer, Task{band.head, walk.own_row(rank) + this_warp % 4 * strip_rows, steps,
+        compute(consumer, Task{band.head, walk.own_row(rank) + this_warp % 4 * fragment_rows, steps,
                                OwnSlots * (band.members - 1 - member) + longest - steps,
                                shared.staging[this_warp]});
       });
@@ -75,7 +76,7 @@ struct Block {
                      const Walk& walk, const Arguments&... arguments) {
     const unsigned jobs =
         blocks_for(problem.all_heads() * jobs_per_head<Groups>(walk.own_tiles), 1);
-    const unsigned blocks = min(jobs, static_cast<unsigned>(context.card().multiprocessors));
+    const unsigned blocks = min(jobs, static_cast<unsigned>(context.properties().sm_count));
     constexpr int shared_bytes = shared_bytes_for<Shared>;
     allow_shared_bytes(kernel, shared_bytes);
     kernel<<<blocks, threads, shared_bytes>>>(arguments..., problem, walk);

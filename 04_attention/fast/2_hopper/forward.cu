@@ -1,8 +1,8 @@
 // Flash attention on Hopper: the copy engine brings the tiles, and wgmma multiplies them in the
 // background. A warpgroup keeps 64 queries and their output in registers.
 #include "04_attention/fast/2_hopper/block.cuh"
-#include "04_attention/fast/flash_gpu.hpp"
-#include "04_attention/fast/strips/softmax.cuh"
+#include "04_attention/fast/fragments/softmax.cuh"
+#include "04_attention/versions.hpp"
 
 namespace pop::fast {
 namespace {
@@ -23,18 +23,18 @@ __global__ void __launch_bounds__(Forward::threads, 1)
     ring.fill(head, row, &maps.q);
   };
   const auto send_step = [&](Producer& ring, const Head& head, int row) {
-    ring.fill(head, row, &maps.k, &maps.v);
+    ring.fill(head.kv_head(problem), row, &maps.k, &maps.v);
   };
   // [region compute]
   const auto compute = [&](Consumer& ring, const Task& task) {
     const DropoutMask mask = dropout ? task.head.mask(problem) : DropoutMask{};
     int slot = ring.take();
-    const Operand<64> q = own_strip(ring[slot].first);
+    const Operand<64> q = own_fragment(ring[slot].first);
     ring.release_loaded(slot);
     ring.skip(task.lead);
 
     LazySoftmax softmax(problem.scale_log2());
-    Strip<64> scores, sum = {};
+    Fragment<64> scores, sum = {};
     Operand<64> weights;
     const auto weigh = [&](int left, bool first) {
       const Corner corner{task.first_row, walk.row(left)};
@@ -50,19 +50,20 @@ __global__ void __launch_bounds__(Forward::threads, 1)
     weigh(task.steps, true);
     for (int left = task.steps - 1; left > 0; --left) {
       const int next = ring.take();
-      start_add_product(sum, weights, ring[slot].second);
+      start_add_matmul(sum, weights, ring[slot].second);
       start_times_transposed(scores, q, ring[next].first);
       wait_for<0>(scores, sum);
       ring.release(slot);
       weigh(left, false);
       slot = next;
     }
-    start_add_product(sum, weights, ring[slot].second);
+    start_add_matmul(sum, weights, ring[slot].second);
     wait_for<0>(sum);
     ring.release(slot);
 
-    store_strip(task.head.rows(problem, out, problem.n.queries), task.first_row,
-                softmax.finish(sum, mask.scale, problem, task.head, task.first_row), task.staging);
+    store_fragment(task.head.rows(problem, out, problem.n.queries), task.first_row,
+                   softmax.finish(sum, mask.scale, problem, task.head, task.first_row),
+                   task.staging);
   };
   // [endregion]
   Forward::run(problem, walk, send_own, send_step, compute);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "04_attention/fast/2_hopper/tile.cuh"
-#include "04_attention/fast/strips/gradient.cuh"
+#include "04_attention/fast/fragments/gradient.cuh"
 
 namespace pop::fast::flash {
 
@@ -15,7 +15,7 @@ struct Slot {
 struct Ring {
   static constexpr int length = 11;
   Slot slots[length];
-  Notes notes[length][tile_rows / strip_rows];
+  Notes notes[length][tile_rows / fragment_rows];
   Barrier full[length], empty[length];
 
   __device__ void init(int reading_warps) {
@@ -68,11 +68,11 @@ class Consumer : Cursor {
     advance();
     return slot;
   }
-  // Waits for the next slot without taking it. Before a wait for products, this is also a branch,
+  // Waits for the next slot without taking it. Before a wait for matmuls, this is also a branch,
   // which keeps the compiler from putting that wait ahead of the work that should overlap them.
   __device__ void peek() { ring_.full[slot_].wait(lap_); }
 
-  // For a slot whose products have been waited for.
+  // For a slot whose matmuls have been waited for.
   __device__ void release(int slot) {
     __syncwarp();
     if (lane() == 0) ring_.empty[slot].arrive();

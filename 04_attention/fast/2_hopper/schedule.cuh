@@ -1,4 +1,4 @@
-// Who does what, when one block stays on each multiprocessor for the whole launch.
+// Who does what, when one block stays on each SM for the whole launch.
 //
 // A warpgroup owns a tile of 64 rows, and walks along the other side of the scores in steps of 64.
 // Under a causal mask the walks differ in length, so we rank a head's tiles, longest walk first.
@@ -64,7 +64,7 @@ __device__ __forceinline__ void for_each_band(const Problem& problem, const Walk
   const unsigned jobs = problem.n.batch * problem.n.heads * per_head;
   for (unsigned job = blockIdx.x; job < jobs; job += gridDim.x) {
     const Head head(problem, (Walk::last_head_first ? jobs - 1 - job : job) / per_head);
-    // Turning by the head gives a block different pairs in turn, since they are not quite equal.
+    // Jobs are not quite equal, so we rotate them by the head: no block always gets the longest.
     const int longer = (job + head.index) % per_head, shorter = bands - 1 - longer;
 #pragma unroll 1
     for (int band = longer;; band = shorter) {

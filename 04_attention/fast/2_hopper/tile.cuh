@@ -1,10 +1,10 @@
-// A tile of 64 positions of one head in shared memory: how it gets there, and the two products
-// that a warpgroup takes with it. Each of the four warps holds a strip of the left factor and of
+// A tile of 64 positions of one head in shared memory: how it gets there, and the two matmuls
+// that a warpgroup takes with it. Each of the four warps holds a fragment of the left factor and of
 // the result. A left factor in registers costs no bandwidth of shared memory.
 #pragma once
 
-#include "02_lstm_cell/fast/hopper.cuh"
-#include "04_attention/fast/strips/problem.cuh"
+#include "04_attention/fast/fragments/problem.cuh"
+#include "common/gpu/hopper.cuh"
 
 namespace pop::fast::flash {
 
@@ -38,24 +38,24 @@ __device__ inline void load_bytes(void* shared, const void* global, int bytes, B
 }
 
 // This warp's 16 rows.
-__device__ inline Operand<64> own_strip(const SwizzledTile& tile) {
-  const int row = threadIdx.x / 32 % 4 * strip_rows + lane() % 16;
-  Operand<64> strip;
+__device__ inline Operand<64> own_fragment(const SwizzledTile& tile) {
+  const int row = threadIdx.x / 32 % 4 * fragment_rows + lane() % 16;
+  Operand<64> fragment;
 #pragma unroll
   for (int block = 0; block < 8; block += 2) {
     uint32_t four[4];
     load_matrices(four, &tile.chunks[row][(block + lane() / 16) ^ row % 8]);
 #pragma unroll
-    for (int i = 0; i < 4; ++i) strip.pair[block + i / 2][i % 2] = four[i];
+    for (int i = 0; i < 4; ++i) fragment.pair[block + i / 2][i % 2] = four[i];
   }
-  return strip;
+  return fragment;
 }
 
-// The compiler takes a product to be over when its instruction is. Pinning a strip keeps the code
+// The compiler takes a matmul to be over when its instruction is. Pinning a fragment keeps the code
 // that touches it on this side of a neighbouring wgmma_begin() or wgmma_wait().
-__device__ inline void pin(Strip<64>& strip) {
+__device__ inline void pin(Fragment<64>& fragment) {
   each_pair<64>([&](int block, int half) {
-    asm volatile("" : "+f"(strip.pair[block][half].x), "+f"(strip.pair[block][half].y));
+    asm volatile("" : "+f"(fragment.pair[block][half].x), "+f"(fragment.pair[block][half].y));
   });
 }
 __device__ inline void pin(Operand<64>& operand) {
@@ -67,7 +67,7 @@ __device__ inline void pin(Operand<64>& operand) {
 
 // sum (+)= columns k to k + 15 of a, times the 16 × 64 matrix that `b` describes.
 template <bool k_runs_down>
-__device__ __forceinline__ void wgmma_64x64x16(Strip<64>& sum, const Operand<64>& a, int k,
+__device__ __forceinline__ void wgmma_64x64x16(Fragment<64>& sum, const Operand<64>& a, int k,
                                                uint64_t b, bool add) {
   asm volatile(
       "{ .reg .pred add;\n"
@@ -84,7 +84,7 @@ __device__ __forceinline__ void wgmma_64x64x16(Strip<64>& sum, const Operand<64>
 #undef BLOCK
 
 // Starts product = a · tileᵀ, as in q · kᵀ. Descriptors count in chunks.
-__device__ inline void start_times_transposed(Strip<64>& product, const Operand<64>& a,
+__device__ inline void start_times_transposed(Fragment<64>& product, const Operand<64>& a,
                                               const SwizzledTile& tile) {
   const uint64_t b = describe_operand(&tile);
   wgmma_begin();
@@ -94,7 +94,8 @@ __device__ inline void start_times_transposed(Strip<64>& product, const Operand<
 }
 
 // Starts sum += a · tile, as in p · v.
-__device__ inline void start_add_product(Strip<64>& sum, Operand<64>& a, const SwizzledTile& tile) {
+__device__ inline void start_add_matmul(Fragment<64>& sum, Operand<64>& a,
+                                        const SwizzledTile& tile) {
   const uint64_t b = describe_operand(&tile);
   pin(a);
   wgmma_begin();
@@ -103,9 +104,9 @@ __device__ inline void start_add_product(Strip<64>& sum, Operand<64>& a, const S
   wgmma_commit();
 }
 
-// Waits for all products but the newest `pending`. The strips are those that are then finished.
-template <int pending, class... Strips>
-__device__ __forceinline__ void wait_for(Strips&... finished) {
+// Waits for all matmuls but the newest `pending`. The fragments are those that are then finished.
+template <int pending, class... Fragments>
+__device__ __forceinline__ void wait_for(Fragments&... finished) {
   wgmma_wait<pending>();
   (pin(finished), ...);
 }

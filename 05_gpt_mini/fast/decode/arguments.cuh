@@ -2,19 +2,19 @@
 #pragma once
 
 #include "05_gpt_mini/fast/decode.hpp"
-#include "05_gpt_mini/fast/pack.cuh"
+#include "common/gpu/packed.cuh"
 
 namespace pop::fast {
 
-// One of a block's four products, for all layers.
+// One of a block's four matmuls, for all layers.
 template <class Element>
-struct Product {
-  const Element* weight;                 // [layers, outputs, inputs]: an output's lie together
+struct Matvec {
+  const Element* weight;                 // [layers, outputs, inputs]: transposed
   const float* bias;                     // [layers, outputs], or null
   const float *norm_weight, *norm_bias;  // [layers, inputs], or null if no norm comes first
   int outputs, inputs;
 
-  __device__ Product of_layer(int64_t layer) const {
+  __device__ Matvec of_layer(int64_t layer) const {
     const auto moved = [&](const float* p, int size) { return p ? p + layer * size : nullptr; };
     return {weight + layer * outputs * inputs,
             moved(bias, outputs),
@@ -25,7 +25,7 @@ struct Product {
   }
 };
 
-// The new token's vectors within one layer. Each is written once, so it can be a mailbox.
+// The new token's vectors within one layer. Each is written once, so blocks can wait on it.
 struct Vectors {
   float *stream, *qkv, *attended, *middle, *hidden;  // `middle` is the stream before the MLP
 
@@ -34,9 +34,9 @@ struct Vectors {
 
 template <class Element>
 struct Decode {
-  Product<Element> qkv, projection, up, down, head;
+  Matvec<Element> qkv, projection, up, down, head;
   const Element* positions;  // [window, width]
-  Element* cache;            // [layers, window, 3 * width]
+  Element* cache;            // [layers, window, 2 * width]: keys and values
   float *mail, *next_mail;   // the Vectors of layers + 1 layers, for this token and the next
   float* logits;
   int layers, heads, width, window;
@@ -50,7 +50,7 @@ struct Decode {
     return {first, first + width, first + 4 * width, first + 5 * width, first + 6 * width};
   }
   __device__ Element* cache_row(int64_t layer, int at) const {
-    return cache + (layer * window + at) * 3 * width;
+    return cache + (layer * window + at) * 2 * width;
   }
 };
 
@@ -58,7 +58,7 @@ struct Decode {
 template <class Element>
 using LaunchToken = void(const Context& context, const Decode<Element>& decode);
 
-std::unique_ptr<Decoder> token_decoder(Context& context, const Gpt& model,
+std::unique_ptr<Decoder> token_decoder(Context& context, const FusedGpt& model,
                                        LaunchToken<float>* launch_f32,
                                        LaunchToken<bf16>* launch_bf16);
 

@@ -8,7 +8,7 @@ namespace pop::fast {
 // A softmax over some of the keys, and a lane's columns of the weighted sum of their values.
 template <class Element>
 struct RunningSoftmax {
-  using P = Pack<Element>;
+  using P = Packed128<Element>;
   float largest = -1e30f, total = 0, out[P::size] = {};
 
   __device__ void rescale(float new_largest) {
@@ -43,7 +43,7 @@ struct RunningSoftmax {
 // running softmax over the keys that fall to it. Then the groups' results are merged.
 template <class Element>
 __device__ void attend(const Decode<Element>& d, int layer, int head) {
-  using P = Pack<Element>;
+  using P = Packed128<Element>;
   constexpr int ahead = 3;
   struct Shared {
     Element fresh[3][most_decode_head_bytes / sizeof(Element)];  // the new query, key and value
@@ -65,8 +65,8 @@ __device__ void attend(const Decode<Element>& d, int layer, int head) {
       const int key = first + k * groups + group;
       const bool cached = column < size && key < d.position;
       const Element* row = d.cache_row(layer, key) + head * size + column;
-      keys[k] = cached ? P::load(row + d.width) : P{};
-      values[k] = cached ? P::load(row + 2 * d.width) : P{};
+      keys[k] = cached ? P::load(row) : P{};
+      values[k] = cached ? P::load(row + d.width) : P{};
     }
   };
   fetch(0);
@@ -92,9 +92,7 @@ __device__ void attend(const Decode<Element>& d, int layer, int head) {
       const auto key_values = keys[k].floats();
       float score = 0;
       for (int i = 0; i < P::size; ++i) score += query[i] * key_values[i];
-      for (int step = lanes / 2; step > 0; step /= 2) {
-        score += __shfl_xor_sync(all_lanes, score, step);
-      }
+      score = warp_sum(score, lanes);
       if (key <= d.position) softmax.add(score * rsqrtf(size), values[k].floats());
     }
     if (first + ahead * groups <= d.position) fetch(first + ahead * groups);

@@ -1,10 +1,11 @@
 // Lays the weights out for the kernels of steps.cuh, once for each decoder.
 #include "05_gpt_mini/fast/decode/arguments.cuh"
+#include "05_gpt_mini/kv_cache.hpp"
 
 namespace pop::fast {
 namespace {
 
-// A block turns a square of 32 × 32 over in shared memory, so that it both reads and writes rows.
+// A block transposes a square of 32 × 32 in shared memory, so that it both reads and writes rows.
 template <class Element>
 __global__ void transpose_kernel(Element* to, const float* from, int rows, int columns) {
   __shared__ float square[32][33];
@@ -21,9 +22,12 @@ __global__ void transpose_kernel(Element* to, const float* from, int rows, int c
 template <class Element>
 class TokenDecoder : public CachedDecoder {
  public:
-  TokenDecoder(Context& context, const Gpt& model, LaunchToken<Element>* launch)
-      : CachedDecoder(context, model), launch_(launch) {
-    const GptWeights masters = model.table().masters();
+  TokenDecoder(Context& context, const FusedGpt& model, LaunchToken<Element>* launch)
+      : CachedDecoder(context, std::make_unique<FusedGpt>(model.config), model.parameters),
+        config_(model.config),
+        arena_(context),
+        launch_(launch) {
+    const GptWeights masters = model.table().masters(), weights = model.table().weights();
     std::vector<Layer> qkv, projection, up, down;
     for (size_t i = 0; i < masters.blocks.size(); ++i) {
       const BlockWeights& w = masters.blocks[i];
@@ -39,16 +43,16 @@ class TokenDecoder : public CachedDecoder {
     d.heads = config_.heads;
     d.width = config_.width;
     d.window = config_.positions;
-    d.most_prefetched = context.card().l2_bytes / 4;
+    d.most_prefetched = context.properties().l2_bytes / 4;
     d.qkv = stacked(qkv);
     d.projection = stacked(projection);
     d.up = stacked(up);
     d.down = stacked(down);
-    d.head = {weights_.tokens.as<Element>(),        nullptr,
+    d.head = {weights.tokens.as<Element>(),         nullptr,
               masters.ln_f.weight.floats(),         masters.ln_f.bias.floats(),
               static_cast<int>(config_.vocabulary), d.width};
-    d.positions = weights_.positions.as<Element>();
-    d.cache = activations_.cache.as<Element>();
+    d.positions = weights.positions.as<Element>();
+    d.cache = cache_.rows.as<Element>();
     const Tensor mail = arena_.allocate("a token's vectors", {2, d.mail_count()});
     poison(mail);
     d.mail = mail[0].floats();
@@ -61,20 +65,20 @@ class TokenDecoder : public CachedDecoder {
     Tensor weight, bias, norm_weight, norm_bias;
   };
 
-  // A long prompt is better served by products of matrices, which fill the same cache.
-  void read(const std::vector<int>& ids, int start) override {
-    if (ids.size() > 8) return CachedDecoder::read(ids, start);
+  // A long prompt is quicker in one forward pass, which fills the same cache.
+  void read(Tensor ids) override {
+    if (ids.count() > 8) return CachedDecoder::read(ids);
     const Span span(context_, "decode");
-    decode_.position = start;
-    for (const int id : ids) {
-      decode_.id = id;
+    decode_.position = cache_.start;
+    for (int i = 0; i < ids.count(); ++i) {
+      decode_.id = ids.ints()[i];
       launch_(context_, decode_);
       ++decode_.position;
       std::swap(decode_.mail, decode_.next_mail);
     }
   }
 
-  Product<Element> stacked(const std::vector<Layer>& layers) {
+  Matvec<Element> stacked(const std::vector<Layer>& layers) {
     const auto vectors = [&](Tensor Layer::*which) -> const float* {
       if (!(layers[0].*which)) return nullptr;
       const Tensor all = arena_.allocate("a decoder's biases and norms",
@@ -98,6 +102,8 @@ class TokenDecoder : public CachedDecoder {
             inputs};
   }
 
+  const GptConfig config_;
+  Arena arena_;
   LaunchToken<Element>* launch_;
   Decode<Element> decode_{};
 };
@@ -106,17 +112,18 @@ class TokenDecoder : public CachedDecoder {
 
 bool has_cooperative_launch(const Context& context) {
   int has = 0;
-  CUDA_CHECK(cudaDeviceGetAttribute(&has, cudaDevAttrCooperativeLaunch, context.settings().card));
+  CUDA_CHECK(
+      cudaDeviceGetAttribute(&has, cudaDevAttrCooperativeLaunch, context.settings().gpu_index));
   return has != 0;
 }
 
-std::unique_ptr<Decoder> token_decoder(Context& context, const Gpt& model,
+std::unique_ptr<Decoder> token_decoder(Context& context, const FusedGpt& model,
                                        LaunchToken<float>* launch_f32,
                                        LaunchToken<bf16>* launch_bf16) {
   // The second copy of the blocks' weights, and the cache, must leave some room to spare.
-  Arena on_paper;
-  allocate_activations(context, on_paper, model.sizes(), 1, 1, Purpose::decoding);
-  if (2 * model.parameters.values.bytes() + on_paper.bytes() > context.free_bytes()) {
+  const int64_t cache =
+      2 * model.config.layers * model.window() * model.width() * size_of(context.type());
+  if (2 * model.parameters.values.bytes() + cache > context.free_bytes()) {
     return composed::decoder(context, model);
   }
   if (context.type() == Type::bf16) {

@@ -1,25 +1,25 @@
-// How a step gets the vector that the step before has made. It comes through one of stage 02's
-// mailboxes: a reader that is early waits for the numbers themselves.
+// How a step gets the vector that the step before has made. It uses stage 02's exchange between
+// blocks: a reader that is early waits for the numbers themselves.
 #pragma once
 
-#include "02_lstm_cell/fast/lstm/mailbox.cuh"
+#include "02_lstm_cell/fast/lstm/exchange.cuh"
 #include "05_gpt_mini/fast/decode/arguments.cuh"
-#include "05_gpt_mini/gpu/warp_sum.cuh"
+#include "common/gpu/warp.cuh"
 
 namespace pop::fast {
 
 constexpr int decode_warps = decode_threads / 32;
-using Four = Pack<float>::Floats;
+using Four = Packed128<float>::Floats;
 
 // [region wait]
 __device__ inline Four wait_for_four(const float* from) {
   for (int tries = 0; tries < 1 << 26; ++tries) {
     const uint4 words = load_from_all(reinterpret_cast<const uint4*>(from));
     if (max(max(words.x, words.y), max(words.z, words.w)) != not_sent) {
-      return Pack<float>{words}.floats();
+      return Packed128<float>{words}.floats();
     }
   }
-  __trap();  // after half a minute: an error is better than a card that hangs
+  __trap();  // after half a minute: an error is better than a GPU that hangs
   return {};
 }
 // [endregion]
@@ -30,14 +30,14 @@ __device__ inline void* shared_room() {
   return room;
 }
 
-__device__ inline void store_four(float* to, const Four& x) { Pack<float>::of(x).store(to); }
+__device__ inline void store_four(float* to, const Four& x) { Packed128<float>::of(x).store(to); }
 __device__ inline void store_four(bf16* to, const Four& x) {
   *reinterpret_cast<uint2*>(to) = {pack_bf16(x[0], x[1]), pack_bf16(x[2], x[3])};
 }
 
-// Every thread gets the sum. Two sums in a row take different slots, which saves a barrier.
+// Like block_sum(), but two sums in a row take different slots, which saves a barrier.
 template <int slot>
-__device__ float block_sum(const Four& x) {
+__device__ float sum_in_slot(const Four& x) {
   __shared__ float by_warp[decode_warps];
   const int lane = threadIdx.x % 32;
   const float sum = warp_sum((x[0] + x[1]) + (x[2] + x[3]));
@@ -46,9 +46,9 @@ __device__ float block_sum(const Four& x) {
   return warp_sum(lane < decode_warps ? by_warp[lane] : 0);
 }
 
-// Copies a product's input into shared memory.
+// Copies a matmul's input into shared memory.
 template <class Element>
-__device__ const Element* take_input(const Product<Element>& p, const float* in) {
+__device__ const Element* take_input(const Matvec<Element>& p, const float* in) {
   auto* x = static_cast<Element*>(shared_room());
   __syncthreads();  // the step before may still be reading its own
   for (int i = 4 * threadIdx.x; i < p.inputs; i += 4 * decode_threads) {
@@ -60,17 +60,17 @@ __device__ const Element* take_input(const Product<Element>& p, const float* in)
 
 // The same with a norm. Every block works it out, which is quicker than to wait for one that does.
 template <class Element>
-__device__ const Element* take_normed_input(const Product<Element>& p, const float* in) {
+__device__ const Element* take_normed_input(const Matvec<Element>& p, const float* in) {
   const int first = 4 * threadIdx.x;
   const bool inside = first < p.inputs;
-  const Four weight = Pack<float>::parameters(inside ? p.norm_weight : nullptr, first);
-  const Four bias = Pack<float>::parameters(inside ? p.norm_bias : nullptr, first);
+  const Four weight = Packed128<float>::parameters(inside ? p.norm_weight : nullptr, first);
+  const Four bias = Packed128<float>::parameters(inside ? p.norm_bias : nullptr, first);
   const float per_input = 1.0f / p.inputs;
 
   Four values = inside ? wait_for_four(in + first) : Four{}, squares;
-  const float mean = block_sum<0>(values) * per_input;
+  const float mean = sum_in_slot<0>(values) * per_input;
   for (int i = 0; i < 4; ++i) squares[i] = inside ? (values[i] - mean) * (values[i] - mean) : 0;
-  const float rstd = rsqrtf(block_sum<1>(squares) * per_input + norm_epsilon);
+  const float rstd = rsqrtf(sum_in_slot<1>(squares) * per_input + norm_epsilon);
   for (int i = 0; i < 4; ++i) values[i] = (values[i] - mean) * rstd * weight[i] + bias[i];
 
   auto* x = static_cast<Element*>(shared_room());

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "05_gpt_mini/fast/decode/attention.cuh"
-#include "05_gpt_mini/fast/decode/product.cuh"
+#include "05_gpt_mini/fast/decode/matvec.cuh"
 #include "05_gpt_mini/fast/quick_gelu.hpp"
 
 namespace pop::fast {
 
-// It also empties the mailboxes that the token before has used, for the token after.
+// It also marks the vectors of the token before as not sent, so that the next token can use them.
 template <class Element>
 __device__ void embed(const Decode<Element>& d) {
   const int thread = blockIdx.x * decode_threads + threadIdx.x;
@@ -32,7 +32,7 @@ __device__ void take_step(const Decode<Element>& d, int layer) {
   } else if constexpr (step == Step::qkv) {
     multiply<true, 4>(d.qkv.of_layer(layer), v.stream, nullptr, [&](int i, float y) {
       send(v.qkv + i, y, true);
-      d.cache_row(layer, d.position)[i] = Element(y);
+      if (i >= d.width) d.cache_row(layer, d.position)[i - d.width] = Element(y);
     });
   } else if constexpr (step == Step::attention) {
     for (int head = blockIdx.x; head < d.heads; head += gridDim.x) attend(d, layer, head);

@@ -20,7 +20,7 @@ __device__ void whole_token(const Decode<Element>& d, Between between_steps) {
   const auto prefetch_rows = [&](const Element* first, int64_t rows, int64_t columns) {
     prefetch(first, min(d.most_prefetched, int64_t{sizeof(Element)} * rows * columns));
   };
-  const auto prefetch_weights = [&](const Product<Element>& p) {
+  const auto prefetch_weights = [&](const Matvec<Element>& p) {
     prefetch_rows(p.weight, p.outputs, p.inputs);
   };
   take_step<Step::embed>(d, 0);
@@ -39,21 +39,21 @@ __device__ void whole_token(const Decode<Element>& d, Between between_steps) {
     prefetch_weights(layer + 1 < d.layers ? d.qkv.of_layer(layer + 1) : d.head);
     take_step<Step::up>(d, layer);
     between_steps();
-    if (layer + 1 < d.layers) prefetch_rows(d.cache_row(layer + 1, 0), d.position, 3 * d.width);
+    if (layer + 1 < d.layers) prefetch_rows(d.cache_row(layer + 1, 0), d.position, 2 * d.width);
     take_step<Step::down>(d, layer);
     between_steps();
   }
   take_step<Step::head>(d, d.layers);
 }
 
-// One block per multiprocessor: the launch bounds and under 48 KiB of shared memory let it fit on
-// any card. A cooperative launch promises that all of them run at once: otherwise those that wait
-// could do so for ever, for one that has not started.
+// One block per SM: the launch bounds and under 48 KiB of shared memory let it fit on any GPU. A
+// cooperative launch promises that all of them run at once: otherwise those that wait could do so
+// for ever, for one that has not started.
 template <class Element, void (*kernel)(Decode<Element>)>
 void launch_together(const Context& context, const Decode<Element>& d) {
   void* arguments[] = {const_cast<Decode<Element>*>(&d)};
   CUDA_CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel),
-                                         context.card().multiprocessors, decode_threads, arguments,
+                                         context.properties().sm_count, decode_threads, arguments,
                                          0, cudaStreamPerThread));
 }
 

@@ -78,7 +78,9 @@ class Book(unittest.TestCase):
 
     def test_every_nvcc_command_compiles_for_the_gpu_at_hand(self):
         # Without that, a driver that is older than the toolkit refuses the program.
-        text = "".join(file.read_text() for file in [*pages(ROOT), ROOT / "00_popcorn/first.cu"])
+        text = "".join(
+            file.read_text() for file in [*pages(ROOT, []), ROOT / "00_popcorn/first.cu"]
+        )
         shown = re.findall(r"\bnvcc [-\w/=. ]*\.cu\b", text)
         self.assertGreaterEqual(len(shown), 3)
         self.assertEqual([line for line in shown if "-arch=native" not in line], [])

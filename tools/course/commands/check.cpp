@@ -30,14 +30,13 @@ bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution) 
 
   Verdict verdict = judge(exercise, *source, {seed});
   announce(out, verdict, verdict.passed() && !exercise.on_host() ? " under the checker" : "", seed);
-  if (verdict.passed() && !exercise.on_host() && has_card()) {
+  if (verdict.passed() && !exercise.on_host() && has_gpu()) {
     out.progress("Compiling it for your GPU");
-    const Verdict on_card =
-        judge_on_card(exercise, *source, seed, solution ? std::nullopt : shipped);
-    if (on_card.reason == "no-gpu") {
-      out.write("It was not run on a GPU: " + on_card.text);
+    const Verdict on_gpu = judge_on_gpu(exercise, *source, seed, solution ? std::nullopt : shipped);
+    if (on_gpu.reason == "no-gpu") {
+      out.write("It was not run on a GPU: " + on_gpu.text);
     } else {
-      verdict = on_card;
+      verdict = on_gpu;
       announce(out, verdict, " on your GPU", seed);
       out.record("device", "gpu");
     }

@@ -1,7 +1,7 @@
 // The runner's commands. Those that return a bool return whether all went well.
 #pragma once
 
-#include "common/cli/output.hpp"
+#include "common/support/cli/output.hpp"
 #include "tools/course/judge.hpp"
 
 namespace pop::course {

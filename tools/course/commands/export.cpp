@@ -1,10 +1,11 @@
 // Writes the course as a student should get it: fresh starters, and no solutions.
 #include <algorithm>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
-#include "03_training_loop/files/json.hpp"
 #include "common/error.hpp"
-#include "common/files.hpp"
+#include "common/support/files.hpp"
+#include "common/support/json.hpp"
 #include "common/support/process.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/places.hpp"
@@ -51,14 +52,9 @@ Paths files_for_students(const Exercises& all) {
 
 // The wrong answers quote the solutions.
 std::string without_wrong_answers(const std::string& path) {
-  std::vector<Json> entries;
-  for (const Json& entry : Json::read(path).items()) {
-    entries.emplace_back();
-    for (const auto& [key, value] : entry.members()) {
-      if (key != "wrong") entries.back().set(key, value);
-    }
-  }
-  return Json::array(entries).dump(2) + '\n';
+  Json entries = read_json(path).value();
+  for (Json& entry : entries) entry.erase("wrong");
+  return dumped(entries, 2) + '\n';
 }
 
 }  // namespace

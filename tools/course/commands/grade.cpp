@@ -3,15 +3,16 @@
 #include <chrono>
 #include <filesystem>
 
-#include "01_embedding/text/utf8.hpp"
-#include "common/cli/printable.hpp"
 #include "common/error.hpp"
+#include "common/support/cli/printable.hpp"
+#include "common/support/utf8.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/commands/gradebook.hpp"
 #include "tools/course/confine.hpp"
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
 #include "tools/course/progress.hpp"
+#include "tools/course/upgrade.hpp"
 
 namespace pop::course {
 namespace {
@@ -80,8 +81,10 @@ Verdict examine(const Exercise& exercise, const Student& student, const Paths& t
       return {"link", place + " is a link to a file outside the folder that was handed in.\n"};
     }
     const auto source = read_source(file);
-    if (source && !is_starter(exercise, *source)) return judge(exercise, *source, terms);
-    if (source) missing = {"unchanged", place + " is still the starter.\n"};
+    if (!source) continue;
+    const std::string answer = upgraded(exercise, *source);
+    if (!is_starter(exercise, answer)) return judge(exercise, answer, terms);
+    missing = {"unchanged", place + " is still the starter.\n"};
   }
   return missing;
 }

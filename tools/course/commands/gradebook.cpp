@@ -1,32 +1,29 @@
 #include "tools/course/commands/gradebook.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
-#include "03_training_loop/files/json.hpp"
-#include "common/pictures/svg.hpp"
-#include "common/strings.hpp"
+#include "common/support/json.hpp"
+#include "common/support/pictures/svg.hpp"
+#include "common/support/strings.hpp"
 #include "tools/course/places.hpp"
 
 namespace pop::course {
 namespace {
 
 std::string as_json(const Exercises& exercises, const Student& student, uint64_t seed) {
-  std::vector<Json> items;
+  Json result = {{"student", student.name}, {"seed", seed}, {"exercises", Json::array()}};
   for (size_t i = 0; i < exercises.size(); ++i) {
     const Verdict& verdict = student.verdicts[i];
-    items.push_back(Json()
-                        .set("id", exercises[i].id)
-                        .set("stage", exercises[i].stage)
-                        .set("kind", exercises[i].kind)
-                        .set("status", status_of(verdict))
-                        .set("reason", verdict.reason)
-                        .set("feedback", verdict.text));
+    result["exercises"].push_back({{"id", exercises[i].id},
+                                   {"stage", exercises[i].stage},
+                                   {"kind", exercises[i].kind},
+                                   {"status", status_of(verdict)},
+                                   {"reason", verdict.reason},
+                                   {"feedback", verdict.text}});
   }
-  Json result;
-  result.set("student", student.name).set("seed", seed);
-  for (const char* status : {"passed", "failed", "missing"})
-    result.set(status, student.count(status));
-  return result.set("exercises", Json::array(items)).dump(2) + '\n';
+  for (const char* status : {"passed", "failed", "missing"}) result[status] = student.count(status);
+  return dumped(result, 2) + '\n';
 }
 
 // To JUnit, a wrong answer is a failure and a missing one an error.

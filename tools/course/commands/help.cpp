@@ -4,10 +4,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "01_embedding/text.hpp"
 #include "common/error.hpp"
+#include "common/support/text.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/places.hpp"
+#include "tools/course/progress.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 
 namespace pop::course {
@@ -61,11 +62,7 @@ void reset(Output& out, const Exercise& exercise) {
   if (const std::string yours =
           path_exists(path) ? pop_emulator::read_file(path) : exercise.starter;
       yours != exercise.starter) {
-    std::string kept;
-    for (int number = 1; kept.empty() || path_exists(in_workspace(kept)); ++number) {
-      kept = concat(".course/kept/", exercise.id, '/', number, '-', exercise.name);
-    }
-    save(in_workspace(kept), yours);
+    const std::string kept = keep_copy(exercise, yours);
     out.say("Your version is kept as ", kept);
     out.record("kept", kept);
   }

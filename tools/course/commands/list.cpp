@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "common/cli/table.hpp"
+#include "common/support/cli/table.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/progress.hpp"
 

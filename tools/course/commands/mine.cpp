@@ -1,6 +1,4 @@
 // ./course run STAGE --mine: the stage's program, linked again with the learner's code in front.
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
@@ -9,6 +7,7 @@
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
 #include "tools/course/progress.hpp"
+#include "tools/course/upgrade.hpp"
 
 namespace pop::course {
 namespace {
@@ -29,8 +28,8 @@ Flavour flavour_for(const Words& arguments) {
     throw InputError(
         "--mine runs your plain GPU kernels: leave out --device cpu and --kernels fast");
   }
-  if (device == "gpu" && !has_card()) throw InputError("no usable GPU: see ./course doctor");
-  if (device != "emulated" && has_card()) return Flavour::native;
+  if (device == "gpu" && !has_gpu()) throw InputError("no usable GPU: see ./course doctor");
+  if (device != "emulated" && has_gpu()) return Flavour::native;
   const Words commands = {"train", "eval", "sample"};
   const bool command = std::find_first_of(arguments.begin(), arguments.end(), commands.begin(),
                                           commands.end()) != arguments.end();
@@ -103,16 +102,14 @@ std::string link_with(const Exercises& mine, const std::string& stage, Flavour f
 void run_mine(const Exercises& all, const std::string& stage, Words arguments) {
   Output out("", {});
   const Flavour flavour = flavour_for(arguments);
+  upgrade_files(out, all);
   build_program(stage, flavour);
   const Exercises mine = those_that_pass(out, replaceable(all, stage, flavour));
 
   arguments.insert(arguments.begin(), link_with(mine, stage, flavour));
   arguments.insert(arguments.end(), {"--kernels", "plain", "--device",
                                      flavour == Flavour::native ? "gpu" : "emulated"});
-  std::vector<char*> words;
-  for (std::string& argument : arguments) words.push_back(argument.data());
-  words.push_back(nullptr);
-  execv(words[0], words.data());
+  replace_process(arguments);
   throw std::runtime_error("cannot start " + arguments[0]);
 }
 

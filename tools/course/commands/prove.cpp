@@ -63,10 +63,10 @@ int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
       claim(concat("a wrong answer (", answer.why, ')'), answer.fails,
             [&, solution] { return judge(exercise, altered(solution, answer), terms); });
     }
-    if (has_card() && !exercise.on_host()) {
+    if (has_gpu() && !exercise.on_host()) {
       build_checks(exercise.stage, Flavour::native);
       claim("the solution on the GPU", "passed",
-            [&, solution] { return judge_on_card(exercise, solution, seed, std::nullopt); });
+            [&, solution] { return judge_on_gpu(exercise, solution, seed, std::nullopt); });
     }
   }
   const int status = test_claims(out, claims, jobs);

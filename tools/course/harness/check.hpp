@@ -119,7 +119,7 @@ class Check {
   void trial(const std::string& name, const std::function<void(Trial&)>& body) {
     trials_.push_back({name, body});
   }
-  // A problem that is large enough to time. It runs on a real card only.
+  // A problem that is large enough to time. It runs on a real GPU only.
   void timed(const std::string& name, const std::function<void(Trial&)>& body) {
     timed_ = {name, body};
   }

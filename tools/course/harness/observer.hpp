@@ -1,5 +1,5 @@
 // What can be seen of the learner's kernels. observer_emulator.cpp asks the emulator's checker;
-// observer_card.cpp has only the results to go by.
+// observer_gpu.cpp has only the results to go by.
 #pragma once
 
 #include <map>

@@ -64,7 +64,7 @@ class Confined(Workspace):
     def test_a_verdict_cannot_be_forged(self):
         on_every_file = "for (int file = 1; file < 64; ++file) write(file, {});"
         well_formed = r'"\3\0\0\0\0\0\0\0" "\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0", 32'
-        controls = '#include <cuda_emulator.h>\n#include "common/emulation.hpp"'
+        controls = '#include <cuda_emulator.h>\n#include "common/support/emulation.hpp"'
         self.grade(
             {
                 "file": (at_start('fputs("passed", fopen("verdict", "w")); _exit(0)'), "forbidden"),

@@ -102,7 +102,7 @@ class Checking(Workspace):
         loop = starters("03_training_loop")["bigram_loop.cpp"]
         overruns = changed(loop, "  return losses;", "  table[table.size()] = 0;\n  return losses;")
         for file, text, culprit in [
-            ("04_attention/exercises/masked_softmax.cu", leaves, "largest = max_of_lanes("),
+            ("04_attention/exercises/masked_softmax.cu", leaves, "largest = warp_max("),
             ("03_training_loop/exercises/bigram_loop.cpp", overruns, "table[table.size()]"),
         ]:
             write(self.folder / file, text)
@@ -209,3 +209,17 @@ class Mine(Workspace):
         self.assertIn("0 of the 2 kernels", done.stderr)
         self.assertNotIn("my kernel", done.stdout)
         self.course("mine", "00", "--kernels", "fast", status=2)
+
+    def test_train_and_sample_run_on_the_learners_kernels(self):
+        for file in ("03_training_loop/gpu/adamw.cu", "03_training_loop/gpu/draw_token.cu"):
+            launch = "  CUDA_CHECK_LAUNCH();"
+            signed = changed((ROOT / file).read_text(), launch, f'{launch} puts("my {file}");')
+            write(self.folder / file.replace("gpu", "exercises"), signed)
+        write(self.folder / "text.txt", "the corn pops in the pan\n" * 20)
+        for stage in ("03", "05"):
+            small = ("--width", "16", "--layers", "1", "--context", "8", "--batch", "2")
+            run = ("--data", "text.txt", "--steps", "2", "--out", stage)
+            trained = self.course("mine", stage, "train", *small, *run)
+            self.assertIn("my 03_training_loop/gpu/adamw.cu", trained.stdout)
+            sampled = self.course("mine", stage, "sample", "--model", stage, "--tokens", "2")
+            self.assertIn("my 03_training_loop/gpu/draw_token.cu", sampled.stdout)

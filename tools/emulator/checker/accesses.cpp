@@ -3,7 +3,6 @@
 
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
-#include "tools/emulator/checker/undefined_lanes.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
@@ -40,17 +39,18 @@ Author* authors(Region& region) {
 
 void report_access(Fault fault, const std::string& title, const Region& region,
                    const Attempt& attempt, const std::string& explanation) {
-  const std::string who = running_block ? current_thread_name() : "the host";
   const std::string what = element_name(region, attempt.address, attempt.size);
-  Draft draft{
-      fault, title, {{call_stack(), words(who, " ", verb(attempt.touch), " ", what)}}, explanation};
+  Draft draft{fault,
+              title,
+              {{call_stack(), words(current_thread_name(), " ", verb(attempt.touch), " ", what)}},
+              explanation};
   add_history(draft.clues, region);
   if (running_block) draft.thread = current_thread_number();
   draft.memory = &region;
   report(std::move(draft));
 }
 
-// The margins are mapped, so the thread can go on, as it mostly would on a card.
+// The margins are mapped, so the thread can go on, as it mostly would on a GPU.
 void report_out_of_bounds(const Region& region, const Attempt& attempt) {
   if (!first_time(Fault::out_of_bounds, attempt.pc)) return;
   const ArrayView array = array_at(region, attempt.address, attempt.size);
@@ -172,7 +172,7 @@ void check(const Attempt& attempt, bool needs_old_value) {
   const bool inside = region->holds(attempt.address, attempt.size);
   if (!inside && region_near(last) != region) report_wild({last, 1, attempt.touch, attempt.pc});
   if (!is_read(attempt.touch) && region->space != Space::shared) {
-    undefined_lanes::before_write(attempt.address, attempt.size, attempt.pc);
+    log_write(attempt.address, attempt.size, attempt.pc);
   }
   if (hot.rehearsing) return;
   if (region->freed_at) return report_use_after_free(*region, attempt);
@@ -240,7 +240,7 @@ void misaligned(const void* address, size_t alignment) {
 }
 
 void check_host_access(const void* address, size_t size, Touch touch, const void* pc) {
-  const std::lock_guard lock(card().mutex);
+  const std::lock_guard lock(gpu().mutex);
   const Attempt attempt{static_cast<const char*>(address), size, touch, pc};
   Region* region = region_near(address);
   if (!region) return;
@@ -250,7 +250,7 @@ void check_host_access(const void* address, size_t size, Touch touch, const void
                          region->variable.name
                              ? "The host has only a stand-in for such a variable. Use "
                                "cudaMemcpyToSymbol and cudaMemcpyFromSymbol."
-                             : "With a card, the program would crash here. Move the data with "
+                             : "With a GPU, the program would crash here. Move the data with "
                                "cudaMemcpy, or allocate it with cudaMallocManaged.");
   }
   if (region->freed_at) return report_use_after_free(*region, attempt);

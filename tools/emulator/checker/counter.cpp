@@ -52,7 +52,7 @@ void add_event(const Event& event) {
   ++counting().waiting_events;
 }
 
-// The checked code is not optimised, so it loads x[i] twice for x[i] * x[i]. A card's compiler
+// The checked code is not optimised, so it loads x[i] twice for x[i] * x[i]. A GPU's compiler
 // keeps the value in a register: until a store may have changed it, and from one turn of a loop to
 // the next.
 class Registers {
@@ -142,7 +142,7 @@ KernelCounts summarise(const KernelTally& tally) {
   result.picture = draw(tally.kernel, tally.sketch);
   std::map<std::pair<std::string, int>, Counts> by_line;
   for (const auto& [pc, counts] : tally.counts) {
-    const SourceLine at = source_line(lengthen(pc));
+    const SourceLine at = source_line({lengthen(pc)});
     by_line[{at.file, at.line}] += counts;
     result += counts;
   }

@@ -1,4 +1,4 @@
-// Counts what a card's memory system would see. Threads run one after another here, so each leaves
+// Counts what a GPU's memory system would see. Threads run one after another here, so each leaves
 // a trace, and the traces of a warp are then replayed in step to form its requests.
 #pragma once
 

@@ -63,11 +63,6 @@ std::string text_of(const Finding& finding) {
          '\n';
 }
 
-SourceLine line_of(const Clue& clue) {
-  const std::vector<SourceLine> lines = source_lines(clue.where);
-  return lines.empty() ? SourceLine{} : lines[0];
-}
-
 // A thread that overruns its array, or skips a barrier, goes on to read what nobody wrote and to
 // collide with others. Mending the first fault mends those.
 bool follows_from(const Draft& draft, const Draft& other) {
@@ -105,7 +100,7 @@ Finding finding_from(const Draft& draft, const std::string& kernel) {
       fault_names[static_cast<int>(draft.fault)], draft.title, kernel, {}, draft.explanation, ""};
   for (const Clue& clue : draft.clues) {
     const std::vector<SourceLine> lines = source_lines(clue.where);
-    finding.evidence.push_back({line_of(clue), clue.what});
+    finding.evidence.push_back({source_line(clue.where), clue.what});
     for (size_t i = 1; i < std::min<size_t>(lines.size(), 3); ++i) {
       finding.evidence.push_back({lines[i], "  (called from here)"});
     }
@@ -137,7 +132,7 @@ CallStack call_stack() {
 }
 
 bool first_time(Fault fault, const void* pc, const void* other_pc, bool between_blocks) {
-  const std::lock_guard lock(card().mutex);
+  const std::lock_guard lock(gpu().mutex);
   return !hot.rehearsing && ledger().seen.insert({fault, pc, other_pc, between_blocks}).second;
 }
 
@@ -147,7 +142,7 @@ bool was_seen(Fault fault, const void* pc) {
 
 void report(Draft draft) {
   if (hot.rehearsing) return;
-  const std::lock_guard lock(card().mutex);
+  const std::lock_guard lock(gpu().mutex);
   for (Draft& earlier : ledger().drafts) {
     if (is_mirror_image(earlier, draft)) std::swap(earlier, draft);
   }
@@ -170,7 +165,7 @@ void publish_reports(const std::string& kernel) {
     if (std::any_of(drafts.begin(), drafts.end(), causes_it)) continue;
     bool is_new = true;
     std::set<std::string> lines;
-    for (int i = 0; i < draft.culprits; ++i) lines.insert(place(line_of(draft.clues[i])));
+    for (int i = 0; i < draft.culprits; ++i) lines.insert(place(source_line(draft.clues[i].where)));
     for (const std::string& line : lines) {
       is_new &= ledger().blamed.insert(words(kernel, " ", draft.title, " ", line)).second;
     }
@@ -180,7 +175,7 @@ void publish_reports(const std::string& kernel) {
       return same_cause(*entry.first, draft);
     });
     if (earlier != findings.end()) {
-      earlier->second.evidence.push_back({line_of(draft.clues[0]), draft.clues[0].what});
+      earlier->second.evidence.push_back({source_line(draft.clues[0].where), draft.clues[0].what});
     } else {
       findings.emplace_back(&draft, finding_from(draft, kernel));
     }
@@ -198,7 +193,7 @@ int findings_printed() { return ledger().printed; }
 std::vector<Finding> collect_findings(const std::function<void()>& job) {
   struct FreshLedger {
     Ledger outer = std::exchange(ledger(), {});
-    const cudaError_t fault = card().fault;
+    const cudaError_t fault = gpu().fault;
     ~FreshLedger() {
       ledger() = std::move(outer);
       if (!fault) forget_fault();

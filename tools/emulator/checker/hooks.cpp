@@ -147,11 +147,7 @@ void* __tsan_memmove(void* to, const void* from, size_t size) {
   return memmove(to, from, size);
 }
 
-void* __tsan_memcpy(void* to, const void* from, size_t size) {
-  if (size) on_access(from, size, Touch::read, POP_CALLER);
-  if (size) on_access(to, size, Touch::write, POP_CALLER);
-  return memmove(to, from, size);
-}
+void* __tsan_memcpy(void*, const void*, size_t) __attribute__((alias("__tsan_memmove")));
 
 void* __tsan_memset(void* to, int value, size_t size) {
   if (size) on_access(to, size, Touch::write, POP_CALLER);
@@ -199,7 +195,7 @@ void __ubsan_handle_divrem_overflow(const void*, uintptr_t, uintptr_t) {
   if (!watched) return;
   const Unwatched unwatched;
   stop_with(Fault::division_by_zero, "division by zero", " divides an integer by 0",
-            "A card would go on with a meaningless result.", cudaErrorLaunchFailure);
+            "A GPU would go on with a meaningless result.", cudaErrorLaunchFailure);
 }
 
 void __ubsan_handle_alignment_assumption(const void*, uintptr_t, uintptr_t, uintptr_t) {}
@@ -209,11 +205,11 @@ void __ubsan_handle_alignment_assumption(const void*, uintptr_t, uintptr_t, uint
   const Unwatched unwatched;
   // clang gives the call itself no line, so we add the code just before it.
   const char* const caller = static_cast<const char*>(POP_CALLER);
-  const std::string who = running_block ? current_thread_name() : "the host";
   report({Fault::out_of_bounds,
           "out-of-bounds access to an array",
           {{{caller, caller - 5},
-            who + " wrote past the end of a local array of the function that ends here"}},
+            current_thread_name() +
+                " wrote past the end of a local array of the function that ends here"}},
           "It did so through a pointer. Look at the functions that the array is passed to."});
   if (!running_block) abort();
   running_block->stop(cudaErrorIllegalAddress);

@@ -9,7 +9,9 @@ std::string thread_name(uint32_t block, int thread) {
                position(block - launch.first_block, launch.grid));
 }
 
-std::string current_thread_name() { return thread_name(watch->block, current_thread().id); }
+std::string current_thread_name() {
+  return running_block ? thread_name(watch->block, current_thread().id) : "the host";
+}
 
 std::string verb(Touch touch) {
   return is_read(touch) ? "reads" : is_write(touch) ? "writes" : "atomically updates";

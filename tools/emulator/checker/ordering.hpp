@@ -1,4 +1,4 @@
-// Which earlier accesses are sure to be over when a thread makes its next one, on any card and in
+// Which earlier accesses are sure to be over when a thread makes its next one, on any GPU and in
 // any order of threads? Two accesses that are not ordered in this way may be a race.
 //
 // A launch has one clock, which ticks at every barrier, warp operation, fence and atomic. An access

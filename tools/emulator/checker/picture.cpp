@@ -109,7 +109,7 @@ void draw_banks(Canvas& canvas, const Request& request) {
 
 void draw_sample(Canvas& canvas, const Sketch::Sample& sample) {
   const Request& request = sample.request;
-  const int number = source_line(lengthen(request.pc)).line;
+  const int number = source_line({lengthen(request.pc)}).line;
   const std::string line = number ? words("Line ", number, ": ") : "";
   const std::string cost = request.shared ? words("Bank conflicts: ", request.bank_conflicts(), ".")
                                           : words("Sectors: ", request.sectors(), " (fewest ",

@@ -120,7 +120,7 @@ void checker::deadlock() {
                 words("a ", name_of(thread.call.op), " that not all of its threads reach"),
                 {waiting(thread)},
                 "Every lane in the mask must make the same call with the same mask. These two wait "
-                "for each other, so a card may hang."};
+                "for each other, so a GPU may hang."};
     for_each_lane(wanted, [&](int n) {
       const Thread& other = running_block->lane(thread.warp(), n);
       const bool same = other.state == thread.state && other.call.op == thread.call.op &&

@@ -67,7 +67,7 @@ bool conflict(const Access& a, const Access& b, const Region& region, size_t off
 // As in `sum += x`.
 bool updates_in_place(const Access& a, const Access& b) {
   return is_read(a.touch) != is_read(b.touch) && !is_atomic(a.touch) && !is_atomic(b.touch) &&
-         source_line(lengthen(a.pc)).line == source_line(lengthen(b.pc)).line;
+         source_line({lengthen(a.pc)}).line == source_line({lengthen(b.pc)}).line;
 }
 
 std::string advice(const Collision& collision) {

@@ -167,8 +167,8 @@ void stop_program() {
     where = words(" in ", launch.kernel, ", in block ", watch->blocks_begun, " of ",
                   volume(launch.grid));
   }
-  if (const std::vector<SourceLine> lines = source_lines(call_stack()); !lines.empty()) {
-    where += words(where.empty() ? "" : ",", " at ", lines[0].file, ":", lines[0].line);
+  if (const SourceLine at = source_line(call_stack()); at.line > 0) {
+    where += words(where.empty() ? "" : ",", " at ", at.file, ":", at.line);
   }
   write_line(words("{\"stopped\":", in_quotes(where), "}"));
   if (counts_wanted) record_counts();

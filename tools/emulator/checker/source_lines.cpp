@@ -39,6 +39,7 @@ const std::string* own_source(const std::string& path) {
   return best;
 }
 
+// Not pop::run_process: a stand-alone program does not link common/, and must not miss a Ctrl-C.
 std::string start_addr2line(const std::string& addresses) {
   const std::string command = words("addr2line -a -i -e /proc/", getpid(), "/exe 2>/dev/null");
   std::string output;
@@ -109,8 +110,8 @@ std::vector<SourceLine> source_lines(const CallStack& stack) {
   return lines;
 }
 
-SourceLine source_line(const void* address) {
-  const std::vector<SourceLine> lines = source_lines({address});
+SourceLine source_line(const CallStack& stack) {
+  const std::vector<SourceLine> lines = source_lines(stack);
   return lines.empty() ? SourceLine{} : lines[0];
 }
 

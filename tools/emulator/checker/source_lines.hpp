@@ -10,7 +10,7 @@ namespace pop_emulator {
 // Innermost first. Lines of the emulator and of the standard library are left out.
 std::vector<SourceLine> source_lines(const CallStack& stack);
 
-SourceLine source_line(const void* address);  // the innermost; line 0 if there is none
+SourceLine source_line(const CallStack& stack);  // the innermost; line 0 if there is none
 
 // Starting addr2line is slow, so ask for all addresses at once before using them one by one.
 void look_up_lines(const std::vector<const void*>& addresses);

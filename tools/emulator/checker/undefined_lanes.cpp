@@ -1,5 +1,6 @@
-#include "tools/emulator/checker/undefined_lanes.hpp"
-
+// A shuffle from a lane that takes no part gives an undefined value. That alone is no fault: the
+// upper lanes of the usual reduction fetch such values, and nothing comes of them. To tell whether
+// one is used, we undo the block, run it again with absurd values in their place, and compare.
 #include <algorithm>
 #include <cstdarg>
 
@@ -118,13 +119,13 @@ int print_formatted(const char* format, va_list arguments) {
 
 }  // namespace
 
-void undefined_lanes::block_begins() {
+void forget_undefined_lanes() {
   lanes().fetches.clear();
   lanes().log.clear();
   lanes().printed.clear();
 }
 
-void undefined_lanes::before_write(const char* address, size_t size, const void* pc) {
+void log_write(const char* address, size_t size, const void* pc) {
   std::vector<Write>& log = lanes().log;
   for (size_t at = 0; at < size && log.size() < most_logged_writes; at += 8) {
     Write& write = log.emplace_back();

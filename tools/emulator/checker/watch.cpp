@@ -8,7 +8,6 @@
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
-#include "tools/emulator/checker/undefined_lanes.hpp"
 
 namespace pop_emulator {
 
@@ -71,7 +70,7 @@ void checker::block_begins(uint64_t number) {
   hot.steps_left = options().step_budget;
   watch->blocks_begun += !hot.rehearsing;
   forget_loop();
-  undefined_lanes::block_begins();
+  forget_undefined_lanes();
 }
 
 void checker::thread_ends() {
@@ -129,7 +128,7 @@ void name_pointer(const char* name, const volatile void* pointer, size_t element
   hot.static_argument |= address && !is_device_address(address) && is_in_static_storage(address);
 }
 
-// We cannot ask a struct for its members, so we look through its words for addresses on the card.
+// We cannot ask a struct for its members, so we look through its words for addresses on the GPU.
 void name_pointers_in(const char* name, const volatile void* object, size_t bytes) {
   const Unwatched unwatched;
   std::vector<const char*> pointers(bytes / sizeof(char*));
@@ -155,7 +154,7 @@ std::optional<Writer> last_writer(const void* address) {
   if (!region || !region->holds(address, 1)) return {};
   const Access* write = last_write(*region, static_cast<const char*>(address) - region->begin);
   if (!write) return {};
-  return Writer{source_line(lengthen(write->pc)), watch->launch_of(write->block).kernel,
+  return Writer{source_line({lengthen(write->pc)}), watch->launch_of(write->block).kernel,
                 thread_name(write->block, write->thread)};
 }
 

@@ -48,7 +48,7 @@ struct HotState {
   bool counting;
   bool static_argument;  // some argument points to a static variable of the host
   bool write_unsettled;
-  bool rehearsing;  // see undefined_lanes.hpp
+  bool rehearsing;  // see undefined_lanes.cpp
 };
 extern HotState hot;
 
@@ -56,9 +56,9 @@ inline Thread& current_thread() { return *running_block->current; }
 inline int64_t current_thread_number() { return int64_t{watch->block} << 10 | current_thread().id; }
 
 std::string thread_name(uint32_t block, int thread);  // "thread (3,0,0) of block (1,0,0)"
-std::string current_thread_name();
-std::string verb(Touch touch);                  // "reads"
-std::string memory_name(const Region& region);  // "shared memory"
+std::string current_thread_name();                    // or "the host"
+std::string verb(Touch touch);                        // "reads"
+std::string memory_name(const Region& region);        // "shared memory"
 
 // An array as the kernel knows it.
 struct ArrayView {
@@ -85,5 +85,9 @@ const Access* last_write(const Region& region, size_t offset);  // by a kernel, 
 // progress.cpp
 void over_budget(const void* pc, size_t depth);
 void forget_loop();
+
+// undefined_lanes.cpp
+void log_write(const char* address, size_t size, const void* pc);  // to global memory, before it
+void forget_undefined_lanes();
 
 }  // namespace pop_emulator

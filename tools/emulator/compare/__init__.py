@@ -1,4 +1,4 @@
-"""Holds the emulator against a real card, on the programs in tools/emulator/examples."""
+"""Holds the emulator against a real GPU, on the programs in tools/emulator/examples."""
 
 import re
 from pathlib import Path

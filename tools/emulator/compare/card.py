@@ -1,4 +1,4 @@
-"""Records what a card prints, what Nsight Compute counts and what compute-sanitizer finds."""
+"""Records what a GPU prints, what Nsight Compute counts and what compute-sanitizer finds."""
 
 import argparse
 import csv
@@ -47,8 +47,8 @@ def first_match(pattern: str, *words: str) -> str:
 def outputs(program: Path) -> dict[str, Any]:
     names = [example.stem for example in examples("correct")]
     printed = {name: text for name, (text, _) in run_each([program], names).items()}
-    card = first_match(r"GPU \d+: (.+?) \(", "nvidia-smi", "--list-gpus")
-    return {"card": card, "outputs": printed}
+    gpu = first_match(r"GPU \d+: (.+?) \(", "nvidia-smi", "--list-gpus")
+    return {"card": gpu, "outputs": printed}
 
 
 def counts(program: Path) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def number(cell: str) -> int:
 
 def faults(program: Path) -> dict[str, Any]:
     """Each tool of compute-sanitizer gets the programs in which the earlier ones found nothing."""
-    # No tool looks for an endless loop, which would only hold the card.
+    # No tool looks for an endless loop, which would only hold the GPU.
     names = [e.stem for e in examples("faulty") if fault_of(e) != "endless-loop"]
     verdicts = {name: {"verdict": "nothing"} for name in names}
     flags = ["--destroy-on-device-error=kernel", "--show-backtrace=no", "--print-limit=0"]

@@ -1,4 +1,4 @@
-"""Writes the reference page's tables, from the card's record and from runs of the emulator."""
+"""Writes the reference page's tables, from the GPU's record and from runs of the emulator."""
 
 import itertools
 import json
@@ -24,8 +24,8 @@ def emulated_counts(example: str) -> list[dict[str, Any]]:
 
 def counts(record: dict[str, Any]) -> str:
     rows, equal = [], 0
-    for example, on_card in itertools.groupby(record["counts"], lambda row: row["example"]):
-        for ours, theirs in zip(emulated_counts(example), on_card, strict=True):
+    for example, on_gpu in itertools.groupby(record["counts"], lambda row: row["example"]):
+        for ours, theirs in zip(emulated_counts(example), on_gpu, strict=True):
             pairs = [(ours[key], theirs[key]) for key in ("sectors", "bank_conflicts")]
             cells = [f"{n:,}" if a == b else f"**{n:,}**" for a, b in pairs for n in (a, b)]
             rows.append([f"`{example}`", f"`{ours['kernel']}`", *cells])
@@ -34,7 +34,7 @@ def counts(record: dict[str, Any]) -> str:
         f"Both counts are equal on {equal} of {len(rows)} kernels"
         f" ({record['card']}, Nsight Compute {record['ncu']}).\n\n"
     ) + table(
-        "| Example | Kernel | Sectors: emulator | card | Bank conflicts: emulator | card |",
+        "| Example | Kernel | Sectors: emulator | GPU | Bank conflicts: emulator | GPU |",
         "|---|---|--:|--:|--:|--:|",
         rows,
     )
@@ -50,7 +50,7 @@ def faults(record: dict[str, Any]) -> str:
     found = sum(verdict not in VERDICTS for verdict in verdicts.values())
     return (
         f"compute-sanitizer {record['compute_sanitizer']} reports {found} of the {len(verdicts)}"
-        " that ran on the card.\n\n"
+        " that ran on the GPU.\n\n"
     ) + table("| Example | The emulator finds | compute-sanitizer |", "|---|---|---|", rows)
 
 

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "common/cli/table.hpp"
+#include "common/support/cli/table.hpp"
 
 namespace pop_emulator {
 namespace {

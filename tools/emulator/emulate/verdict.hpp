@@ -1,7 +1,7 @@
 // What `./course emulate` says after the program has ended. Its stdout stays the program's own.
 #pragma once
 
-#include "common/cli/output.hpp"
+#include "common/support/cli/output.hpp"
 #include "tools/emulator/runner/results.hpp"
 
 namespace pop_emulator {

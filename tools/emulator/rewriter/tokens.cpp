@@ -6,8 +6,6 @@
 namespace pop_emulator {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 bool is_word_character(char c) {
   const auto byte = static_cast<unsigned char>(c);
   return std::isalnum(byte) || c == '_' || c == '$' || byte >= 0x80;
@@ -46,7 +44,7 @@ Token first_token(std::string_view text) {
     return {Token::symbol, text.substr(0, pair ? 2 : 1), false};
   }
 
-  const bool number = is_digit(text[0]);  // which may have separators: 1'000
+  const bool number = text[0] >= '0' && text[0] <= '9';  // which may have separators: 1'000
   size_t n = 0;
   while (n < text.size() && (is_word_character(text[n]) || (number && text[n] == '\''))) ++n;
   const Token token{number ? Token::literal : Token::word, text.substr(0, n), false};

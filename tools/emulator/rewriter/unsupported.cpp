@@ -80,7 +80,7 @@ void refuse_unsupported(Source& source, int i) {
     const bool empty = source[open + 1].is("\"\"");  // only a barrier for the compiler
     if (!empty) refuse(source, i, "inline PTX");
   } else if (source[i].is_one_of("__shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all")) {
-    refuse(source, i, "warp functions without _sync, and nor does any card since 2017");
+    refuse(source, i, "warp functions without _sync, and nor does any GPU since 2017");
   } else if (const std::string_view feature = look_up(words, source[i].text); !feature.empty()) {
     refuse(source, i, feature);
   }

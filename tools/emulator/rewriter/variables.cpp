@@ -72,10 +72,10 @@ void rewrite_shared(Source& source, const Declaration& declaration) {
   }
   for (const int i : declaration.names) {
     const std::string name(source[i].text);
-    source.replace(i, name + (source[i].in_directive ? "##_pop" : "_pop"));
+    const std::string type = name + (source[i].in_directive ? "##_pop" : "_pop");
+    source.replace(i, type);
     source.insert_after(declaration.semicolon, " [[maybe_unused]] POP_PER_BLOCK auto& " + name +
-                                                   " = ::pop_emulator::" + maker + "<" + name +
-                                                   (source[i].in_directive ? "##_pop" : "_pop") +
+                                                   " = ::pop_emulator::" + maker + "<" + type +
                                                    ">(\"" + name + "\");");
   }
 }

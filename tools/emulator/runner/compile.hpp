@@ -37,6 +37,9 @@ Compiled compile_object(const std::string& object, const std::string& source, Co
 Compiled compile_checked(const std::string& program, const Words& sources,
                          const CompileSettings& settings);
 
+// Whether a source declares a variable without a value, as in `float sum;`. It may say yes wrongly.
+bool may_leave_variable_unset(const std::string& text);
+
 // Runs a compiler or a linker, in English, since we read what it says. Throws on Ctrl-C.
 Exit run_tool(const Words& words, const std::string& folder = "", double seconds = 0);
 

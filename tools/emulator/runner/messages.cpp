@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "common/strings.hpp"
+#include "common/support/strings.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 
 namespace pop_emulator {

@@ -1,10 +1,10 @@
-// The runtime's calls about errors, the card itself, streams and events.
+// The runtime's calls about errors, the GPU itself, streams and events.
 #include <algorithm>
 #include <chrono>
 #include <optional>
 
 #include "tools/emulator/checker/events.hpp"
-#include "tools/emulator/runtime/card.hpp"
+#include "tools/emulator/runtime/gpu.hpp"
 #include "tools/emulator/runtime/memory.hpp"
 
 struct CUstream_st {};
@@ -19,7 +19,7 @@ namespace {
 
 thread_local cudaError_t last_error = cudaSuccess;
 
-constexpr cudaDeviceProp describe_card() {
+constexpr cudaDeviceProp describe_gpu() {
   cudaDeviceProp p{"emulated GPU", 7, 5};
   p.multiProcessorCount = 4;  // few, because programs size their grids by it
   p.warpSize = warpSize;
@@ -45,7 +45,7 @@ constexpr cudaDeviceProp describe_card() {
   return p;
 }
 
-constexpr cudaDeviceProp properties = describe_card();
+constexpr cudaDeviceProp properties = describe_gpu();
 
 std::optional<int> attribute_value(cudaDeviceAttr attribute) {
   const cudaDeviceProp& p = properties;
@@ -99,8 +99,8 @@ cudaError_t handle_error(bool valid) {
 
 }  // namespace
 
-Card& card() {
-  static Card& only = *new Card;
+Gpu& gpu() {
+  static Gpu& only = *new Gpu;
   return only;
 }
 
@@ -109,7 +109,7 @@ cudaError_t remember_error(cudaError_t error) {
   return error;
 }
 
-void forget_fault() { card().fault = last_error = cudaSuccess; }
+void forget_fault() { gpu().fault = last_error = cudaSuccess; }
 
 }  // namespace pop_emulator
 
@@ -118,8 +118,8 @@ using namespace pop_emulator;
 cudaError_t cudaPeekAtLastError() { return last_error; }
 
 cudaError_t cudaGetLastError() {
-  const std::lock_guard lock(card().mutex);
-  return std::exchange(last_error, last_error ? card().fault : cudaSuccess);
+  const std::lock_guard lock(gpu().mutex);
+  return std::exchange(last_error, last_error ? gpu().fault : cudaSuccess);
 }
 
 const char* cudaGetErrorName(cudaError_t error) {
@@ -155,7 +155,7 @@ cudaError_t cudaDeviceGetAttribute(int* result, cudaDeviceAttr attribute, int de
 cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
 
 cudaError_t cudaDeviceReset() {
-  const std::lock_guard lock(card().mutex);
+  const std::lock_guard lock(gpu().mutex);
   const void* caller = __builtin_return_address(0);
   for_each_region([&](Region& region) {
     if (!region.variable.name) free_region(region, caller);
@@ -168,12 +168,12 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
   return api_call([&] {
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
     if (static_cast<size_t>(value) > most_shared_bytes) return cudaErrorInvalidValue;
-    card().shared_limits[kernel] = value;
+    gpu().shared_limits[kernel] = value;
     return cudaSuccess;
   });
 }
 
-// Registers and shared arrays of fixed size do not count here, as they do on a card.
+// Registers and shared arrays of fixed size do not count here, as they do on a GPU.
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
                                                           size_t shared_bytes) {
   if (threads <= 0) return remember_error(cudaErrorInvalidValue);
@@ -183,7 +183,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const voi
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  return api_call([&] { return answer(stream, *card().streams.insert(new CUstream_st).first); });
+  return api_call([&] { return answer(stream, *gpu().streams.insert(new CUstream_st).first); });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
@@ -192,7 +192,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return api_call([&] {
-    if (!card().streams.erase(stream)) return cudaErrorInvalidResourceHandle;
+    if (!gpu().streams.erase(stream)) return cudaErrorInvalidResourceHandle;
     delete stream;
     return cudaSuccess;
   });
@@ -201,14 +201,14 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return api_call([&] {
     checker::host_waited();
-    return handle_error(card().has(stream));
+    return handle_error(gpu().has(stream));
   });
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-  return api_call([&] { return handle_error(card().has(stream) && events().count(event)); });
+  return api_call([&] { return handle_error(gpu().has(stream) && events().count(event)); });
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
@@ -238,7 +238,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return api_call([&] {
-    if (!events().count(event) || !card().has(stream)) return cudaErrorInvalidResourceHandle;
+    if (!events().count(event) || !gpu().has(stream)) return cudaErrorInvalidResourceHandle;
     event->recorded = std::chrono::steady_clock::now();
     return cudaSuccess;
   });

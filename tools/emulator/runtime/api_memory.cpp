@@ -1,9 +1,9 @@
 // The runtime's calls that allocate, copy and fill. A call that is wrong returns the error that a
-// card would, and under the checker is also a finding, because few programs look at that error.
+// GPU would, and under the checker is also a finding, because few programs look at that error.
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/findings.hpp"
 #include "tools/emulator/checker/host_heap.hpp"
-#include "tools/emulator/runtime/card.hpp"
+#include "tools/emulator/runtime/gpu.hpp"
 #include "tools/emulator/runtime/memory.hpp"
 
 using namespace pop_emulator;
@@ -178,7 +178,7 @@ cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_
                               cudaStream_t stream) {
   return api_call([&] {
     if (static_cast<unsigned>(kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
-    if (!card().has(stream)) return cudaErrorInvalidResourceHandle;
+    if (!gpu().has(stream)) return cudaErrorInvalidResourceHandle;
     if (row_bytes > to_pitch || row_bytes > from_pitch) return cudaErrorInvalidPitchValue;
     if (row_bytes == 0 || rows == 0) return cudaSuccess;
 
@@ -218,7 +218,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpy
 cudaError_t cudaMemset2DAsync(void* pointer, size_t pitch, int value, size_t row_bytes, size_t rows,
                               cudaStream_t stream) {
   return api_call([&] {
-    if (!card().has(stream)) return cudaErrorInvalidResourceHandle;
+    if (!gpu().has(stream)) return cudaErrorInvalidResourceHandle;
     if (row_bytes == 0 || rows == 0) return cudaSuccess;
     const cudaError_t error =
         check_range("fills", pointer, extent(pitch, row_bytes, rows), Side::device);

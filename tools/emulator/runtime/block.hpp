@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "tools/emulator/runtime/card.hpp"
 #include "tools/emulator/runtime/fiber.hpp"
+#include "tools/emulator/runtime/gpu.hpp"
 
 namespace pop_emulator {
 
@@ -104,8 +104,5 @@ template <class Visit>
 void for_each_lane(unsigned lanes, const Visit& visit) {
   for (; lanes; lanes &= lanes - 1) visit(__builtin_ctz(lanes));
 }
-
-// The lane whose value a shuffle gives to `lane`.
-int source_lane(const WarpCall& call, int lane);
 
 }  // namespace pop_emulator

@@ -42,11 +42,9 @@ Fiber::~Fiber() {
 
 namespace context = boost::context::detail;
 
-namespace {
 struct Handover {
   Fiber *from, *to;
 };
-}  // namespace
 
 Fiber::Fiber(void (*entry)())
     : stack_(new_stack()), top_(stack_ + staggered_stack_bytes()), entry_(entry) {

@@ -11,7 +11,7 @@ namespace pop_emulator {
 
 class Fiber {
  public:
-  static constexpr size_t stack_bytes = 640 << 10;  // a card gives a thread at most 512 KiB
+  static constexpr size_t stack_bytes = 640 << 10;  // a GPU gives a thread at most 512 KiB
 
   Fiber() = default;                // stands for the stack that is running now
   explicit Fiber(void (*entry)());  // which starts at the first switch, and never returns

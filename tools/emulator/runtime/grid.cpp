@@ -1,13 +1,15 @@
 // A launch: are its numbers legal, and which core runs which block.
 #include <cuda_emulator.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
+#include <thread>
 
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/findings.hpp"
 #include "tools/emulator/runtime/block.hpp"
-#include "tools/emulator/runtime/cores.hpp"
 
 namespace pop_emulator {
 namespace {
@@ -45,9 +47,9 @@ cudaError_t validate(const Launch& launch) {
         cudaErrorInvalidValue,
         words("It asks for ", launch.shared_bytes, " bytes of shared memory, and may have ",
               shared_limit(launch), ". cudaFuncSetAttribute raises that, up to ", most_shared_bytes,
-              " on this card."));
+              " on this GPU."));
   }
-  if (!card().has(launch.stream)) {
+  if (!gpu().has(launch.stream)) {
     return illegal(cudaErrorInvalidResourceHandle, "Its stream was destroyed, or never created.");
   }
   return cudaSuccess;
@@ -66,6 +68,51 @@ cudaError_t run_on_one_core(const Launch& launch, bool checked) {
   return cudaSuccess;
 }
 
+// The workers live as long as the program, because each owns fibers and shared memory.
+class Workers {
+ public:
+  Workers() {
+    const char* wanted = std::getenv("OMP_NUM_THREADS");
+    const int cores = wanted ? std::atoi(wanted) : std::thread::hardware_concurrency();
+    for (int i = 1; i < std::min(cores, 16); ++i) std::thread([this] { work(); }).detach();
+  }
+
+  // Runs the job on this core, and on every other that joins in before it returns here. Then it
+  // waits for those. Only one caller at a time.
+  void run(const std::function<void()>& job) {
+    std::unique_lock lock(mutex_);
+    job_ = &job;
+    ++round_;
+    lock.unlock();
+    changed_.notify_all();
+    job();
+    lock.lock();
+    job_ = nullptr;  // a worker that has not got a core yet would find nothing left to do
+    changed_.wait(lock, [&] { return busy_ == 0; });
+  }
+
+ private:
+  void work() {
+    std::unique_lock lock(mutex_);
+    for (long done = 0;;) {
+      changed_.wait(lock, [&] { return job_ && round_ > done; });
+      const std::function<void()>& job = *job_;
+      done = round_;
+      ++busy_;
+      lock.unlock();
+      job();
+      lock.lock();
+      if (--busy_ == 0) changed_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  const std::function<void()>* job_ = nullptr;
+  long round_ = 0;
+  int busy_ = 0;
+};
+
 // Waking the other cores costs more than a small grid does, so this one makes a start alone.
 cudaError_t run_on_all_cores(const Launch& launch) {
   using Clock = std::chrono::steady_clock;
@@ -81,7 +128,10 @@ cudaError_t run_on_all_cores(const Launch& launch) {
     }
   };
   take_blocks(Clock::now() + std::chrono::microseconds(200));
-  if (next < blocks) on_every_core([&] { take_blocks(Clock::time_point::max()); });
+  if (next < blocks) {
+    static Workers& workers = *new Workers;
+    workers.run([&] { take_blocks(Clock::time_point::max()); });
+  }
   return fault;
 }
 
@@ -89,7 +139,7 @@ cudaError_t run_on_all_cores(const Launch& launch) {
 
 size_t shared_limit(const Launch& launch) {
   size_t limit = default_shared_bytes;
-  for (const auto& [kernel, raised] : card().shared_limits) {
+  for (const auto& [kernel, raised] : gpu().shared_limits) {
     if (kernel == launch.function || !launch.function) limit = std::max(limit, raised);
   }
   return limit;
@@ -110,9 +160,9 @@ void run(const Launch& launch) {
     } else {
       fault = run_on_all_cores(launch);
     }
-    // A card refuses such a launch at once. Any other fault shows only at the next call.
+    // A GPU refuses such a launch at once. Any other fault shows only at the next call.
     if (fault == cudaErrorInvalidValue) return fault;
-    card().fault = fault;
+    gpu().fault = fault;
     return cudaSuccess;
   });
 }

@@ -6,7 +6,7 @@
 
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/block.hpp"
-#include "tools/emulator/runtime/card.hpp"
+#include "tools/emulator/runtime/gpu.hpp"
 
 namespace pop_emulator {
 

@@ -4,7 +4,8 @@
 
 namespace pop_emulator {
 
-int source_lane(const WarpCall& call, int lane) {
+// The lane whose value a shuffle gives to `lane`.
+static int source_lane(const WarpCall& call, int lane) {
   const int first = lane & -call.width, last = first + call.width - 1;  // of the lane's group
   const int operand = call.operand & (warpSize - 1);
   switch (call.op) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/support/process.hpp"
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 
 // The emulator's library links with either compiler, whichever built it.
 inline void require_compiler(const std::string& compiler) {

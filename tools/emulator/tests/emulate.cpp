@@ -1,6 +1,6 @@
 // ./course emulate, as a learner uses it.
-#include "common/testing/testing.hpp"
-#include "tools/emulator/runner/unset.hpp"
+#include "common/support/testing/testing.hpp"
+#include "tools/emulator/runner/compile.hpp"
 #include "tools/emulator/tests/compilers.hpp"
 
 using namespace pop::testing;

@@ -1,4 +1,4 @@
-// Every example under the checker, compiled by both compilers, and held against a card's record.
+// Every example under the checker, compiled by both compilers, and held against a GPU's record.
 #include <algorithm>
 #include <filesystem>
 #include <map>
@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 #include "tools/emulator/runner/compile.hpp"
 #include "tools/emulator/runner/results.hpp"
 #include "tools/emulator/tests/compilers.hpp"
@@ -17,7 +17,7 @@ using std::filesystem::path;
 
 namespace {
 
-// The reference page says why a card counts these differently.
+// The reference page says why a GPU counts these differently.
 const std::set<std::string> counted_differently = {"compact", "intrinsics", "scan_tree"};
 
 std::set<path> examples(const std::string& group) {
@@ -82,9 +82,9 @@ void check_faulty(const std::string& program, const path& example, Order order) 
 }
 
 // Returns the number of kernels that it compared.
-int check_counts(const Results& results, const std::string& name, const nlohmann::json& card) {
+int check_counts(const Results& results, const std::string& name, const nlohmann::json& gpu) {
   size_t kernel = 0;
-  for (const nlohmann::json& row : card.at("counts")) {
+  for (const nlohmann::json& row : gpu.at("counts")) {
     if (row.at("example") != name || counted_differently.count(name)) continue;
     const KernelCounts& counts = results.kernels.at(kernel++);
     INFO(counts.kernel);
@@ -108,9 +108,9 @@ void check_examples(const std::string& compiler) {
     check_faulty(program, example, Order::reverse);
   }
 
-  const auto card = nlohmann::json::parse(file_bytes(root + "tools/emulator/examples/card.json"));
+  const auto gpu = nlohmann::json::parse(file_bytes(root + "tools/emulator/examples/card.json"));
   int kernels = 0;
-  CHECK(card.at("outputs").size() >= 26);
+  CHECK(gpu.at("outputs").size() >= 26);
   for (const path& example : examples("correct")) {
     for (const Order order : {Order::forward, Order::reverse, Order::shuffled}) {
       const std::string name = example.stem();
@@ -119,12 +119,12 @@ void check_examples(const std::string& compiler) {
       CHECK(results.exit.status == 0);
       CHECK(results.findings.empty());
       CHECK(results.complete());
-      if (card.at("outputs").contains(name)) {
-        CHECK(results.exit.out == card.at("outputs").at(name).get<std::string>());
+      if (gpu.at("outputs").contains(name)) {
+        CHECK(results.exit.out == gpu.at("outputs").at(name).get<std::string>());
       } else {  // it has only its own comparison to go by
         CHECK(results.exit.out.find("right") != std::string::npos);
       }
-      if (order == Order::forward) kernels += check_counts(results, name, card);
+      if (order == Order::forward) kernels += check_counts(results, name, gpu);
     }
   }
   CHECK(kernels >= 10);
@@ -132,10 +132,10 @@ void check_examples(const std::string& compiler) {
 
 }  // namespace
 
-TEST_CASE("with g++, faults are found at their lines, and correct programs do as on a card") {
+TEST_CASE("with g++, faults are found at their lines, and correct programs do as on a GPU") {
   check_examples("g++");
 }
 
-TEST_CASE("with clang, faults are found at their lines, and correct programs do as on a card") {
+TEST_CASE("with clang, faults are found at their lines, and correct programs do as on a GPU") {
   check_examples("clang++");
 }

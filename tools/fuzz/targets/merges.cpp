@@ -1,6 +1,6 @@
-#include "03_training_loop/files/json.hpp"
-#include "05_gpt_mini/bpe/bpe.hpp"
 #include "common/error.hpp"
+#include "common/support/json.hpp"
+#include "llm/checkpoint/huggingface/tokenizer.hpp"
 #include "tools/fuzz/target.hpp"
 
 namespace pop::fuzz {
@@ -15,7 +15,7 @@ std::string with_bytes(std::string input) {
     std::string text;
     int id = 0;
     for (const std::string& byte : byte_tokens())
-      text += concat(Json(spell(byte)).dump(), ':', id++, ',');
+      text += concat(json_string(spell(byte)), ':', id++, ',');
     return text;
   }();
   const size_t at = input.find(bytes_mark);

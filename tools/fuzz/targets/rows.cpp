@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
-#include "03_training_loop/data/data_file.hpp"
-#include "03_training_loop/data/documents.hpp"
 #include "common/error.hpp"
+#include "llm/data/data_file.hpp"
+#include "llm/data/documents.hpp"
 #include "tools/fuzz/target.hpp"
 
 namespace pop::fuzz {

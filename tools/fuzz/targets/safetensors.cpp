@@ -1,4 +1,4 @@
-#include "03_training_loop/files/safetensors.hpp"
+#include "llm/checkpoint/safetensors.hpp"
 
 #include <cmath>
 
@@ -32,9 +32,6 @@ void check_safetensors(const std::string& input) {
     expect(entry.end <= static_cast<int64_t>(input.size()), "a tensor lies outside the file");
     end = entry.end;
     check_tensor(file, entry);
-  }
-  for (const auto& member : file.metadata().members()) {
-    expect(member.second.is_text(), "the metadata holds something other than text");
   }
 }
 

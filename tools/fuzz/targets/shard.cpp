@@ -1,4 +1,4 @@
-#include "05_gpt_mini/shards/shard.hpp"
+#include "llm/data/shards/shard.hpp"
 
 #include <cstring>
 

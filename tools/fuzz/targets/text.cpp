@@ -1,7 +1,7 @@
-#include "01_embedding/text.hpp"
+#include "common/support/text.hpp"
 
-#include "01_embedding/text/utf8.hpp"
 #include "common/error.hpp"
+#include "common/support/utf8.hpp"
 #include "tools/fuzz/target.hpp"
 
 namespace pop::fuzz {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <random>
 
-#include "common/testing/testing.hpp"
+#include "common/support/testing/testing.hpp"
 #include "tools/fuzz/target.hpp"
 
 using namespace pop;

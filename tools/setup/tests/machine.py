@@ -1,7 +1,7 @@
 """A machine in a folder, on which the real ./course meets only the programs that a test puts there.
 
 The folder's name has a space in it. The places where the script looks for CUDA by itself are moved
-into the folder, so the tests say the same on a machine with a card.
+into the folder, so the tests say the same on a machine with a GPU.
 """
 
 import re
@@ -57,10 +57,10 @@ class Machine(unittest.TestCase):
     def remove(self, name):
         (self.bin / name).unlink()
 
-    def driver(self, card="RTX 4090, 24564, 8.9", cuda="CUDA Version: 13.0", place="bin"):
-        """With no third value in `card`, nvidia-smi is too old to be asked for it."""
-        refusal = "" if card.count(",") == 2 else "*compute_cap*) exit 2 ;;"
-        script = f'case $1 in "") echo "| {cuda} |" ;; {refusal} *) echo "{card}" ;; esac'
+    def driver(self, gpu="RTX 4090, 24564, 8.9", cuda="CUDA Version: 13.0", place="bin"):
+        """With no third value in `gpu`, nvidia-smi is too old to be asked for it."""
+        refusal = "" if gpu.count(",") == 2 else "*compute_cap*) exit 2 ;;"
+        script = f'case $1 in "") echo "| {cuda} |" ;; {refusal} *) echo "{gpu}" ;; esac'
         self.install("nvidia-smi", script, place)
 
     def toolkit(self, version="13.0", only_with="", place="bin"):

@@ -53,7 +53,7 @@ class Build(Machine):
         self.toolkit("13.0")
         self.assertIn("afresh -S", self.calls())
 
-    def test_a_card_that_comes_or_goes_costs_no_setting(self):
+    def test_a_gpu_that_comes_or_goes_costs_no_setting(self):
         self.toolkit()
         self.calls()
         self.driver()

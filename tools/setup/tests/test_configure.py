@@ -82,7 +82,7 @@ class Toolkit(Project):
         self.assertIn("CUDACXX names no program", self.cuda(status=1, CUDACXX=nvcc + "-14"))
 
     @unittest.skipUnless(NVCC, "there is no nvcc")
-    def test_which_cards_are_compiled_for(self):
+    def test_which_gpus_are_compiled_for(self):
         # One build folder serves all cases, since CMake takes seconds to get to know nvcc.
         tools = self.folder / "cuda/bin"
         hide = "set(CMAKE_FIND_ROOT_PATH /nowhere)\nset(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM ONLY)"
@@ -96,14 +96,14 @@ class Toolkit(Project):
         )
         self.settings["CUDA_HOME"] = str(tools.parent)
         self.assertIn("for sm 75 ", self.cuda(CUDAARCHS=""))  # a login node
-        for cards, chosen in (
+        for gpus, chosen in (
             (r"8.6\n8.0\n8.6", "86;80"),
             (r"6.1\n8.0", "80"),
             ("6.1", "75"),
             ("[N/A]", "75"),
             ("12.0", "86"),
         ):
-            self.install("nvidia-smi", f"printf '{cards}\\n'")
+            self.install("nvidia-smi", f"printf '{gpus}\\n'")
             self.assertIn(f"for sm {chosen} ", self.cuda())
 
         self.assertIn("for sm 89 ", self.cuda(before="set(CMAKE_CUDA_ARCHITECTURES 89)"))

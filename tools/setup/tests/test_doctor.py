@@ -26,15 +26,15 @@ class Doctor(Machine):
         self.toolkit("12.6")
         self.assert_ready("RTX 4090, sm_89, 24564 MiB")
 
-    def test_a_machine_without_a_card_is_ready(self):
+    def test_a_machine_without_a_gpu_is_ready(self):
         self.remove("nvidia-smi")
         self.assert_ready("ok       CUDA Toolkit 13.0", "absent   NVIDIA driver")
         self.remove("nvcc")
         self.assert_ready("absent   CUDA Toolkit")
 
-    def test_a_card_but_no_toolkit(self):
+    def test_a_gpu_but_no_toolkit(self):
         self.remove("nvcc")
-        self.assert_problem("there is a card, but no CUDA Toolkit")
+        self.assert_problem("there is a GPU, but no CUDA Toolkit")
 
     def test_nvcc_off_the_path(self):
         self.remove("nvcc")
@@ -69,11 +69,11 @@ class Doctor(Machine):
         self.driver("Tesla T4, 15360", cuda="CUDA Version: 11.4")
         self.assert_problem("CUDA 11.4, and the course needs 12", "capability of the Tesla T4")
 
-    def test_an_old_card(self):
+    def test_an_old_gpu(self):
         self.driver("GTX 1080, 8192, 6.1")
         self.assert_problem("sm_61", "sm_75", "--device cpu")
 
-    def test_a_card_newer_than_the_toolkit(self):
+    def test_a_gpu_newer_than_the_toolkit(self):
         self.driver("RTX 5090, 32607, 12.0")
         self.toolkit("12.4")
         self.assert_problem("12.4", "sm_120", "newer toolkit")
@@ -89,9 +89,9 @@ class Doctor(Machine):
         self.assert_problem("13.0", "g++ 14.2", "CUDAHOSTCXX", "unsupported GNU version")
         self.assert_ready(CUDAHOSTCXX="g++-13")
 
-    def test_hidden_cards(self):
+    def test_hidden_gpus(self):
         for value in ("", "-1"):
-            self.assert_problem("hides every card", CUDA_VISIBLE_DEVICES=value)
+            self.assert_problem("hides every GPU", CUDA_VISIBLE_DEVICES=value)
         self.assert_ready(CUDA_VISIBLE_DEVICES="0")
 
     def test_wsl_also_in_a_shell_that_was_not_told_so(self):

@@ -19,7 +19,7 @@ ABOUT_SET_UP = (
 
 
 def sources(*patterns):
-    folders = [*ROOT.glob("0[0-9]_*"), ROOT / "cmake", ROOT / "common", ROOT / "tools"]
+    folders = [*ROOT.glob("0[0-9]_*"), *(ROOT / f for f in ("cmake", "common", "llm", "tools"))]
     files = [file for folder in folders for p in patterns for file in folder.rglob(p)]
     files += [file for pattern in patterns for file in ROOT.glob(pattern)]
     others = {"tests", "exercises", "solutions", "examples", "checks", "CMakeFiles"}

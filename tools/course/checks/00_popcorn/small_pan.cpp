@@ -1,4 +1,5 @@
 #include "00_popcorn/scale.hpp"
+#include "00_popcorn/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 namespace pop::exercise {

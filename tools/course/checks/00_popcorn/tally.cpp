@@ -1,5 +1,6 @@
 #include "00_popcorn/tally.hpp"
 
+#include "00_popcorn/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 void pop::course::specify(Check& check) {

@@ -1,4 +1,5 @@
 #include "01_embedding/embedding.hpp"
+#include "01_embedding/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 void pop::course::specify(Check& check) {

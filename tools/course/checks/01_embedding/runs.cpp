@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "01_embedding/embedding.hpp"
+#include "01_embedding/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 namespace pop::exercise {

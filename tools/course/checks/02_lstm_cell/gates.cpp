@@ -1,4 +1,5 @@
 #include "02_lstm_cell/gates.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 void pop::course::specify(Check& check) {

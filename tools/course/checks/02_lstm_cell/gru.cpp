@@ -1,4 +1,4 @@
-#include "02_lstm_cell/sigmoid.hpp"
+#include "02_lstm_cell/gates.hpp"
 #include "tools/course/harness/check.hpp"
 
 namespace pop::exercise {

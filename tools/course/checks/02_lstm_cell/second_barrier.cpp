@@ -1,4 +1,5 @@
 #include "02_lstm_cell/matmul.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 namespace pop::exercise {

@@ -1,5 +1,6 @@
-#include "03_training_loop/operations/cross_entropy.hpp"
 #include <cmath>
+#include "03_training_loop/loss.hpp"
+#include "03_training_loop/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 void pop::course::specify(Check& check) {

@@ -1,4 +1,5 @@
-#include "03_training_loop/operations/draw_token.hpp"
+#include "03_training_loop/sampler/draw_token.hpp"
+#include "03_training_loop/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 void pop::course::specify(Check& check) {

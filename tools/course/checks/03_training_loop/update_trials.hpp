@@ -1,17 +1,13 @@
 // The trials that both optimisers go through.
 #pragma once
 
-#include "03_training_loop/operations/update.hpp"
+#include "03_training_loop/optimizer.hpp"
 #include "tools/course/harness/check.hpp"
-
-// An answer has no code of the stages to call. In these trials the weights are their own working
-// copy, so there is nothing to refresh.
-// NOLINTNEXTLINE(misc-definitions-in-headers)
-[[gnu::weak]] void pop::refresh_copy(Context&, Tensor, Tensor) {}
 
 namespace pop::course {
 
-inline void specify_updates(Check& check, Optimizer* reference, Optimizer* yours, bool with_means) {
+inline void specify_updates(Check& check, UpdateRule* reference, UpdateRule* yours,
+                            bool with_means) {
   const auto step = [=](int64_t count, float squared_norm) {
     return [=](Trial& trial) {
       Update update;

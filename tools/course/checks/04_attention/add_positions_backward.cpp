@@ -1,4 +1,5 @@
 #include "04_attention/positions.hpp"
+#include "04_attention/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 void pop::course::specify(Check& check) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "04_attention/versions.hpp"
 #include "tools/course/checks/04_attention/pairs.hpp"
 
 void pop::course::specify(Check& check) {

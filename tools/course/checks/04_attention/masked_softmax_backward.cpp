@@ -1,3 +1,4 @@
+#include "04_attention/versions.hpp"
 #include "tools/course/checks/04_attention/pairs.hpp"
 
 void pop::course::specify(Check& check) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "04_attention/attention.hpp"
+#include "04_attention/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 namespace pop::course {

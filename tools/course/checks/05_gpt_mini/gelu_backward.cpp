@@ -1,4 +1,5 @@
 #include "05_gpt_mini/gelu.hpp"
+#include "05_gpt_mini/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 void pop::course::specify(Check& check) {

@@ -1,5 +1,5 @@
-#include "01_embedding/embedding.hpp"
-#include "02_lstm_cell/matmul.hpp"
+#include "01_embedding/versions.hpp"
+#include "02_lstm_cell/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 namespace pop::exercise {

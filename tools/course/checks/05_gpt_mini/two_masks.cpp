@@ -1,4 +1,5 @@
 #include "05_gpt_mini/residual.hpp"
+#include "05_gpt_mini/versions.hpp"
 #include "tools/course/harness/check.hpp"
 
 namespace pop::exercise {

@@ -1,0 +1,24 @@
+#include "02_lstm_cell/versions.hpp"
+
+#include "02_lstm_cell/matmul.hpp"
+#include "common/buffer.hpp"
+#include "common/random.hpp"
+#include "common/timing.hpp"
+
+namespace pop {
+
+// The numbers are random, since a GPU multiplies zeros with less power, and so at a higher clock.
+double tensor_core_limit(Context* context) {
+  if (!context || context->type() != Type::bf16) return 0;
+  constexpr int64_t n = 4096, band = 256;
+  const Buffer some = upload(*context, Random(1).uniforms(band * n), {band, n}, Type::bf16);
+  const Buffer a(*context, "a large matmul", {n, n}, Type::bf16);
+  const Buffer out(*context, "a large matmul", {n, n}, Type::bf16);
+  for (int64_t row = 0; row < n; row += band) copy(a.slice(0, row, band), some);
+
+  const Work work{0, 2.0 * n * n * n};
+  const Timing timing = measure(*context, work, [&] { matmul(*context, out, a, a); });
+  return 1e3 * work.flops / timing.fastest;
+}
+
+}  // namespace pop

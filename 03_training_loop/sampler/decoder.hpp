@@ -1,0 +1,22 @@
+// Reads one text a little at a time, and remembers it: in a recurrent state, or in a cache.
+#pragma once
+
+#include <vector>
+
+#include "common/tensor.hpp"
+
+namespace pop {
+
+// A decoder needs only its model's parameters, and owns the rest of its memory.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  virtual void reset() = 0;  // forgets the text
+
+  // Reads at least one more token, and no more than the model's window in all. Returns the logits
+  // of the next token: f32 [at least vocabulary], on the device, valid until the next call.
+  virtual Tensor feed(const std::vector<int>& ids) = 0;
+};
+
+}  // namespace pop

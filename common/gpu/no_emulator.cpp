@@ -1,0 +1,23 @@
+// The answers of emulation.hpp in a program that was not built against the emulator.
+#include "common/flavour.hpp"
+#include "common/support/emulation.hpp"
+
+#if POP_BUILT_CUDA || !POP_BUILT_GPU
+namespace pop::emulation {
+
+int findings() { return 0; }
+
+std::vector<KernelCounts> count(const std::function<void()>& job) {
+  job();
+  return {};
+}
+
+std::vector<std::string> provoke(const std::function<void()>& job) {
+  job();
+  return {};
+}
+
+void unchecked(const std::function<void()>& job) { job(); }
+
+}  // namespace pop::emulation
+#endif

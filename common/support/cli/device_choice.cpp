@@ -1,0 +1,117 @@
+#include "common/support/cli/device_choice.hpp"
+
+#include <unistd.h>
+
+#include <climits>
+#include <cstdlib>
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#endif
+
+#include "common/support/process.hpp"
+
+namespace pop {
+namespace {
+
+constexpr const char* reason_variable = "POP_NO_GPU";  // tells the sibling why it was started
+
+// Replaces this program by NAME-checked or NAME-emulated. Returns if it is that one already, or if
+// there is none.
+void become_sibling(const std::string& suffix, char** argv) {
+  const std::string path = own_path();
+  std::string name = path;
+  for (const std::string own : {"-checked", "-emulated"}) {
+    if (ends_with(name, own)) name.resize(name.size() - own.size());
+  }
+  Words words = {name + suffix};
+  while (*++argv) words.push_back(*argv);
+  if (words[0] != path) replace_process(words);
+}
+
+Precision choose_precision(const std::string& asked, Precision best, int architecture) {
+  if (asked.empty()) return architecture >= 80 ? best : Precision::fp32;
+  if (asked == "fp32") return Precision::fp32;
+  if (best == Precision::fp32) throw InputError("this stage has no --precision ", asked);
+  return asked == "bf16" ? Precision::bf16 : Precision::fp8;
+}
+
+}  // namespace
+
+void DeviceFlags::add_everyday(Flags& flags) {
+  flags.choose("--device", device, "Where to run", {"auto", "cpu", "gpu", "emulated"})
+      .choose("--kernels", kernels, "The chapter's kernels, or the tuned ones [fast]",
+              {"plain", "fast"})
+      .add("--seed", settings.seed, "Decides every random number", 0, 9e18);
+}
+
+void DeviceFlags::add_advanced(Flags& flags) {
+  flags
+      .choose("--precision", precision, "Of the fast GPU path [the best that the GPU has]",
+              {"fp32", "bf16", "fp8"})
+      .add("--threads", threads, "Of the tuned CPU code [one for each core]", 1, 1024)
+      .add("--nondeterministic", settings.nondeterministic,
+           "Allow faster kernels that do not repeat bit for bit")
+      .add("--max-sm", max_architecture, "Use no instructions newer than this: 75, 80, ...", 75,
+           1000);
+}
+
+DeviceChoice choose_device(const DeviceFlags& flags, Precision best, bool lesson, char** argv) {
+  DeviceChoice choice{flags.settings, std::nullopt, ""};
+  Settings gpu = flags.settings;
+  gpu.device = Device::gpu;
+  gpu.kernels = Kernels::fast;
+  gpu.max_architecture = flags.max_architecture.value_or(gpu.max_architecture);
+  if (flags.threads) set_cpu_threads(*flags.threads);
+
+  bool emulator = false;
+  int architecture = 0;
+  if (flags.device != "cpu") {
+    try {
+      const Context probe(gpu);
+      emulator = probe.emulated();
+      architecture = emulator ? 0 : probe.architecture();
+      if (emulator) choice.no_gpu = "this is the emulator's program";
+      choice.gpu = gpu;
+    } catch (const NoGpu& error) {
+      choice.no_gpu = error.what();
+    }
+    const char* reason = std::getenv(reason_variable);
+    if (reason && !choice.no_gpu.empty()) choice.no_gpu = reason;
+  }
+  const bool real_gpu = choice.gpu && !emulator;
+
+  if (flags.device == "gpu" && !real_gpu) throw NoGpu("--device gpu: " + choice.no_gpu);
+  if (flags.device == "emulated") {
+    become_sibling(lesson ? "-checked" : "-emulated", argv);
+    if (!emulator) {
+      throw std::runtime_error("the emulator's programs were not built: run ./course build");
+    }
+    choice.no_gpu.clear();
+  }
+  if (flags.device == "auto" && lesson && !choice.gpu) {
+    setenv(reason_variable, choice.no_gpu.c_str(), 1);
+    become_sibling("-checked", argv);
+  }
+
+  const bool emulate = flags.device == "emulated";
+  const bool plain = flags.kernels.empty() ? emulate : flags.kernels == "plain";
+  if (real_gpu || emulate) choice.settings = gpu;
+  choice.settings.kernels = plain ? Kernels::plain : Kernels::fast;
+  choice.settings.precision = choose_precision(flags.precision, best, plain ? 0 : architecture);
+  if (real_gpu) choice.gpu->precision = choose_precision(flags.precision, best, architecture);
+  return choice;
+}
+
+std::string own_path() {
+  char path[PATH_MAX] = {};
+#ifdef __APPLE__
+  uint32_t size = sizeof path;
+  if (_NSGetExecutablePath(path, &size) != 0) return "";
+#else
+  if (readlink("/proc/self/exe", path, sizeof path - 1) < 0) return "";
+#endif
+  return path;
+}
+
+}  // namespace pop

@@ -1,0 +1,45 @@
+// Presents the outcome of a contest: as a table, in the JSON object, and as pictures.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/support/cli/output.hpp"
+#include "common/support/emulation.hpp"
+#include "common/timing.hpp"
+
+namespace pop {
+
+struct TimedRow {
+  std::string name;
+  Context* context;
+  Work work;
+  Timing timing;
+  bool with_copies = false;
+};
+
+struct CountedRow {
+  std::string name;
+  std::vector<KernelCounts> kernels;
+};
+
+class Scoreboard {
+ public:
+  explicit Scoreboard(Output& output) : output_(output) {}
+
+  void show_times(const std::string& job, const std::vector<TimedRow>& rows);
+  void show_counts(const std::string& job, const std::vector<CountedRow>& rows, bool by_line);
+  void show_roofline(Context& context);  // of all that was timed on its device
+  bool counted() const { return counts_ > 0; }
+
+ private:
+  void record(const std::string& job, const TimedRow& row, double speed_up, double share);
+  void record(const std::string& path, const Counts& counts);
+
+  Output& output_;
+  int timings_ = 0, counts_ = 0;
+  std::vector<Series> jobs_[2];  // on the roofline of the CPU and of the GPU
+  double tensor_core_limit_ = 0;
+};
+
+}  // namespace pop

@@ -1,0 +1,49 @@
+# The production tool. pop_llm serves any model and needs only stage 03; pop_llm_gpt adds what needs
+# stage 05. Each file of programs/ is linked into the program of the stage that it is named after.
+
+# The programs carry the script that reads tables, so that they find it wherever they are copied.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/tables.py)
+file(READ data/tables.py script)
+file(CONFIGURE OUTPUT tables_py.h @ONLY CONTENT "constexpr char tables_py[] = R\"py(@script@)py\";\n")
+set_source_files_properties(data/data_file.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
+list(FILTER files EXCLUDE REGEX "^(programs|tests)/")
+set(of_the_gpt "huggingface/|shards/|byte_pair|gpt2|commands/(experiments|prepare|tokenize)")
+string(APPEND of_the_gpt "|parallel/(fast|lessons|job|launch|mpi|split|watchdog)")
+set(general ${files})
+list(FILTER general EXCLUDE REGEX ${of_the_gpt})
+list(FILTER files INCLUDE REGEX ${of_the_gpt})
+
+# Most files run for a moment, and include nlohmann/json, which is slow to compile. So they are
+# compiled as one, without optimisation. Those that go through all the data or weights are not.
+file(GLOB_RECURSE busy CONFIGURE_DEPENDS data/*.cpp checkpoint/huggingface/*.cpp)
+set_source_files_properties(${busy} checkpoint/safetensors.cpp commands/prepare.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+function(pop_llm_library name)
+  pop_library(${name} ${ARGN})
+  target_compile_options(${name}_library_host PRIVATE -O0)
+  set_target_properties(${name}_library_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+function(pop_commands stage library)
+  pop_host_objects(${stage}_commands SOURCES programs/${stage}.cpp)
+  foreach(flavour ${POP_FLAVOURS})
+    pop_flavoured(program ${stage} ${flavour})
+    pop_flavoured(flavoured pop_${library} ${flavour})
+    target_sources(${program} PRIVATE ${${stage}_commands_native})
+    target_link_libraries(${program} PRIVATE ${flavoured})
+  endforeach()
+endfunction()
+
+pop_llm_library(llm FILES ${general} USES 03_training_loop LINK pop_archive pop_zlib)
+pop_commands(03_training_loop llm)
+if(TARGET 05_gpt_mini)
+  include(parallel/libraries.cmake)
+  pop_llm_library(llm_gpt FILES ${files} USES llm 05_gpt_mini LINK pop_pcre2 pop_parallel)
+  pop_commands(05_gpt_mini llm_gpt)
+endif()
+
+pop_tests(llm USES llm_gpt PROGRAMS 03_training_loop 05_gpt_mini
+          LINK pop_pcre2 pop_archive pop_zlib)

@@ -1,0 +1,183 @@
+// `sample`: a stored model continues a prompt, and its text appears as it is made.
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+#include <utility>
+
+#include "common/support/utf8.hpp"
+#include "llm/commands/stored_model.hpp"
+#include "llm/commands/writing.hpp"
+
+namespace pop {
+namespace {
+
+struct SampleFlags {
+  std::string model, prompt;
+  int64_t tokens = 200, samples = 1, likeliest = 0;
+  Sampling sampling = {0.8f};
+  std::vector<std::string> stop;
+  bool interactive = false, ignore_eos = false;
+};
+
+void expect_utf8(const std::string& text, const char* what) {
+  if (const size_t valid = utf8::valid_prefix(text); valid < text.size()) {
+    throw InputError(what, " is not UTF-8 at byte ", valid, ": set the terminal to UTF-8");
+  }
+}
+
+class Conversation {
+ public:
+  Conversation(Run& run, const StoredModel& stored, const SampleFlags& flags)
+      : run_(run),
+        flags_(flags),
+        tokenizer_(*stored.tokenizer),
+        window_(stored.model->window()),
+        sampler_(run.context(), *stored.model, tokenizer_) {}
+
+  void continue_from(const std::string& prompt) {
+    expect_utf8(prompt, "the prompt");
+    name_unknown(prompt);
+    if (const std::string special = tokenizer_.special_in(prompt); !special.empty()) {
+      run_.note(json_string(special),
+                " in the prompt is text. --allow-special makes it the token.");
+    }
+    const std::vector<int> ids = tokenizer_.encode(prompt);
+    // A few have just been named. Past that, a reader would take the text for an answer.
+    if (const size_t unknown = std::count(ids.begin(), ids.end(), tokenizer_.unknown_id());
+        unknown > 8 && 2 * unknown > ids.size()) {
+      throw InputError(
+          fixed(100.0 * unknown / ids.size(), 0), "% of the prompt's tokens are unknown ",
+          "to the model, so it cannot go on from it. Use words from its training text");
+    }
+    for (int64_t sample = 0; sample < flags_.samples; ++sample) {
+      const int64_t cut = sampler_.start(ids);
+      if (sample == 0 && cut > 0) {
+        run_.note("The model reads ", window_, " tokens, so the prompt's first ", cut, " are cut.");
+      }
+      if (sample == 0 && flags_.likeliest > 0) show_likeliest();
+      if (flags_.samples > 1) run_.heading(concat("Sample ", sample + 1));
+      write(prompt, ids);
+    }
+  }
+
+  void finish() {
+    if (outgrown_) {
+      run_.note("The text outgrew the ", window_, " tokens that the model reads. Each time, the ",
+                "older half was cut from its view.");
+    }
+    if (tokens_ > 0 && !run_.context().emulated())
+      run_.record("tokens_per_second", tokens_ / seconds_);
+  }
+
+ private:
+  void name_unknown(const std::string& prompt) {
+    const std::vector<std::string> unknown = tokenizer_.unknown_in(prompt);
+    std::string names;
+    for (size_t i = 0; i < unknown.size() && i < 20; ++i) names += " " + json_string(unknown[i]);
+    if (unknown.size() > 20) names += concat(" and ", unknown.size() - 20, " more");
+    if (!unknown.empty()) run_.note("The model never saw these, and reads them as unknown:", names);
+  }
+
+  void show_likeliest() {
+    std::vector<std::vector<std::string>> rows = {{"next token", "probability"}};
+    for (const auto& [id, probability] : sampler_.likeliest(flags_.likeliest)) {
+      const std::string path = concat("likeliest/", rows.size() - 1);
+      run_.record(path + "/id", id);
+      run_.record(path + "/token", utf8::mended(tokenizer_.token(id)));
+      run_.record(path + "/probability", probability);
+      rows.push_back({json_string(tokenizer_.token(id)), fixed(100 * probability, 2) + "%"});
+    }
+    run_.table(rows);
+  }
+
+  void write(const std::string& prompt, const std::vector<int>& prompt_ids) {
+    // A word tokenizer puts the spaces between words back itself, and the prompt may end in one.
+    bool spaced = tokenizer_.kind() == "word" && !prompt_ids.empty() && prompt.back() == ' ';
+    std::string completion;
+    run_.write(prompt);
+    const Random random = Random(run_.context().seed()).stream("sampling").stream(written_);
+    const double start = seconds_now();
+    Stops stops = {flags_.tokens, tokenizer_.stop_ids(), flags_.stop};
+    if (flags_.ignore_eos) stops.ids.clear();
+    const Written written =
+        write_text(sampler_, tokenizer_, stops, flags_.sampling, random, [&](std::string piece) {
+          if (std::exchange(spaced, false) && piece.rfind(' ', 0) == 0) piece.erase(0, 1);
+          completion += piece;
+          run_.write(piece);
+        });
+    seconds_ += seconds_now() - start;
+    tokens_ += written.ids.size();
+    outgrown_ = outgrown_ || sampler_.forgot();
+    run_.write("\n");
+    if (written.reason == "eos" && completion.empty()) {
+      run_.note("The model ended the text at once. --ignore-eos makes it go on.");
+    }
+
+    const auto record = [&](const std::string& path) {
+      run_.record(path + "text", prompt + completion);
+      run_.record(path + "completion", completion);
+      run_.record(path + "ids", written.ids);
+      run_.record(path + "finish_reason", written.reason);
+    };
+    if (written_ == 0) record("");
+    record(concat("samples/", written_++, "/"));
+  }
+
+  Run& run_;
+  const SampleFlags& flags_;
+  const Tokenizer& tokenizer_;
+  const int64_t window_;
+  Sampler sampler_;
+  int64_t written_ = 0, tokens_ = 0;
+  double seconds_ = 0;
+  bool outgrown_ = false;
+};
+
+void sample(Run& run, const Toolkit& kit, const SampleFlags& flags) {
+  for (const std::string& text : flags.stop) expect_utf8(text, "--stop");
+  StoredModel stored(run, run.context(), kit, find_model(kit.architecture, flags.model));
+  stored.load_for_reading();
+  if (flags.model.empty()) run.note("The newest run is ", stored.checkpoint.folder(), ".");
+  run.record("model", stored.checkpoint.folder());
+
+  Conversation conversation(run, stored, flags);
+  if (!flags.interactive || !flags.prompt.empty()) conversation.continue_from(flags.prompt);
+  if (flags.interactive) run.note("Type a beginning and press Enter. Ctrl-D ends.");
+  while (flags.interactive) {
+    std::fputs("> ", stderr);
+    std::string line;
+    if (!std::getline(std::cin, line)) break;
+    if (ends_with(line, "\r")) line.pop_back();
+    try {
+      conversation.continue_from(line);
+    } catch (const InputError& error) {
+      run.note(error.what());  // one bad line should not cost the loaded model
+    }
+  }
+  if (flags.interactive) std::fputs("\n", stderr);
+  conversation.finish();
+}
+
+}  // namespace
+
+void add_sample_command(Program& program, const Toolkit& kit) {
+  const auto f = std::make_shared<SampleFlags>();
+  Flags& flags =
+      program.command("sample", "Let a model write", [&kit, f](Run& run) { sample(run, kit, *f); });
+  flags.add("--model", f->model, "A model's folder; by default this stage's newest run")
+      .add("--prompt", f->prompt, "The text to continue")
+      .add("--tokens", f->tokens, "The most tokens to write", 0, 1e8)
+      .each("--stop", f->stop, "End before this text; it may be given several times")
+      .add("--ignore-eos", f->ignore_eos, "Go on past the model's end token")
+      .add("--temperature", f->sampling.temperature,
+           "Lower is safer, higher is wilder; 0 always takes the likeliest", 0, 1e6)
+      .add("--top-k", f->sampling.top_k, "Draw only from so many of the likeliest tokens; 0 is all",
+           0, 1e18)
+      .add("--top-p", f->sampling.top_p, "Draw only from the likeliest that add up to this", 0, 1)
+      .add("--samples", f->samples, "How many continuations to write", 1, 1e6)
+      .add("--likeliest", f->likeliest, "First list so many of the likeliest next tokens", 0, 1e9)
+      .add("--interactive", f->interactive, "Read one prompt after another from the keyboard");
+  kit.data->add_flags(flags);
+}
+
+}  // namespace pop
