@@ -14,9 +14,9 @@ const Normed& SplitBlock::forward(Tensor in) {
   const BlockActivations& a = kept_;
 
   dropout_add_layer_norm(context_, a.ln_1, {}, in, w.ln_1, {});
-  fast::tuned_linear(context_, a.qkv, gathered(input_, a.ln_1.normed), w.qkv, w.qkv_bias);
+  pop::fast::tuned_linear(context_, a.qkv, gathered(input_, a.ln_1.normed), w.qkv, w.qkv_bias);
   attention(context_, split_heads(a.attended, heads_), a.saved, split_qkv(a.qkv, heads_), {});
-  fast::tuned_linear(context_, partial_, a.attended, w.projection);
+  pop::fast::tuned_linear(context_, partial_, a.attended, w.projection);
   dropout_add_layer_norm(context_, a.ln_2, a.ln_1.sum, summed(partial_), w.ln_2, {});
   mlp(context_, partial_, a.mlp, gathered(input_, a.ln_2.normed), w.mlp);
   dropout_add_layer_norm(context_, ln_f_, a.ln_2.sum, summed(partial_), weights_.ln_f, {});
@@ -40,12 +40,12 @@ Tensor SplitBlock::backward(Tensor d_normed) {
   dropout_add_layer_norm_backward(context_, d_stream, d_stream, d_w.ln_2, summed(partial_), a.ln_2,
                                   w.ln_2, {});
   d_branch = gathered(d_branch_, d_stream);
-  fast::tuned_linear_backward(context_, d_attended_, d_w.projection, {}, d_branch, a.attended,
-                              w.projection);
+  pop::fast::tuned_linear_backward(context_, d_attended_, d_w.projection, {}, d_branch, a.attended,
+                                   w.projection);
   attention_backward(context_, split_qkv(d_qkv_, heads_), split_heads(d_attended_, heads_),
                      split_heads(a.attended, heads_), a.saved, split_qkv(a.qkv, heads_), {});
-  fast::tuned_linear_backward(context_, partial_, d_w.qkv, d_w.qkv_bias, d_qkv_,
-                              gathered(input_, a.ln_1.normed), w.qkv);
+  pop::fast::tuned_linear_backward(context_, partial_, d_w.qkv, d_w.qkv_bias, d_qkv_,
+                                   gathered(input_, a.ln_1.normed), w.qkv);
   dropout_add_layer_norm_backward(context_, d_stream, d_stream, d_w.ln_1, summed(partial_), a.ln_1,
                                   w.ln_1, {});
 

@@ -14,7 +14,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGE = ROOT / "docs/05_gpt_mini/hack-the-model.md"
 EDIT = re.compile(r'^```diff title="(.+?)"\n(.*?)^```', re.DOTALL | re.MULTILINE)
 EXPECTED = re.compile(r"validation\s+loss\s+of\s+\*\*([\d.]+)\*\*")
-SPREAD = 0.01  # as the page says, for another CPU's rounding
+AS_ON_THE_PAGE = ("train", "--preset", "story", "--steps", "200", "--precision", "fp32")
+SPREAD = 0.003  # as the page says, for another CPU's rounding
 STEPS_ASIDE = "steps aside"
 
 
@@ -70,7 +71,7 @@ class Copy:
 def check_loss(copy: Copy, title: str, section: str) -> None:
     expected = EXPECTED.search(section)
     require(expected is not None, f"{title} names no loss to expect")
-    run = copy.result("train", "--preset", "story", "--out", "runs/whole", "--overwrite")
+    run = copy.result(*AS_ON_THE_PAGE, "--out", "runs/whole", "--overwrite")
     loss, seconds = float(run["val_loss"]), float(run["waited"])
     print(f"{title}: loss {loss:.4f} in {seconds:.1f} s", flush=True)
     if expected:
