@@ -26,14 +26,14 @@ def wrong_includes(files: list[Path], stages: list[str]) -> Iterator[str]:
         for name in re.findall(r'^\s*#\s*include "(.+?/.+?)"', (ROOT / file).read_text(), re.M):
             header = Path(name)
             other = header.parts[0]
+            between_stages = own in stages and other in stages and other != own
             if own == "tools":
                 if other in layers and header.suffix in (".cpp", ".cu"):
                     yield f"{file} compiles {header}, which it should link"
             elif other not in layers[: layers.index(own) + 1] or ".." in header.parts:
                 yield f"{file} includes {header}, which is not below it"
-            elif own in stages and other in stages and other != own:
-                if "fast" in header.parts and "fast" not in file.parts:
-                    yield f"{file} includes {header}, which only a file in fast/ may"
+            elif between_stages and "fast" in header.parts and "fast" not in file.parts:
+                yield f"{file} includes {header}, which only a file in fast/ may"
 
 
 def borrowed_sources(files: list[Path]) -> Iterator[str]:

@@ -21,6 +21,8 @@ list(FILTER files INCLUDE REGEX ${of_the_gpt})
 file(GLOB_RECURSE busy CONFIGURE_DEPENDS data/*.cpp checkpoint/huggingface/*.cpp)
 set_source_files_properties(${busy} checkpoint/safetensors.cpp commands/prepare.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# It calls stage 05's lesson, which only that stage's program has.
+set_source_files_properties(commands/experiments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 function(pop_llm_library name)
   pop_library(${name} ${ARGN})
   target_compile_options(${name}_library_host PRIVATE -O0)

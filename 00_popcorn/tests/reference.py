@@ -1,4 +1,4 @@
-"""Stage 00 in PyTorch. `python -m 00_popcorn.tests.reference` rewrites the golden file of the tests."""
+"""Stage 00 in PyTorch. `python -m 00_popcorn.tests.reference` writes the golden file."""
 
 import torch
 

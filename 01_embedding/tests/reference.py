@@ -1,4 +1,4 @@
-"""Stage 01 in PyTorch. `python -m 01_embedding.tests.reference` rewrites the golden file of the tests."""
+"""Stage 01 in PyTorch. `python -m 01_embedding.tests.reference` writes the golden file."""
 
 import torch
 from torch.nn import functional

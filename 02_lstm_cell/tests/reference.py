@@ -1,4 +1,4 @@
-"""Stage 02 in PyTorch. `python -m 02_lstm_cell.tests.reference` rewrites the golden file of the tests."""
+"""Stage 02 in PyTorch. `python -m 02_lstm_cell.tests.reference` writes the golden file."""
 
 import torch
 from torch import Tensor

@@ -1,4 +1,4 @@
-"""Stage 04 in PyTorch. `python -m 04_attention.tests.reference` rewrites the golden files of the tests."""
+"""Stage 04 in PyTorch. `python -m 04_attention.tests.reference` writes the golden files."""
 
 import torch
 import torch.nn.functional as F

@@ -1,4 +1,4 @@
-"""Stage 05 in PyTorch. `python -m 05_gpt_mini.tests.reference` rewrites the golden file of the tests."""
+"""Stage 05 in PyTorch. `python -m 05_gpt_mini.tests.reference` writes the golden file."""
 
 import torch
 import torch.nn.functional as F
