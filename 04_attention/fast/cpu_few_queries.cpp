@@ -16,7 +16,7 @@ void cpu_few_queries(Context& context, Tensor output, Tensor saved, const Qkv& q
                      const AttentionOptions& options) {
   AttentionSizes n = sizes_of(qkv);
   n.keys = options.visible(n.queries - 1, n.keys);
-  const Heads<const float> q(qkv.q), k(qkv.k, n.group), v(qkv.v, n.group);
+  const Heads<const float> q(qkv.q), k(qkv.k), v(qkv.v);
   const Heads<float> out(output);
   const int64_t rows = int64_t{n.batch} * n.heads * n.queries;
   const Scratch scores(context, {rows, qkv.k.size(1)});  // whole, so that its size never changes
@@ -25,12 +25,13 @@ void cpu_few_queries(Context& context, Tensor output, Tensor saved, const Qkv& q
   for (int64_t row = 0; row < rows; ++row) {
     const int i = row % n.queries, h = row / n.queries % n.heads, b = row / n.queries / n.heads;
     const int visible = options.visible(i, n.keys);
+    const int kv = h / n.group;
     const float* query = q.row(b, i, h);
     float* s = scores[row].as<float>();
 
     float largest = -INFINITY, sum = 0;
     for (int j = 0; j < visible; ++j) {
-      const float* key = k.row(b, j, h);
+      const float* key = k.row(b, j, kv);
       float dot = 0;
 #pragma omp simd reduction(+ : dot)
       for (int d = 0; d < n.head_size; ++d) dot += query[d] * key[d];
@@ -48,7 +49,7 @@ void cpu_few_queries(Context& context, Tensor output, Tensor saved, const Qkv& q
     std::fill_n(mixed, n.head_size, 0.0f);
     for (int j = 0; j < visible; ++j) {
       const float weight = s[j] / sum * mask.factor(dropout_element(i, j));
-      const float* value = v.row(b, j, h);
+      const float* value = v.row(b, j, kv);
 #pragma omp simd
       for (int d = 0; d < n.head_size; ++d) mixed[d] += weight * value[d];
     }

@@ -1,12 +1,11 @@
 #include "common/support/host/threads.hpp"
 
-#include <dirent.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
 
+#include "common/support/files.hpp"
 #include "common/support/host/limits.hpp"
 #include "common/support/profile.hpp"
 
@@ -19,16 +18,31 @@ namespace {
 
 // How long this process's threads have been ready to run with no core to run on. Only Linux tells.
 double seconds_queued() {
-  DIR* threads = opendir("/proc/self/task");
-  if (!threads) return 0;
   double sum = 0;
-  while (const dirent* thread = readdir(threads)) {
-    if (thread->d_name[0] == '.') continue;
-    std::ifstream file(concat("/proc/self/task/", +thread->d_name, "/schedstat"));
+  for (const std::string& thread : names_in("/proc/self/task")) {
+    std::ifstream file(concat("/proc/self/task/", thread, "/schedstat"));
     if (int64_t ran = 0, queued = 0; file >> ran >> queued) sum += 1e-9 * queued;
   }
-  closedir(threads);
   return sum;
+}
+
+int own_threads_running() {
+  int count = 0;
+  for (const std::string& thread : names_in("/proc/self/task")) {
+    std::string line;
+    std::getline(std::ifstream(concat("/proc/self/task/", thread, "/stat")), line);
+    count += line.find(") R ") != std::string::npos;
+  }
+  return count;
+}
+
+// Our threads also queue behind each other, as when two wake on one core. That passes by itself.
+bool other_programs_running() {
+  const int own_before = own_threads_running();
+  double average = 0;
+  int all = 0;
+  std::ifstream("/proc/loadavg") >> average >> average >> average >> all;
+  return all > std::max(own_before, own_threads_running());
 }
 
 int default_threads() {
@@ -64,6 +78,7 @@ class Team {
     looked_ = now;
     between_looks_ = std::clamp(500 * (seconds_now() - now), 0.01, 0.1);
     if (excess_ < patience) return;
+    if (!other_programs_running()) return resize(size_, now);
 
     // If the full team has only just been tried, the load is a lasting one: try less often.
     if (size_ == full_) {

@@ -1,7 +1,10 @@
-// Other people's work: while it lives, every core is busy.
+// Other programs' work: while it lives, every core is busy.
 #pragma once
 
-#include <atomic>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <thread>
 #include <vector>
 
@@ -9,24 +12,25 @@ namespace pop::testing {
 
 class Crowd {
  public:
-  Crowd() : threads_(std::thread::hardware_concurrency()) {
-    for (std::thread& thread : threads_) {
-      thread = std::thread([this] {
-        while (!over_) {
-        }
-      });
+  Crowd() : processes_(std::thread::hardware_concurrency()) {
+    const pid_t parent = getpid();
+    for (pid_t& process : processes_) {
+      if ((process = fork()) != 0) continue;
+      while (getppid() == parent) {
+      }
+      _exit(0);
     }
   }
   Crowd(const Crowd&) = delete;
   Crowd& operator=(const Crowd&) = delete;
   ~Crowd() {
-    over_ = true;
-    for (std::thread& thread : threads_) thread.join();
+    for (const pid_t process : processes_) {
+      if (process > 0 && kill(process, SIGKILL) == 0) waitpid(process, nullptr, 0);
+    }
   }
 
  private:
-  std::atomic<bool> over_ = false;
-  std::vector<std::thread> threads_;
+  std::vector<pid_t> processes_;
 };
 
 }  // namespace pop::testing
