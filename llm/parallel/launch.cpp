@@ -1,10 +1,13 @@
 #include "llm/parallel/launch.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #ifdef __linux__
 #include <sys/prctl.h>
@@ -16,7 +19,7 @@
 namespace pop::parallel {
 namespace {
 
-constexpr const char* relaunched_variable = "POP_RELAUNCHED";
+constexpr const char* relaunched_variable = "POP_RELAUNCHED";  // names the file of the ranks' pids
 
 int number_in(const char* variable, int fallback) {
   const char* text = std::getenv(variable);
@@ -31,7 +34,7 @@ void block_ctrl_c(bool blocked) {
 }
 
 // On Ctrl-C, mpirun gives its ranks a second and then kills them: too little to save a large model.
-// So it is kept from seeing one. This process sends it SIGUSR1 instead, which it passes on.
+// So it is kept from seeing one. This process passes it to the ranks instead.
 void shield_mpirun() {
   block_ctrl_c(true);
 #ifdef __linux__
@@ -39,11 +42,22 @@ void shield_mpirun() {
 #endif
 }
 
-void relay_ctrl_c(int process) {
-  static pid_t launcher = 0;  // a signal's handler can reach nothing else
-  launcher = process;
-  for (const int signal : {SIGINT, SIGTERM}) {
-    std::signal(signal, [](int) { kill(launcher, SIGUSR1); });
+struct Relay {
+  pid_t mpirun;
+  int ranks;
+  int pid_file;  // to which each rank adds its own, once it has started
+} relay;         // a signal's handler can reach nothing else
+
+// Not through mpirun, which in Open MPI 4.1.6 passes no signal on.
+void relay_ctrl_c(int) {
+  const off_t all = relay.ranks * sizeof(pid_t);
+  if (lseek(relay.pid_file, 0, SEEK_END) < all) {  // so no step has been taken yet
+    kill(relay.mpirun, SIGTERM);
+    return;
+  }
+  pid_t rank = 0;
+  for (off_t at = 0; pread(relay.pid_file, &rank, sizeof rank, at) > 0; at += sizeof rank) {
+    kill(rank, SIGINT);
   }
 }
 
@@ -90,26 +104,37 @@ void relaunch(int ranks, char** argv) {
     throw std::runtime_error(
         "the mpirun on the PATH has not told this process its rank: use Open MPI's or MPICH's");
   }
-  setenv(relaunched_variable, "1", 1);
+  std::string pids = std::filesystem::temp_directory_path() / "pop-ranks-XXXXXX";
+  relay = {0, ranks, mkostemp(pids.data(), O_CLOEXEC)};
+  if (relay.pid_file < 0) throw std::runtime_error(concat("cannot create ", pids));
+  setenv(relaunched_variable, pids.c_str(), 1);
   prepare_local_launch(ranks);
   Command mpirun{
       {"mpirun", "-np", concat(ranks), "-host", concat("localhost:", ranks), own_path()}};
   while (*++argv) mpirun.words.push_back(*argv);
   mpirun.capture = false;
   mpirun.prepare = shield_mpirun;
-  mpirun.started = relay_ctrl_c;
+  mpirun.started = [](int process) {
+    relay.mpirun = process;
+    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, relay_ctrl_c);
+  };
   try {
-    _exit(run_process(mpirun).status);
+    const int status = run_process(mpirun).status;
+    unlink(pids.c_str());
+    _exit(status);
   } catch (const std::runtime_error&) {
+    unlink(pids.c_str());
     throw std::runtime_error(concat(ranks, " ranks need mpirun, which is not on the PATH: install ",
                                     "openmpi-bin, or load your cluster's MPI module"));
   }
 }
 
 void hear_ctrl_c() {
-  if (!std::getenv(relaunched_variable)) return;
-  std::signal(SIGUSR1, [](int) { std::raise(SIGINT); });
+  const char* pids = std::getenv(relaunched_variable);
+  if (!pids) return;
   block_ctrl_c(false);
+  const pid_t own = getpid();
+  std::ofstream(pids, std::ios::app).write(reinterpret_cast<const char*>(&own), sizeof own);
 }
 
 }  // namespace pop::parallel

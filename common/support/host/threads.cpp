@@ -36,13 +36,12 @@ int own_threads_running() {
   return count;
 }
 
-// Our threads also queue behind each other, as when two wake on one core. That passes by itself.
-bool other_programs_running() {
+int other_threads_running() {
   const int own_before = own_threads_running();
   double average = 0;
   int all = 0;
   std::ifstream("/proc/loadavg") >> average >> average >> average >> all;
-  return all > std::max(own_before, own_threads_running());
+  return all - std::max(own_before, own_threads_running());
 }
 
 int default_threads() {
@@ -78,7 +77,11 @@ class Team {
     looked_ = now;
     between_looks_ = std::clamp(500 * (seconds_now() - now), 0.01, 0.1);
     if (excess_ < patience) return;
-    if (!other_programs_running()) return resize(size_, now);
+
+    // Our threads also queue behind each other, as when two wake on one core. That passes by
+    // itself, so no more cores are given up than other programs could use.
+    const int fewest = std::max(full_ - other_threads_running(), 1);
+    if (size_ <= fewest) return resize(size_, now);
 
     // If the full team has only just been tried, the load is a lasting one: try less often.
     if (size_ == full_) {
@@ -87,7 +90,7 @@ class Team {
     }
     // A thread that shares its core with one other queues for half of the time.
     const double queuing = excess_ / (now - calm_) + harmless_share;
-    resize(std::max(size_ - static_cast<int>(std::ceil(2 * queuing)), 1), now);
+    resize(std::max(size_ - static_cast<int>(std::ceil(2 * queuing)), fewest), now);
   }
 
  private:

@@ -165,7 +165,8 @@ class Sources(Project):
 
     def test_a_clone_with_crlf_in_a_path_with_spaces_through_a_link_from_another_folder(self):
         origin, clone = self.folder / "origin", self.folder / "my course"
-        for part in [*ROOT.glob("0[0-9]_*"), ROOT / "cmake", ROOT / "common", ROOT / "tools"]:
+        others = [ROOT / name for name in ("cmake", "common", "llm", "tools")]
+        for part in [*ROOT.glob("0[0-9]_*"), *others]:
             ignore = shutil.ignore_patterns("golden", "__pycache__")
             shutil.copytree(part, origin / part.name, ignore=ignore)
         for name in ("course", "CMakeLists.txt", ".gitattributes", "LICENSE"):
