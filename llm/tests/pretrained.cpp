@@ -15,16 +15,16 @@ using namespace pop;
 using namespace pop::testing;
 
 #ifdef POP_HAS_PCRE2
-namespace {
-
-using pop::operator+;
 using Ids = std::vector<int>;
-constexpr int end_of_text = 256, pad = 257, own_end = 258, topping = 259;
 
-Ids operator+(Ids first, const Ids& second) {
+static Ids operator+(Ids first, const Ids& second) {  // in a namespace, it would hide that of Words
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
+
+namespace {
+
+constexpr int end_of_text = 256, pad = 257, own_end = 258, topping = 259;
 
 // With no merges, each byte is a token.
 Ids bytes(const std::string& text) {
