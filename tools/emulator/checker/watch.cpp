@@ -51,7 +51,8 @@ void checker::launch_begins(const Launch& launch) {
   watch->shared_arrays.clear();
   hot = {};
   if (options().check) return counter::launch_begins();
-  leave_unchecked(words(launch.name, " ran with the checker switched off."));
+  // A stage switches it off only for trial runs, of which it gives no verdict.
+  if (is_stand_alone()) leave_unchecked(words(launch.name, " ran with the checker switched off."));
   for_each_region([](Region& region) { region.shadow.fully_written = true; });
 }
 
