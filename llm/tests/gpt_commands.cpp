@@ -36,7 +36,7 @@ DEVICE_TEST("the lesson passes its checks and writes a story") {
   INFO(lesson.err);
   REQUIRE(lesson.status == 0);
   CHECK(lesson.number("checks") >= 4);
-  CHECK_FALSE(has(lesson.err, "switched off"));  // as the checker is, for the trial runs
+  CHECK(lesson.err.find("switched off") == std::string::npos);  // said of no trial run
   if (emulated()) return;
   CHECK(lesson.number("val_loss") < 3);  // a blind guess gets 4.6
   CHECK(lesson.number("floor") < lesson.number("val_loss"));
