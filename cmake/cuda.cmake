@@ -1,4 +1,4 @@
-# Finds the CUDA Toolkit, and decides which cards to compile for. Sets POP_HAS_CUDA, and
+# Finds the CUDA Toolkit, and decides which GPUs to compile for. Sets POP_HAS_CUDA, and
 # POP_HAS_HOPPER if sm_90 is among them.
 
 # Stops with both versions and the way out, where CMake would print pages of its own test's output.
@@ -33,29 +33,29 @@ function(pop_check_toolkit nvcc)
   endif()
 endfunction()
 
-# The architectures of the visible cards. Each is also compiled to PTX, which runs on every later
-# card. So the newest that nvcc knows serves a card that it does not know, and sm_75 serves any.
+# The architectures of the visible GPUs. Each is also compiled to PTX, which runs on every later
+# GPU. So the newest that nvcc knows serves a GPU that it does not know, and sm_75 serves any.
 function(pop_architectures_of_cards result nvcc)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-                  OUTPUT_VARIABLE cards ERROR_QUIET RESULT_VARIABLE failed)
-  string(REGEX MATCHALL "[0-9]+\\.[0-9]" cards "${cards}")
-  string(REPLACE "." "" cards "${cards}")
+                  OUTPUT_VARIABLE gpus ERROR_QUIET RESULT_VARIABLE failed)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" gpus "${gpus}")
+  string(REPLACE "." "" gpus "${gpus}")
   execute_process(COMMAND ${nvcc} --list-gpu-arch OUTPUT_VARIABLE known ERROR_QUIET)
   string(REGEX MATCHALL "[0-9]+" known "${known}")
 
   set(chosen "")
-  foreach(card ${cards})
-    if(failed OR card LESS 75)
+  foreach(gpu ${gpus})
+    if(failed OR gpu LESS 75)
       continue()
     endif()
     set(best 75)
     foreach(architecture ${known})
-      if(architecture GREATER best AND architecture LESS_EQUAL card)
+      if(architecture GREATER best AND architecture LESS_EQUAL gpu)
         set(best ${architecture})
       endif()
     endforeach()
-    if(NOT best EQUAL card)
-      message(STATUS "This toolkit does not know sm_${card}: compiling for sm_${best}")
+    if(NOT best EQUAL gpu)
+      message(STATUS "This toolkit does not know sm_${gpu}: compiling for sm_${best}")
     endif()
     list(APPEND chosen ${best})
   endforeach()
@@ -95,7 +95,7 @@ if(NOT CMAKE_CUDA_COMPILER AND "$ENV{CUDACXX}" STREQUAL "")
 endif()
 
 if("${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "")
-  if("$ENV{CUDAARCHS}" STREQUAL "")  # not cached, so that the next configure sees a new card
+  if("$ENV{CUDAARCHS}" STREQUAL "")  # not cached, so that the next configure sees a new GPU
     pop_architectures_of_cards(CMAKE_CUDA_ARCHITECTURES ${pop_nvcc})
   else()
     set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "CUDA architectures" FORCE)

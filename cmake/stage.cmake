@@ -7,7 +7,7 @@
 #   tests/*.cpp         doctest cases
 #   any other .cpp      the stage's library
 #
-# Everything exists in up to three flavours, which differ in what runs the kernels: the card (no
+# Everything exists in up to three flavours, which differ in what runs the kernels: the GPU (no
 # suffix), the emulator with its checker ("-checked") or without ("-emulated"). Host code is
 # compiled once for all three, but for the few files that include common/flavour.hpp.
 

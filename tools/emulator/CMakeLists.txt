@@ -9,7 +9,9 @@ target_link_libraries(pop-rewrite PRIVATE pop_rewriter)
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp checker/*.cpp)
 add_library(pop_emulator STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(pop_emulator SYSTEM PUBLIC include)
-target_compile_options(pop_emulator PRIVATE -O2 -Wno-missing-field-initializers)
+# clang has this flag from pop_flags, after -Wextra. CMake would drop that one as a repeat.
+target_compile_options(pop_emulator PRIVATE -O2
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-missing-field-initializers>)
 target_link_libraries(pop_emulator PRIVATE pop_flags PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # As one file, each compiles in a third of the time, and the checker's hooks inline what they call.

@@ -1,4 +1,4 @@
-# Joins all examples in one file, and builds it for a card. The tests compile it for the checker.
+# Joins all examples in one file, and builds it for a GPU. The tests compile it for the checker.
 
 file(GLOB examples CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} correct/*.cu faulty/*.cu)
 foreach(file ${examples})

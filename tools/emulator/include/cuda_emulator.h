@@ -1,4 +1,4 @@
-// What a program can ask of the emulator that it could not ask of a card. All of it is about the
+// What a program can ask of the emulator that it could not ask of a GPU. All of it is about the
 // checker: in a program built without, jobs simply run, and there are no findings and no counts.
 #pragma once
 
@@ -76,7 +76,7 @@ Options& options();  // changes take effect at the next launch
 int findings_printed();
 
 // Runs the job, and returns its findings instead of printing them. A fault that stops the
-// emulated card is forgotten afterwards.
+// emulated GPU is forgotten afterwards.
 std::vector<Finding> collect_findings(const std::function<void()>& job);
 
 // Runs the job, and returns what each of its kernels did, in order of first launch.

@@ -1,4 +1,4 @@
-// Prints what the intrinsics give, also at their edges, to be compared with what a card prints.
+// Prints what the intrinsics give, also at their edges, to be compared with what a GPU prints.
 #include <cstdio>
 
 __device__ unsigned counter = 5;

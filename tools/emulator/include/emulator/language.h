@@ -28,7 +28,7 @@ constexpr Variable variable(const char* name) {
 void* place_variable(Space space, const Variable& variable, const void* initial_value);
 void* place_dynamic_shared(const char* name, size_t element_bytes);
 
-// `__device__ int n = 1;` becomes a reference to a copy in the emulated card's memory.
+// `__device__ int n = 1;` becomes a reference to a copy in the emulated GPU's memory.
 template <class T>
 T& device_variable(Space space, const char* name, T& initial_value) {
   return *static_cast<T*>(place_variable(space, variable<T>(name), (const void*)&initial_value));

@@ -1,4 +1,4 @@
-// float4 and its kin, with the sizes and alignments that they have on a card.
+// float4 and its kin, with the sizes and alignments that they have on a GPU.
 #pragma once
 
 // clang-format off
