@@ -35,7 +35,10 @@ function(pop_harness_settings target)
   set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON RUNTIME_OUTPUT_DIRECTORY ${notes})
 endfunction()
 
-add_library(harness OBJECT harness/channel.cpp harness/check.cpp)
+# The inputs are drawn without OpenMP. LLVM's writes a file as it starts, which an answer may not.
+set(random ${POP_ROOT}/common/random.cpp)
+set_source_files_properties(${random} PROPERTIES COMPILE_OPTIONS "-O2;-Wno-unknown-pragmas")
+add_library(harness OBJECT harness/channel.cpp harness/check.cpp ${random})
 add_library(harness_answer OBJECT harness/answer.cpp)
 add_library(harness_judge OBJECT harness/diagnosis.cpp harness/judge.cpp)
 

@@ -166,11 +166,11 @@ void limit_memory() {
   std::ofstream("/proc/self/oom_score_adj") << 1000;  // if the machine runs short, this goes first
 }
 
-void confine_tool(const Paths& readable, const std::string& folder, double seconds) {
-  setenv("TMPDIR", folder.c_str(), 1);
+void confine_tool(const Paths& readable, const Paths& writable, double seconds) {
+  setenv("TMPDIR", writable.at(0).c_str(), 1);
   setenv("CCACHE_DISABLE", "1", 1);  // where the compiler is ccache under its name
   limit_resources(seconds, largest_file);
-  restrict_files(tool_folders() + readable, {folder, "/dev/null"});
+  restrict_files(tool_folders() + readable, writable + Paths{"/dev/null"});
   restrict_calls(true);
 }
 
@@ -199,7 +199,7 @@ std::string obstacle_to_confining(const Paths& secrets) {
     }
   }
   const Verdict attempt = Task([] {
-                            confine_tool({}, "/dev/null", 1);
+                            confine_tool({}, {"/dev/null"}, 1);
                             return Verdict{"passed", ""};
                           }).verdict();
   return attempt.text.substr(0, attempt.text.find('\n'));

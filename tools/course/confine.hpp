@@ -10,8 +10,9 @@
 namespace pop::course {
 
 // For the compiler, the linker and the judge, which take in what a student wrote. They may read the
-// system's programs, libraries and headers and the `readable` files, and write in `folder` alone.
-void confine_tool(const Paths& readable, const std::string& folder, double seconds);
+// system's programs, libraries and headers and the `readable` files, and write in the `writable`
+// folders alone, of which the first takes their temporary files.
+void confine_tool(const Paths& readable, const Paths& writable, double seconds);
 
 // For a student's program. It may read the system's libraries and the `readable` files, and talk
 // on `socket`. If it starts a process or a thread, sends a signal, opens another socket or writes a

@@ -77,7 +77,7 @@ class Examination {
     std::filesystem::create_directory(folder_);
     if (terms.confined) {  // our own rewriter follows each #include too, so all of it moves out
       const auto confined = [&] {
-        confine_tool(headers_for_answers() + link_inputs(exercise), folder_, terms.seconds);
+        confine_tool(headers_for_answers() + link_inputs(exercise), {folder_}, terms.seconds);
         return build(source, reserved);
       };
       built_ = Task(confined, terms.seconds).verdict();
@@ -137,11 +137,15 @@ class Examination {
   Verdict run_judge(int socket, const std::string& mode) const {
     const std::string judge = judge_of(exercise_.stage);
     if (terms_.confined) {
-      confine_tool(shared_libraries(exercise_.stage) + Words{judge}, folder_, terms_.seconds);
+      Paths writable = {folder_};
+#ifdef __clang__
+      writable.push_back("/dev/shm");  // LLVM's OpenMP does not start without a file there
+#endif
+      confine_tool(shared_libraries(exercise_.stage) + Words{judge}, writable, terms_.seconds);
     }
     const Exit exit =
         run_process({{judge, concat(socket), concat(terms_.seed), mode, exercise_.stem(), program_},
-                     {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"}});
+                     {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "KMP_AFFINITY=disabled"}});
     expect(exit.status == 0, "The judge failed with status ", exit.status, ". ", exit.err);
     return Verdict::unpack(exit.out);
   }
