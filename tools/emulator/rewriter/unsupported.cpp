@@ -15,8 +15,8 @@ constexpr Feature headers[] = {
     {"thrust/", "Thrust"},
     {"cuda/", "libcu++"},
     {"mma.h", "tensor cores"},
-    {"cuda_fp", "floats of 16 bits and fewer"},
-    {"cuda_bf16", "floats of 16 bits and fewer"},
+    {"cuda_fp4", "floats of fewer than 8 bits"},
+    {"cuda_fp6", "floats of fewer than 8 bits"},
     {"cuda_pipeline", "asynchronous copies to shared memory"},
     {"cuda_gl", "graphics interoperation"},
     {"cublas", "cuBLAS"},
@@ -34,8 +34,7 @@ constexpr Feature headers[] = {
 
 constexpr Feature words[] = {
     {"nvcuda", "tensor cores"},
-    {"__half", "floats of 16 bits and fewer"},
-    {"__nv_bfloat", "floats of 16 bits and fewer"},
+    {"__nv_fp8_e8m0", "e8m0, the 8-bit scale of Blackwell GPUs"},
     {"cudaTextureObject_t", "textures"},
     {"cudaSurfaceObject_t", "surfaces"},
     {"cudaArray_t", "textures"},

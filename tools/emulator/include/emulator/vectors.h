@@ -27,6 +27,22 @@ POP_VECTORS(float, float)
 POP_VECTORS(double, double)
 #undef POP_VECTORS
 
+// CUDA 13 lets a vector of 32 bytes choose its alignment: double4_16a or double4_32a.
+// clang-format off
+#define POP_ALIGNED_VECTOR(name, T, bytes)     \
+  struct alignas(bytes) name { T x, y, z, w; }; \
+  POP_INLINE name make_##name(T x, T y, T z, T w) { return {x, y, z, w}; }
+#define POP_WIDE_VECTORS(name, T) \
+  POP_ALIGNED_VECTOR(name##4_16a, T, 16) POP_ALIGNED_VECTOR(name##4_32a, T, 32)
+// clang-format on
+POP_WIDE_VECTORS(long, long)
+POP_WIDE_VECTORS(ulong, unsigned long)
+POP_WIDE_VECTORS(longlong, long long)
+POP_WIDE_VECTORS(ulonglong, unsigned long long)
+POP_WIDE_VECTORS(double, double)
+#undef POP_WIDE_VECTORS
+#undef POP_ALIGNED_VECTOR
+
 struct dim3 {
   unsigned x, y, z;
   constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
