@@ -138,6 +138,7 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
     rewrite_kernel(source, i);
     rewrite_variable(source, i);
     rewrite_vector(source, i);
+    rewrite_by_value(source, i);
     refuse_unsupported(source, i);
     warn_of_host_only(source, i);
   }

@@ -10,6 +10,7 @@ void rewrite_launch(Source& source, int i);    // <<<grid, block>>>
 void rewrite_kernel(Source& source, int i);    // the body of a __global__ function
 void rewrite_variable(Source& source, int i);  // __shared__, __device__, __constant__, __managed__
 void rewrite_vector(Source& source, int i);    // float4 v = ...
+void rewrite_by_value(Source& source, int i);  // __device__ half f(half x) {
 void refuse_unsupported(Source& source, int i);
 void warn_of_host_only(Source& source, int i);  // std::min in a kernel
 

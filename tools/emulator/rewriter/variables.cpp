@@ -105,7 +105,9 @@ void rewrite_device(Source& source, const Declaration& declaration) {
 }  // namespace
 
 void rewrite_vector(Source& source, int i) {
-  const bool vector = source[i].is_one_of("float2 float4 double2 int2 int4 uint2 uint4 uchar4");
+  const bool vector = source[i].is_one_of(
+      "float2 float4 double2 int2 int4 uint2 uint4 uchar4 half2 __half2 nv_bfloat162 "
+      "__nv_bfloat162");
   if (vector && source[i + 1].kind == Token::word && source[i + 2].is("=") &&
       !source[i + 3].is("{") && !source[i + 1].is("operator")) {
     source.insert_after(i + 2, " POP_BIND ");

@@ -65,3 +65,12 @@ struct Bind {
 #else
 #define POP_BIND
 #endif
+
+// g++ calls no hook for a struct that is an argument of a call, or that a call returns into memory,
+// as in `out[i] = f(in[i])`. It does once the call is inlined: see rewriter/by_value.cpp.
+#if defined(POP_CHECKED) && !defined(__clang__) && (defined(__PIE__) || !defined(__PIC__))
+#pragma GCC diagnostic ignored "-Wattributes"  // that the function is not declared inline
+#define POP_PASSES_STRUCTS __attribute__((always_inline))
+#else
+#define POP_PASSES_STRUCTS
+#endif
