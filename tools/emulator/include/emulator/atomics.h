@@ -2,6 +2,8 @@
 // for double, takes their place.
 #pragma once
 
+#include "vectors.h"
+
 namespace pop_emulator {
 
 enum class AtomicOp {
@@ -65,3 +67,18 @@ POP_SWAP_IF(atomicCAS, device)
 POP_SWAP_IF(atomicCAS_block, block)
 POP_SWAP_IF(atomicCAS_system, device)
 #undef POP_SWAP_IF
+
+// Each element is added in a step of its own, on a GPU too.
+#define POP_VECTOR_ADD(name)                                                             \
+  template <class = void>                                                                \
+  POP_INLINE float2 name(float2* to, float2 v) {                                         \
+    return {name(&to->x, v.x), name(&to->y, v.y)};                                       \
+  }                                                                                      \
+  template <class = void>                                                                \
+  POP_INLINE float4 name(float4* to, float4 v) {                                         \
+    return {name(&to->x, v.x), name(&to->y, v.y), name(&to->z, v.z), name(&to->w, v.w)}; \
+  }
+POP_VECTOR_ADD(atomicAdd)
+POP_VECTOR_ADD(atomicAdd_block)
+POP_VECTOR_ADD(atomicAdd_system)
+#undef POP_VECTOR_ADD

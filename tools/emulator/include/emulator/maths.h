@@ -2,14 +2,10 @@
 // and the same special cases.
 #pragma once
 
-#include "arithmetic.h"
-
-#define CUDART_INF_F __builtin_inff()
-#define CUDART_NAN_F __builtin_nanf("0x3fffff")
-#define CUDART_PI_F 3.141592654f
-#define CUDART_INF __builtin_inf()
-#define CUDART_NAN __builtin_nan("")
-#define CUDART_PI 3.1415926535897931
+#include "bits.h"
+#include "constants.h"
+#include "rounding.h"
+#include "simd.h"
 
 // Macros, because glibc declares these names for itself.
 #define __expf(x) expf(x)
@@ -24,11 +20,13 @@
 #define __powf(x, y) ::pop_emulator::fast_power(x, y)
 #define __sincosf(...) ::pop_emulator::fast_sine_and_cosine(__VA_ARGS__)
 #define sincosf(...) ::pop_emulator::sine_and_cosine<float>(__VA_ARGS__)
+#define sincos(...) ::pop_emulator::sine_and_cosine(__VA_ARGS__)
 
 namespace pop_emulator {
 
 template <class T>
-POP_INLINE void sine_and_cosine(T x, T* sine, T* cosine) {  // writes where the checker sees it
+POP_INLINE void sine_and_cosine(std::decay_t<T> x, T* sine,
+                                T* cosine) {  // writes where the checker sees it
   *sine = sin(x);
   *cosine = cos(x);
 }
@@ -54,6 +52,24 @@ template <class A, class B>
 using Number =
     std::enable_if_t<std::is_arithmetic_v<A> && std::is_arithmetic_v<B>, decltype(A() + B())>;
 
+template <class T>
+using RealOf = std::conditional_t<std::is_same_v<T, float>, float, double>;
+
+// In tools/emulator/numbers/special_functions.cpp.
+namespace special {
+double sinpi(double x), cospi(double x);
+double erfinv(double x), erfcinv(double x), erfcx(double x);
+double normcdf(double x), normcdfinv(double x);
+double cyl_bessel_i0(double x), cyl_bessel_i1(double x);
+}  // namespace special
+
+template <class T>
+POP_INLINE double length_of(int count, const T* vector) {
+  double length = 0;
+  for (int i = 0; i < count; ++i) length = __builtin_hypot(length, vector[i]);
+  return length;
+}
+
 }  // namespace pop_emulator
 
 // These are templates so that a newer C library's function of the same name takes their place.
@@ -61,10 +77,45 @@ using Number =
 template <class T> POP_INLINE float rsqrtf(T x) { return 1 / sqrtf(x); }
 template <class T> POP_INLINE auto rsqrt(T x) { return 1 / sqrt(x); }
 template <class T> POP_INLINE float rcbrtf(T x) { return 1 / cbrtf(x); }
-template <class T> POP_INLINE float sinpif(T x) { return sin(CUDART_PI * x); }
-template <class T> POP_INLINE float cospif(T x) { return cos(CUDART_PI * x); }
-template <class T> POP_INLINE float normcdff(T x) { return 0.5 * erfc(-x / sqrt(2.0)); }
+template <class T> POP_INLINE auto rcbrt(T x) { return 1 / cbrt(x); }
+
+#define POP_SPECIAL(name)                                                                       \
+  template <class T> POP_INLINE float name##f(T x) { return pop_emulator::special::name(float(x)); } \
+  template <class T> POP_INLINE auto name(T x) -> pop_emulator::RealOf<T> { return pop_emulator::special::name(x); }
+POP_SPECIAL(sinpi)
+POP_SPECIAL(cospi)
+POP_SPECIAL(erfinv)
+POP_SPECIAL(erfcinv)
+POP_SPECIAL(erfcx)
+POP_SPECIAL(normcdf)
+POP_SPECIAL(normcdfinv)
+POP_SPECIAL(cyl_bessel_i0)
+POP_SPECIAL(cyl_bessel_i1)
+#undef POP_SPECIAL
 // clang-format on
+
+template <class T>
+POP_INLINE void sincospi(std::decay_t<T> x, T* sine, T* cosine) {
+  *sine = sinpi(x);
+  *cosine = cospi(x);
+}
+POP_INLINE void sincospif(float x, float* sine, float* cosine) { sincospi(x, sine, cosine); }
+
+#define POP_LENGTHS(T, f)                                                                         \
+  POP_INLINE T rhypot##f(T x, T y) { return 1 / __builtin_hypot(x, y); }                          \
+  POP_INLINE T norm3d##f(T x, T y, T z) { return hypot##f(hypot##f(x, y), z); }                   \
+  POP_INLINE T norm4d##f(T x, T y, T z, T w) { return hypot##f(hypot##f(x, y), hypot##f(z, w)); } \
+  POP_INLINE T rnorm3d##f(T x, T y, T z) { return 1 / norm3d(x, y, z); }                          \
+  POP_INLINE T rnorm4d##f(T x, T y, T z, T w) { return 1 / norm4d(x, y, z, w); }                  \
+  POP_INLINE T norm##f(int count, const T* vector) {                                              \
+    return pop_emulator::length_of(count, vector);                                                \
+  }                                                                                               \
+  POP_INLINE T rnorm##f(int count, const T* vector) {                                             \
+    return 1 / pop_emulator::length_of(count, vector);                                            \
+  }
+POP_LENGTHS(double, )
+POP_LENGTHS(float, f)
+#undef POP_LENGTHS
 
 // Two arguments of one type take these, in preference to std::min under `using namespace std`.
 #define POP_MIN_MAX(T, smaller, larger)          \
@@ -91,76 +142,20 @@ POP_INLINE Common max(A a, B b) {
   return max(Common(a), Common(b));
 }
 
-POP_INLINE float __fadd_rn(float a, float b) { return a + b; }
-POP_INLINE float __fsub_rn(float a, float b) { return a - b; }
-POP_INLINE float __fmul_rn(float a, float b) { return a * b; }
-POP_INLINE float __fdiv_rn(float a, float b) { return a / b; }
+POP_INLINE unsigned umin(unsigned a, unsigned b) { return min(a, b); }
+POP_INLINE unsigned umax(unsigned a, unsigned b) { return max(a, b); }
+POP_INLINE long long llmin(long long a, long long b) { return min(a, b); }
+POP_INLINE long long llmax(long long a, long long b) { return max(a, b); }
+POP_INLINE unsigned long long ullmin(unsigned long long a, unsigned long long b) {
+  return min(a, b);
+}
+POP_INLINE unsigned long long ullmax(unsigned long long a, unsigned long long b) {
+  return max(a, b);
+}
+
 POP_INLINE float __fdividef(float a, float b) {  // a * (1 / b), where a tiny 1 / b becomes 0
   return pop_emulator::plain_nan(fabsf(b) > 0x1p126f ? a * copysignf(0, b) : a / b);
 }
 POP_INLINE float fdividef(float a, float b) { return a / b; }
-POP_INLINE float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
-POP_INLINE float __frcp_rn(float x) { return 1 / x; }
-POP_INLINE float __fsqrt_rn(float x) { return sqrtf(x); }
-POP_INLINE float __frsqrt_rn(float x) { return 1 / sqrt(double{x}); }
-POP_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
-POP_INLINE double __dadd_rn(double a, double b) { return a + b; }
-POP_INLINE double __dmul_rn(double a, double b) { return a * b; }
-POP_INLINE double __fma_rn(double a, double b, double c) { return fma(a, b, c); }
-
-POP_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
-POP_INLINE unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
-POP_INLINE float __int_as_float(int x) { return __builtin_bit_cast(float, x); }
-POP_INLINE float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
-POP_INLINE long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
-POP_INLINE double __longlong_as_double(long long x) { return __builtin_bit_cast(double, x); }
-POP_INLINE float __int2float_rn(int x) { return x; }
-POP_INLINE float __uint2float_rn(unsigned x) { return x; }
-POP_INLINE float __ll2float_rn(long long x) { return x; }
-POP_INLINE float __double2float_rn(double x) { return x; }
-
-#define POP_CONVERSION(name, To, From, whole) \
-  POP_INLINE To name(From x) { return pop_emulator::to_integer<To>(whole(x)); }
-#define POP_ROUNDING(mode, whole)                                \
-  POP_CONVERSION(__float2int_##mode, int, float, whole##f)       \
-  POP_CONVERSION(__float2uint_##mode, unsigned, float, whole##f) \
-  POP_CONVERSION(__float2ll_##mode, long long, float, whole##f)  \
-  POP_CONVERSION(__double2int_##mode, int, double, whole)
-POP_ROUNDING(rn, rint)
-POP_ROUNDING(rz, trunc)
-POP_ROUNDING(ru, ceil)
-POP_ROUNDING(rd, floor)
-#undef POP_ROUNDING
-#undef POP_CONVERSION
-
-POP_INLINE int __popc(unsigned x) { return __builtin_popcount(x); }
-POP_INLINE int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
-POP_INLINE int __ffs(int x) { return __builtin_ffs(x); }
-POP_INLINE int __ffsll(long long x) { return __builtin_ffsll(x); }
-POP_INLINE int __clz(int x) { return x ? __builtin_clz(x) : 32; }
-POP_INLINE int __clzll(long long x) { return x ? __builtin_clzll(x) : 64; }
-POP_INLINE int __mulhi(int a, int b) { return int64_t{a} * b >> 32; }
-POP_INLINE unsigned __umulhi(unsigned a, unsigned b) { return uint64_t{a} * b >> 32; }
-POP_INLINE unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
-  return static_cast<__uint128_t>(a) * b >> 64;
-}
-POP_INLINE unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
-POP_INLINE int __mul24(int a, int b) { return int64_t{a << 8 >> 8} * (b << 8 >> 8); }
-POP_INLINE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
-  return (uint64_t{high} << 32 | low) << (shift & 31) >> 32;
-}
-POP_INLINE unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
-  return (uint64_t{high} << 32 | low) >> (shift & 31);
-}
-POP_INLINE unsigned __brev(unsigned x) {
-  x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
-  x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
-  return __builtin_bswap32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
-}
-POP_INLINE unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
-  unsigned result = 0;
-  for (int i = 0; i < 4; ++i) {
-    result |= ((uint64_t{high} << 32 | low) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
-  }
-  return result;
-}
+POP_INLINE double fdivide(double a, double b) { return a / b; }
+POP_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1) + 0.0f; }  // never -0

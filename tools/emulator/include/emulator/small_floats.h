@@ -8,9 +8,6 @@ namespace pop_emulator {
 
 enum class SmallFloat { f16, bf16, tf32, e4m3, e5m2 };  // a tf32 has its bits where a float has
 
-// PTX's rn, rz, rp, rm and rna. The first four are in the order of cudaRoundMode.
-enum class Rounding { nearest, zero, up, down, nearest_away };
-
 enum class Overflow {
   infinity,  // or NaN in e4m3, which has no infinity
   saturate,  // PTX's satfinite: the largest finite number, from an infinity too
