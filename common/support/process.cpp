@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -28,10 +29,9 @@ class Pipe {
  public:
   // With sockets, send() can report that the reader has gone, where write() would raise SIGPIPE.
   explicit Pipe(const Command& command, bool sockets = false) {
-    if ((sockets ? socketpair(AF_UNIX, SOCK_STREAM, 0, ends_) : pipe(ends_)) != 0) {
-      cannot_start(command, errno);
-    }
-    for (const int end : ends_) fcntl(end, F_SETFD, FD_CLOEXEC);
+    const int failed = sockets ? socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends_)
+                               : pipe2(ends_, O_CLOEXEC);
+    if (failed) cannot_start(command, errno);
   }
   Pipe(const Pipe&) = delete;
   ~Pipe() {
@@ -141,14 +141,25 @@ Exit wait_for(pid_t child, double seconds, Streams streams) {
   return exit;
 }
 
+// For as long as any thread waits for a program.
 class CtrlCIgnored {
  public:
-  CtrlCIgnored() : old_handler_(std::signal(SIGINT, SIG_IGN)) {}
+  CtrlCIgnored() {
+    const std::lock_guard lock(mutex_);
+    if (count_++ == 0) old_handler_ = std::signal(SIGINT, SIG_IGN);
+  }
   CtrlCIgnored(const CtrlCIgnored&) = delete;
-  ~CtrlCIgnored() { std::signal(SIGINT, old_handler_); }
+  ~CtrlCIgnored() {
+    const std::lock_guard lock(mutex_);
+    if (--count_ == 0) undo();
+  }
+
+  static void undo() { std::signal(SIGINT, old_handler_); }
 
  private:
-  void (*old_handler_)(int);
+  static inline std::mutex mutex_;
+  static inline int count_ = 0;
+  static inline void (*old_handler_)(int) = SIG_DFL;
 };
 
 }  // namespace
@@ -163,15 +174,16 @@ void replace_process(Words words) {
 Exit run_process(const Command& command) {
   Pipe in(command, true), out(command), err(command), failure(command);
   std::fflush(nullptr);
+  const CtrlCIgnored ignored;
   const pid_t child = fork();
   if (child < 0) cannot_start(command, errno);
   if (child == 0) {
+    CtrlCIgnored::undo();
     become(command, in, out, err);
     const int error = errno;
     _exit(write(failure.writer(), &error, sizeof error) < 0 ? 126 : 127);
   }
 
-  const CtrlCIgnored ignored;
   in.close_reader();
   for (Pipe* pipe : {&out, &err, &failure}) pipe->close_writer();
   int error = 0;

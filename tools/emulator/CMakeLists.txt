@@ -6,7 +6,7 @@ target_compile_options(pop_rewriter PRIVATE -O1)
 add_executable(pop-rewrite EXCLUDE_FROM_ALL rewriter/main.cpp)
 target_link_libraries(pop-rewrite PRIVATE pop_rewriter)
 
-file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp checker/*.cpp numbers/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp checker/*.cpp)
 add_library(pop_emulator STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(pop_emulator SYSTEM PUBLIC include)
 # clang has this flag from pop_flags, after -Wextra. CMake would drop that one as a repeat.
@@ -29,6 +29,19 @@ else()
   message(STATUS "Building without Boost.Context: emulated barriers are slower")
 endif()
 
+# What plain kernels never use is built only when something asks for it, and the tour does not.
+file(GLOB sources CONFIGURE_DEPENDS numbers/*.cpp api/*.cpp libraries/*.cpp ptx/*.cpp)
+add_library(pop_emulator_extras STATIC EXCLUDE_FROM_ALL ${sources})
+target_compile_options(pop_emulator_extras PRIVATE -O2
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-missing-field-initializers>)
+target_link_libraries(pop_emulator_extras PRIVATE pop_flags PUBLIC pop_emulator)
+set_target_properties(pop_emulator_extras PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  get_filename_component(folder ${source} DIRECTORY)
+  get_filename_component(folder ${folder} NAME)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 add_library(pop_wrapped OBJECT EXCLUDE_FROM_ALL wrapped/allocators.cpp)
 target_link_libraries(pop_wrapped PRIVATE pop_flags)
 
@@ -36,8 +49,9 @@ target_link_libraries(pop_wrapped PRIVATE pop_flags)
 set(gcc_flags ${POP_CHECKED_FLAGS} ${POP_CHECKED_FLAGS_GNU})
 set(clang_flags ${POP_CHECKED_FLAGS} ${POP_CHECKED_FLAGS_Clang})
 list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl)
-set(libraries -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
-    $<TARGET_OBJECTS:pop_wrapped> $<TARGET_FILE:pop_emulator> ${fibers} -pthread ${dl})
+set(libraries -rdynamic -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free
+    $<TARGET_OBJECTS:pop_wrapped> $<TARGET_FILE:pop_emulator_extras> $<TARGET_FILE:pop_emulator>
+    ${fibers} -pthread ${dl})
 file(READ runner/toolchain.hpp.in toolchain)
 string(CONFIGURE "${toolchain}" toolchain @ONLY)
 file(GENERATE OUTPUT pop_emulator_toolchain.hpp CONTENT "${toolchain}")
@@ -49,7 +63,7 @@ target_include_directories(pop_runner SYSTEM PUBLIC include)
 target_compile_options(pop_runner PRIVATE -O0)
 target_link_libraries(pop_runner PUBLIC pop_rewriter pop_common-checked  # which needs no nvcc
                       PRIVATE nlohmann_json::nlohmann_json)
-add_dependencies(pop_runner pop_emulator pop_wrapped)
+add_dependencies(pop_runner pop_emulator_extras pop_wrapped)
 
 file(GLOB sources CONFIGURE_DEPENDS emulate/*.cpp)
 add_executable(pop-emulate EXCLUDE_FROM_ALL ${sources})

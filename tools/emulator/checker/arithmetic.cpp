@@ -46,7 +46,9 @@ __thread bool pop_emulator_correction_waits;
 __thread uint64_t pop_emulator_correction;
 
 void pop_emulator_correct_conversion(const sanitizer::TwoTypes* types, uintptr_t bits) {
-  if (!running_block || types->first->info > 64 || types->second->integer_bits() > 64) return;
+  if (!running_block || !running_block->checked || types->first->info > 64 ||
+      types->second->integer_bits() > 64)
+    return;
   const Conversion conversion(*types, bits);
   // x86 converts only to signed numbers, so g++ takes 2^63 off first, and flips that bit after.
   const bool flips = types->second->integer_bits() == 64 && !types->second->is_signed() &&

@@ -34,9 +34,9 @@ struct KernelTally {
 };
 
 struct CounterState {
-  std::vector<std::vector<KernelTally>> jobs;  // one for each count() that is under way
-  std::vector<Event> traces[most_threads_per_block];
-  size_t steps[most_threads_per_block] = {};  // since its last whole replay
+  std::vector<std::vector<KernelTally>> jobs;       // one for each count() that is under way
+  std::vector<Event> traces[most_threads_at_once];  // by the thread's number in its gang
+  size_t steps[most_threads_at_once] = {};          // since its last whole replay
   size_t waiting_events = 0;
   CountsByPc counts;  // of this launch
   Sketch sketch;
@@ -48,7 +48,7 @@ CounterState& counting() {
 }
 
 void add_event(const Event& event) {
-  counting().traces[current_thread().id].push_back(event);
+  counting().traces[current_thread().number].push_back(event);
   ++counting().waiting_events;
 }
 
@@ -110,16 +110,17 @@ void count_request(const Request& request, int warp, Registers& registers) {
 
   Counts& counts = counting().counts[request.pc];
   const int threads = __builtin_popcount(request.lanes);
-  if (is_atomic(request.touch)) counts.atomics += threads;
+  const bool stores = is_write(request.touch) || request.touch == Touch::atomic_store;
+  if (is_atomic(request.touch) && !stores) counts.atomics += threads;
   if (request.shared) {
     counts.bank_conflicts += request.bank_conflicts();
   } else {
     counts.loads += is_read(request.touch) ? threads : 0;
-    counts.stores += is_write(request.touch) ? threads : 0;
+    counts.stores += stores ? threads : 0;
     counts.sectors += request.sectors();
     counts.fewest_sectors += request.fewest_sectors();
   }
-  if (watch->block == watch->launches.back().first_block) counting().sketch.add(request, warp);
+  if (watch->gangs_checked == 1 && running_block->slot == 0) counting().sketch.add(request, warp);
 }
 
 // Which of two lanes goes first, when they have parted ways? The one that is deeper in calls, and
@@ -155,7 +156,7 @@ KernelCounts summarise(const KernelTally& tally) {
 void counter::step(const void* pc, size_t depth) {
   Thread& thread = current_thread();
   add_event({depth, shorten(pc), Event::step, Touch::read, 0});
-  if (++counting().steps[thread.id] % steps_in_a_turn != 0) return;
+  if (++counting().steps[thread.number] % steps_in_a_turn != 0) return;
   // Only lanes that have parted ways for very long fill the memory. Those share no request anyway.
   replay(thread.warp(), counting().waiting_events < most_waiting_events);
   running_block->yield();
@@ -173,13 +174,22 @@ void counter::access(const char* address, size_t size, Touch touch, const void* 
   }
 }
 
+void counter::bulk(const char* address, size_t size, Touch, const void* pc) {
+  if (region_near(address)->space == Space::shared) return;
+  const auto first = reinterpret_cast<uintptr_t>(address);
+  Counts& counts = counting().counts[shorten(pc)];
+  counts.sectors +=
+      static_cast<int64_t>((first + size - 1) / sector_bytes - first / sector_bytes + 1);
+  counts.fewest_sectors += static_cast<int64_t>((size + sector_bytes - 1) / sector_bytes);
+}
+
 void counter::barrier(const void* pc) {
   for (size_t warp = 0; warp < running_block->warps.size(); ++warp) replay(static_cast<int>(warp));
   ++counting().counts[shorten(pc)].barriers;
 }
 
 void counter::replay(int warp, bool in_part) {
-  std::vector<Event>* const traces = &counting().traces[warp * warpSize];
+  std::vector<Event>* const traces = &counting().traces[hot.first_number + warp * warpSize];
   const Event* next[warpSize];
   unsigned unfinished = 0;
   for (int n = 0; n < warpSize; ++n) {
@@ -220,7 +230,7 @@ void counter::replay(int warp, bool in_part) {
     const ptrdiff_t done = next[n] - traces[n].data();
     counting().waiting_events -= done;
     traces[n].erase(traces[n].begin(), traces[n].begin() + done);
-    if (!in_part) counting().steps[warp * warpSize + n] = 0;
+    if (!in_part) counting().steps[hot.first_number + warp * warpSize + n] = 0;
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include <cuda_emulator.h>
 
-#include "tools/emulator/checker/shadow.hpp"
+#include "tools/emulator/checker/stamp.hpp"
 
 namespace pop_emulator::counter {
 
@@ -16,6 +16,7 @@ void launch_ends(const std::string& kernel);
 
 void step(const void* pc, size_t stack_depth);
 void access(const char* address, size_t size, Touch touch, const void* pc);
+void bulk(const char* address, size_t size, Touch touch, const void* pc);  // of no lane
 void fence(const void* pc);  // a point that the compiler moves no load across
 void barrier(const void* pc);
 void replay(int warp, bool in_part = false);  // in part: as far as all running lanes have come

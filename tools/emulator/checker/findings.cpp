@@ -16,15 +16,17 @@ namespace pop_emulator {
 namespace {
 
 constexpr const char* fault_names[] = {
-    "out-of-bounds",   "use-after-free", "misaligned",     "host-pointer", "device-pointer",
-    "bad-copy",        "bad-free",       "uninitialised",  "race",         "missing-synchronize",
-    "barrier",         "shuffle",        "illegal-launch", "endless-loop", "assertion",
-    "division-by-zero"};
+    "out-of-bounds",    "use-after-free", "misaligned",     "host-pointer",  "device-pointer",
+    "bad-copy",         "bad-free",       "uninitialised",  "race",          "missing-synchronize",
+    "barrier",          "shuffle",        "illegal-launch", "endless-loop",  "assertion",
+    "division-by-zero", "stream-race",    "missing-wait",   "missing-fence", "collective",
+    "wrong-space"};
 
 struct Ledger {
   std::set<std::tuple<Fault, const void*, const void*, bool>> seen;
-  std::set<std::string> blamed;  // a kind of fault and a line
-  std::vector<Draft> drafts;
+  std::set<std::string> blamed;          // a kind of fault and a line
+  std::vector<Draft> drafts, published;  // both of this launch
+  int64_t due = 0;                       // on the clock of hot.spent
   std::vector<Finding>* collected = nullptr;
   int printed = 0;
 };
@@ -66,8 +68,12 @@ std::string text_of(const Finding& finding) {
 // A thread that overruns its array, or skips a barrier, goes on to read what nobody wrote and to
 // collide with others. Mending the first fault mends those.
 bool follows_from(const Draft& draft, const Draft& other) {
+  if (draft.fault == Fault::missing_fence && other.fault == Fault::race) return true;
+  if (draft.fault == Fault::missing_wait && other.fault == Fault::barrier) return true;
   if (draft.fault != Fault::uninitialised && draft.fault != Fault::race) return false;
-  if (other.fault == Fault::barrier || other.fault == Fault::shuffle) return true;
+  if (other.fault == Fault::barrier || other.fault == Fault::shuffle ||
+      other.fault == Fault::collective)
+    return true;
   // No barrier mends a race between blocks, and what does mend it also ends those within one.
   if (other.between_blocks && !draft.between_blocks && other.memory == draft.memory) return true;
   return draft.fault == Fault::uninitialised && other.fault != Fault::uninitialised;
@@ -132,7 +138,8 @@ CallStack call_stack() {
 }
 
 bool first_time(Fault fault, const void* pc, const void* other_pc, bool between_blocks) {
-  const std::lock_guard lock(gpu().mutex);
+  std::unique_lock lock(gpu().mutex, std::defer_lock);
+  if (!running_block) lock.lock();  // a launch holds it already
   return !hot.rehearsing && ledger().seen.insert({fault, pc, other_pc, between_blocks}).second;
 }
 
@@ -146,12 +153,21 @@ void report(Draft draft) {
   for (Draft& earlier : ledger().drafts) {
     if (is_mirror_image(earlier, draft)) std::swap(earlier, draft);
   }
+  constexpr int64_t a_moment = 300'000'000;
+  if (ledger().drafts.empty()) ledger().due = hot.spent + a_moment;
   ledger().drafts.push_back(std::move(draft));
   if (!watch->launching) publish_reports("");
 }
 
-void publish_reports(const std::string& kernel) {
+void publish_reports_if_due(const std::string& kernel) {
+  if (!ledger().drafts.empty() && hot.spent >= ledger().due) publish_reports(kernel, false);
+}
+
+void publish_reports(const std::string& kernel, bool launch_is_over) {
   const std::vector<Draft> drafts = std::exchange(ledger().drafts, {});
+  std::vector<Draft> causes = std::exchange(ledger().published, {});
+  causes.insert(causes.end(), drafts.begin(), drafts.end());
+  if (!launch_is_over) ledger().published = causes;
   CallStack all;
   for (const Draft& draft : drafts) {
     for (const Clue& clue : draft.clues)
@@ -162,7 +178,7 @@ void publish_reports(const std::string& kernel) {
   std::vector<std::pair<const Draft*, Finding>> findings;
   for (const Draft& draft : drafts) {
     const auto causes_it = [&](const Draft& other) { return follows_from(draft, other); };
-    if (std::any_of(drafts.begin(), drafts.end(), causes_it)) continue;
+    if (std::any_of(causes.begin(), causes.end(), causes_it)) continue;
     bool is_new = true;
     std::set<std::string> lines;
     for (int i = 0; i < draft.culprits; ++i) lines.insert(place(source_line(draft.clues[i].where)));

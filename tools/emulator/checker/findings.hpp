@@ -26,6 +26,11 @@ enum class Fault {
   endless_loop,
   assertion,
   division_by_zero,
+  stream_race,
+  missing_wait,
+  missing_fence,
+  collective,
+  wrong_space,
   none,  // for first_time() alone
 };
 
@@ -57,9 +62,10 @@ bool first_time(Fault fault, const void* pc, const void* other_pc = nullptr,
 
 bool was_seen(Fault fault, const void* pc);
 
-// During a launch, drafts wait until its end, when it shows which merely follow from others.
+// During a launch, drafts wait for a moment, until it shows which merely follow from others.
 void report(Draft draft);
-void publish_reports(const std::string& kernel);
+void publish_reports(const std::string& kernel, bool launch_is_over = true);
+void publish_reports_if_due(const std::string& kernel);
 // After a finding on the host that nothing can follow. Ends collect_findings' job, or the program.
 [[noreturn]] void give_up();
 

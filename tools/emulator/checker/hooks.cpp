@@ -36,14 +36,14 @@ bool is_own_static_data(const char* address, size_t size) {
       [&](const PointerArgument& p) { return within(address, p.address, 1 << 16); });
 }
 
-__attribute__((noinline)) void on_kernel_access(const void* address, size_t size, Touch touch,
-                                                const void* pc) {
+__attribute__((noinline)) void on_other_access(const void* address, size_t size, Touch touch,
+                                               const void* pc) {
   if (!is_device_address(address)) {
     const Launch& launch = *running_block->launch;
-    if (within(address, &threadIdx, sizeof threadIdx) ||
+    if (within(address, launch.arguments, launch.argument_bytes) ||
+        within(address, &threadIdx, sizeof threadIdx) ||
         within(address, &blockIdx, sizeof blockIdx) ||
         within(address, &blockDim, sizeof blockDim) || within(address, &gridDim, sizeof gridDim) ||
-        within(address, launch.arguments, launch.argument_bytes) ||
         is_own_static_data(static_cast<const char*>(address), size)) {
       return;
     }
@@ -53,18 +53,37 @@ __attribute__((noinline)) void on_kernel_access(const void* address, size_t size
 }
 
 POP_INLINE void on_access(const void* address, size_t size, Touch touch, const void* pc) {
-  if (const Thread* thread = watched) {
-    if (!within(address, thread->fiber->stack(), Fiber::stack_bytes)) {
-      on_kernel_access(address, size, touch, pc);
+  const Thread* const thread = watched;
+  if (!is_device_address(address)) {
+    if (thread && !within(address, thread->stack, Fiber::stack_bytes)) {
+      on_other_access(address, size, touch, pc);
     }
-  } else if (is_device_address(address) && !running_block) {
-    check_host_access(address, size, touch, pc);
+  } else if (!thread) {
+    if (!running_block) check_host_access(address, size, touch, pc);
+  } else if (touch == Touch::read) {
+    check_read(static_cast<const char*>(address), size, pc);
+  } else if (touch == Touch::write) {
+    check_write(static_cast<const char*>(address), size, pc);
+  } else {
+    on_other_access(address, size, touch, pc);
   }
+}
+
+__attribute__((noinline)) void on_last_step(const void* pc, const char* frame) {
+  const Unwatched unwatched;
+  on_step(pc, frame);
+}
+
+template <class T>
+POP_INLINE void on_comparison(const void* pc, T a, T b) {
+  if (!hot.searching || !watched) return;
+  const Unwatched unwatched;
+  note_value(pc, bits_of(a), bits_of(b));
 }
 
 [[noreturn]] void stop_with(Fault fault, const char* title, const std::string& what,
                             const char* explanation, cudaError_t error) {
-  report({fault, title, {{call_stack(), current_thread_name() + what}}, explanation});
+  checker::thread_fails(fault, title, what, explanation);
   running_block->stop(error);
 }
 
@@ -73,7 +92,6 @@ POP_INLINE void on_access(const void* address, size_t size, Touch touch, const v
 
 using namespace pop_emulator;
 
-#define POP_CALLER __builtin_return_address(0)
 #define POP_HOOK(name, size, touch) \
   void __tsan_##name(const void* address) { on_access(address, size, Touch::touch, POP_CALLER); }
 #define POP_HOOKS(size)                                        \
@@ -156,21 +174,27 @@ void* __tsan_memset(void* to, int value, size_t size) {
 
 // One step: a stretch of code without a branch begins.
 void __sanitizer_cov_trace_pc() {
-  const Thread* thread = watched;
-  if (pending_signal && (thread || !running_block)) stop_program();
-  if (!thread) return;
-  const size_t depth = thread->fiber->top() - static_cast<const char*>(__builtin_frame_address(0));
-  const bool overflow = depth > (512 << 10);
-  if (--hot.steps_left >= 0 && !hot.counting && !overflow) return;
-
-  const Unwatched unwatched;
-  if (overflow) {
-    stop_with(Fault::out_of_bounds, "stack overflow", " runs out of stack",
-              "A thread has little memory of its own. Does a recursion end?",
-              cudaErrorIllegalAddress);
+  constexpr ptrdiff_t reserve = 120 << 10;  // of stack, which the report of an overflow may need
+  const char* const frame = static_cast<const char*>(__builtin_frame_address(0));
+  if (const Thread* thread = watched) {
+    if (--hot.fuel < 0 || frame - thread->stack < reserve) on_last_step(POP_CALLER, frame);
+  } else if (pending_signal && !running_block) {
+    stop_program();
   }
-  if (hot.counting) counter::step(POP_CALLER, depth);
-  if (hot.steps_left < 0) over_budget(POP_CALLER, depth);
+}
+
+#define POP_COMPARE_HOOK(name, T) \
+  void __sanitizer_cov_trace_##name(T a, T b) { on_comparison(POP_CALLER, a, b); }
+#define POP_COMPARE_HOOKS(bytes, T) \
+  POP_COMPARE_HOOK(cmp##bytes, T) POP_COMPARE_HOOK(const_cmp##bytes, T)
+POP_COMPARE_HOOKS(1, uint8_t)
+POP_COMPARE_HOOKS(2, uint16_t)
+POP_COMPARE_HOOKS(4, uint32_t)
+POP_COMPARE_HOOKS(8, uint64_t)
+POP_COMPARE_HOOK(cmpf, float)
+POP_COMPARE_HOOK(cmpd, double)
+void __sanitizer_cov_trace_switch(uint64_t value, void*) {
+  on_comparison(POP_CALLER, value, value);
 }
 
 void __ubsan_handle_out_of_bounds(const sanitizer::TwoTypes* check, uintptr_t index) {
@@ -179,7 +203,7 @@ void __ubsan_handle_out_of_bounds(const sanitizer::TwoTypes* check, uintptr_t in
   const sanitizer::Type& type = *check->second;
   const std::string number = type.is_signed() ? words(type.integer(index)) : words(index);
   stop_with(Fault::out_of_bounds, "out-of-bounds access to an array",
-            words(" uses index ", number, " of a ", +check->first->name),
+            words("uses index ", number, " of a ", +check->first->name),
             "Indices run from 0 to one less than the size, in each dimension. Check the bounds of "
             "the loop, and that the block is no larger than the array was made for.",
             cudaErrorIllegalAddress);
@@ -194,7 +218,7 @@ void __ubsan_handle_type_mismatch_v1(const sanitizer::Alignment* check, const vo
 void __ubsan_handle_divrem_overflow(const void*, uintptr_t, uintptr_t) {
   if (!watched) return;
   const Unwatched unwatched;
-  stop_with(Fault::division_by_zero, "division by zero", " divides an integer by 0",
+  stop_with(Fault::division_by_zero, "division by zero", "divides an integer by 0",
             "A GPU would go on with a meaningless result.", cudaErrorLaunchFailure);
 }
 
@@ -222,7 +246,11 @@ void __ubsan_handle_alignment_assumption(const void*, uintptr_t, uintptr_t, uint
     fprintf(stderr, "%s:%u: %s: Assertion `%s' failed.\n", file, line, function, condition);
     abort();
   }
-  if (running_block->checked) checker::assertion_fails(words("assert(", condition, ")").c_str());
+  if (running_block->checked) {
+    checker::assertion_fails(words("assert(", condition, ")").c_str());
+  } else {
+    fprintf(stderr, "%s:%u: in a kernel: Assertion `%s' failed.\n", file, line, condition);
+  }
   running_block->stop(cudaErrorAssert);
 }
 

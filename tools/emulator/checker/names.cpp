@@ -3,31 +3,38 @@
 
 namespace pop_emulator {
 
-std::string thread_name(uint32_t block, int thread) {
-  const PastLaunch& launch = watch->launch_of(block);
-  return words("thread ", position(thread, launch.block), " of block ",
-               position(block - launch.first_block, launch.grid));
+std::string thread_name(const Access& access) {
+  const Launch& launch = access.launch->shape;
+  const std::string thread = words("thread ", position(access.thread, launch.block));
+  if (!access.gang_start) return thread + " of an early block";
+  return words(thread, " of block ", block_in_gang(launch, access.gang, access.slot));
+}
+
+std::string thread_name(const Block& block, const Thread& thread) {
+  return words("thread ", thread.index, " of block ", block.index);
 }
 
 std::string current_thread_name() {
-  return running_block ? thread_name(watch->block, current_thread().id) : "the host";
+  return running_block ? thread_name(*running_block, current_thread()) : "the host";
 }
 
 std::string verb(Touch touch) {
-  return is_read(touch) ? "reads" : is_write(touch) ? "writes" : "atomically updates";
+  return is_read(touch)                                    ? "reads"
+         : is_write(touch) || touch == Touch::atomic_store ? "writes"
+                                                           : "atomically updates";
 }
 
 std::string memory_name(const Region& region) {
   switch (region.space) {
-    case Space::shared: return "shared memory";
+    case Space::shared: return region.home ? "another block's shared memory" : "shared memory";
     case Space::constant: return "constant memory";
     default: return "global memory";
   }
 }
 
 ArrayView array_at(const Region& region, const void* address, size_t size) {
-  if (&region == &dynamic_shared_region()) {
-    auto found = watch->dynamic_shared.find(watch->launches.back().kernel);
+  if (region.dynamic) {
+    auto found = watch->dynamic_shared.find(watch->launch().kernel);
     if (found == watch->dynamic_shared.end()) found = watch->dynamic_shared.find("");
     if (found == watch->dynamic_shared.end()) return {region.variable.name, region.begin, size, 0};
     return {found->second.name, region.begin, found->second.element_bytes, 0};

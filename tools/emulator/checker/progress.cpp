@@ -1,11 +1,10 @@
-// Threads that wait in vain, or never end.
+// Threads that meet, and threads that wait in vain.
 #include <cuda_emulator.h>
 
 #include <algorithm>
 
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
-#include "tools/emulator/checker/source_lines.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
@@ -21,29 +20,43 @@ std::string in_hex(unsigned mask) {
   return text;
 }
 
-Clue waiting(const Thread& thread) {
+Clue waiting(const Block& block, const Thread& thread) {
   const std::string where =
       thread.state == Thread::at_barrier
           ? "barrier"
           : words(name_of(thread.call.op), ", with mask ", in_hex(thread.call.mask));
-  return {{thread.waits_at}, words(thread_name(watch->block, thread.id), " waits at this ", where)};
+  return {{thread.waits_at}, words(thread_name(block, thread), " waits at this ", where)};
 }
 
 void report_warp_call(const Thread& thread, const std::string& explanation) {
   if (!first_time(Fault::shuffle, thread.waits_at)) return;
   report({Fault::shuffle,
           words("a ", name_of(thread.call.op), " whose mask does not match its threads"),
-          {waiting(thread)},
+          {waiting(*running_block, thread)},
           explanation});
 }
 
-// Past the budget, we follow one thread for a while. The outermost code that it keeps coming back
-// to is the loop.
-struct {
-  int thread;
-  size_t depth;
-  const void *first, *last;
-} loop;
+struct Stuck {
+  Clue clue;
+  Awaited::Trouble trouble;
+};
+
+std::vector<Stuck>& stuck_threads() {  // one for each place
+  static auto& all = *new std::vector<Stuck>;
+  return all;
+}
+
+// A wait with something half done is the likeliest cause, and the others follow from it.
+void report_stuck_threads() {
+  std::vector<Stuck>& all = stuck_threads();
+  std::stable_sort(all.begin(), all.end(), [](const Stuck& a, const Stuck& b) {
+    return a.trouble.suspicion > b.trouble.suspicion;
+  });
+  const Awaited::Trouble& cause = all[0].trouble;
+  Draft draft{cause.fault, cause.title, {}, cause.advice};
+  for (size_t i = 0; i < std::min<size_t>(all.size(), 3); ++i) draft.clues.push_back(all[i].clue);
+  report(std::move(draft));
+}
 
 }  // namespace
 
@@ -59,7 +72,7 @@ void checker::barrier_opens() {
     if (!first_time(Fault::barrier, first.waits_at)) break;
     Draft draft{Fault::barrier,
                 "a barrier that not all threads reach",
-                {waiting(first)},
+                {waiting(*running_block, first)},
                 "All threads of a block must come to the same __syncthreads(). Move it out of the "
                 "if, or give every thread the same number of turns in the loop."};
     if (ended) {
@@ -72,7 +85,7 @@ void checker::barrier_opens() {
     report(std::move(draft));
     break;
   }
-  watch->ordering.barrier();
+  watch->ordering.barrier(running_block->slot);
   if (hot.counting) counter::barrier(first.waits_at);
 }
 
@@ -96,9 +109,9 @@ void checker::warp_call_begins() {
 void checker::warp_call_completes(const Thread& one, unsigned lanes) {
   const Warp& warp = running_block->warps[one.warp()];
   if (one.call.op == WarpOp::sync) {
-    return watch->ordering.sync_warp(one.warp(), lanes, lanes == warp.live);
+    return watch->ordering.sync_warp(one.number / warpSize, lanes, lanes == warp.live);
   }
-  watch->ordering.exchange(one.warp());
+  watch->ordering.exchange(one.number / warpSize);
 
   const unsigned ended = one.call.mask & warp.existing & ~lanes;
   const auto lane = [&](int n) -> const Thread& { return running_block->lane(one.warp(), n); };
@@ -112,27 +125,78 @@ void checker::warp_call_completes(const Thread& one, unsigned lanes) {
   });
 }
 
+void forget_stuck_threads() { stuck_threads().clear(); }
+
+void checker::thread_is_stuck() {
+  const Awaited::Trouble trouble = current_thread().awaited->trouble();
+  const CallStack where = call_stack();
+  for (const Stuck& other : stuck_threads()) {
+    if (other.clue.where == where && other.trouble.suspicion >= trouble.suspicion) return;
+  }
+  stuck_threads().push_back(
+      {{where, current_thread_name() + " waits at this " + trouble.state}, trouble});
+}
+
 void checker::deadlock() {
-  for (const Thread& thread : running_block->threads) {
-    if (thread.state != Thread::at_warp_call) continue;
-    const unsigned wanted = thread.call.mask & running_block->warps[thread.warp()].live;
-    Draft draft{Fault::shuffle,
-                words("a ", name_of(thread.call.op), " that not all of its threads reach"),
-                {waiting(thread)},
-                "Every lane in the mask must make the same call with the same mask. These two wait "
-                "for each other, so a GPU may hang."};
-    for_each_lane(wanted, [&](int n) {
-      const Thread& other = running_block->lane(thread.warp(), n);
-      const bool same = other.state == thread.state && other.call.op == thread.call.op &&
-                        other.call.mask == thread.call.mask;
-      if (!same && draft.clues.size() == 1) draft.clues.push_back(waiting(other));
-    });
-    return report(std::move(draft));
+  if (!stuck_threads().empty()) return report_stuck_threads();
+  for (int slot = 0; slot < running_block->gang.size(); ++slot) {
+    Block& block = running_block->gang.block(slot);
+    for (const Thread& thread : block.threads) {
+      if (thread.state != Thread::at_warp_call) continue;
+      Draft draft{Fault::shuffle,
+                  words("a ", name_of(thread.call.op), " that not all of its threads reach"),
+                  {waiting(block, thread)},
+                  "Every lane in the mask must make the same call with the same mask. These two "
+                  "wait for each other, so a GPU may hang."};
+      for_each_lane(thread.call.mask & block.warps[thread.warp()].live, [&](int n) {
+        const Thread& other = block.lane(thread.warp(), n);
+        const bool same = other.state == thread.state && other.call.op == thread.call.op &&
+                          other.call.mask == thread.call.mask;
+        if (!same && draft.clues.size() == 1) draft.clues.push_back(waiting(block, other));
+      });
+      return report(std::move(draft));
+    }
   }
 }
 
+void checker::warps_sync(int threads) {
+  const Thread& thread = current_thread();
+  const int first = (thread.number - thread.id % threads) / warpSize;
+  for (int i = 0; i < threads / warpSize; ++i) watch->ordering.sync_warp(first + i, ~0u, true);
+}
+
+void checker::release(Handoff& handoff, bool even_without_fence) {
+  settle_write();
+  const int thread = current_thread().number;
+  if (even_without_fence || watch->ordering.has_fenced(thread))
+    watch->ordering.release(thread, handoff);
+}
+
+void checker::acquire(const Handoff& handoff, const void* pc) {
+  watch->ordering.acquire(current_thread().number, handoff);
+  if (hot.counting) counter::fence(pc);
+}
+
+void checker::proxy_fence() { watch->ordering.proxy_fence(running_block->slot); }
+
+Ticket checker::background_begins(const Background& kind) {
+  return watch->ordering.begin_work(kind, current_thread().number);
+}
+
+void checker::background_ends(Ticket ticket, int first_thread, int threads) {
+  BackgroundWork& work = *watch->ordering.find_work(ticket);
+  work.ended = watch->ordering.now();
+  work.first_waiter = hot.first_number + first_thread;
+  work.waiters = threads;
+  if (hot.counting) counter::fence(current_thread().called_at);
+}
+
+void checker::background_ends_with(Ticket ticket, Handoff& handoff) {
+  watch->ordering.end_work_with(ticket, handoff);
+}
+
 void checker::fence(Scope scope, const void* pc) {
-  watch->ordering.fence(current_thread().id, scope);
+  watch->ordering.fence(current_thread().number, scope);
   if (hot.counting) counter::fence(pc);
 }
 
@@ -141,36 +205,6 @@ void checker::assertion_fails(const char* condition) {
           "failed assertion",
           {{call_stack(), words(current_thread_name(), " stops at ", condition)}},
           "The kernel ends here, and every later CUDA call returns an error."});
-}
-
-void forget_loop() { loop.first = nullptr; }
-
-void over_budget(const void* pc, size_t depth) {
-  const bool lost = !loop.first || running_block->threads[loop.thread].state == Thread::finished;
-  if (lost || (loop.thread == current_thread().id && depth < loop.depth)) {
-    loop = {current_thread().id, depth, pc, pc};
-  } else if (loop.thread == current_thread().id && depth == loop.depth) {
-    loop.first = std::min(loop.first, pc);
-    loop.last = std::max(loop.last, pc);
-  }
-  if (-hot.steps_left < std::min<int64_t>(options().step_budget, 1'000'000)) return;
-
-  // One compiler puts a loop's test at its top, another at its bottom.
-  const auto line = [](const void* at) {
-    const std::vector<SourceLine> lines = source_lines({at});
-    return lines.empty() ? INT_MAX : lines.back().line;
-  };
-  const void* head = line(loop.last) < line(loop.first) ? loop.last : loop.first;
-  report(
-      {Fault::endless_loop,
-       "endless loop",
-       {{{head}, thread_name(watch->block, loop.thread) + " is still in this loop"}},
-       words("Its block has taken ", options().step_budget,
-             " steps. Does the counter move towards "
-             "the end? A loop that waits for another block may never end either, since that block "
-             "need not start before this one is done. If the work is just long, make it smaller, "
-             "or raise the limit with --steps or POP_EMULATOR_STEPS.")});
-  running_block->stop(cudaErrorLaunchTimeout);
 }
 
 }  // namespace pop_emulator

@@ -1,22 +1,12 @@
-// A race is two accesses to one address that conflict, and that nothing puts in order.
+#include "tools/emulator/checker/races.hpp"
+
 #include <algorithm>
 
 #include "tools/emulator/checker/events.hpp"
-#include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
-#include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
 namespace {
-
-constexpr size_t most_cells = size_t{16} << 20;  // for one allocation: 768 MiB of them
-
-struct Collision {
-  const Region* region;
-  const char* address;
-  size_t size;
-  Access now, earlier;
-};
 
 // Threads that all store the same value, such as a flag `found = 1`, do no harm. A hook runs before
 // its store, so we keep the old bytes and compare a moment later.
@@ -25,19 +15,16 @@ struct {
   char old_bytes[16];
 } unsettled;
 
-bool in_one_warp(const Access& a, const Access& b) {
-  return a.block == b.block && a.thread / warpSize == b.thread / warpSize;
-}
-
 // Did another thread store next to this one, with the same instruction? Then it is an array of
 // data.
 bool has_neighbour(const Access& write, const Region& region, size_t offset, size_t size) {
   for (const size_t beside : {offset - size, offset + size}) {
     if (beside >= region.bytes) continue;
-    const Access& other = region.shadow.cells[beside >> region.shadow.cell_shift].write;
-    if (other.pc == write.pc && other.block == write.block && other.thread != write.thread) {
+    const Stamp stamp = region.shadow.lines()[beside / line_bytes].last_write(beside % line_bytes);
+    if (!stamp) continue;
+    const Access other = watch->history.unpack(stamp);
+    if (other.pc == write.pc && other.in_block_of(write) && other.thread != write.thread)
       return true;
-    }
   }
   return false;
 }
@@ -51,187 +38,162 @@ bool is_flag(const Access& read, const Access& write, const Region& region, size
   return !has_neighbour(write, region, offset, size) && (write.tested || !in_one_warp(read, write));
 }
 
-bool conflict(const Access& a, const Access& b, const Region& region, size_t offset, size_t size) {
-  if (a.touch > b.touch) return conflict(b, a, region, offset, size);
-  if ((a.block_scope || b.block_scope) && a.block != b.block) return true;
+// Whether two accesses could conflict, by their kinds alone.
+bool may_conflict(const Site& a, const Site& b) {
+  if (a.touch > b.touch) return may_conflict(b, a);
+  if (is_read(a.touch) && is_read(b.touch)) return false;
   switch (a.touch) {
-    case Touch::read: return b.touch != Touch::conditional_atomic && !is_read(b.touch);
+    case Touch::read: return b.touch != Touch::conditional_atomic;
     case Touch::write: return true;
     case Touch::volatile_read:
-      return b.touch == Touch::volatile_write && !is_flag(a, b, region, offset, size);
     case Touch::volatile_write: return b.touch == Touch::volatile_write;
     default: return false;
   }
 }
 
-// As in `sum += x`.
-bool updates_in_place(const Access& a, const Access& b) {
-  return is_read(a.touch) != is_read(b.touch) && !is_atomic(a.touch) && !is_atomic(b.touch) &&
-         source_line({lengthen(a.pc)}).line == source_line({lengthen(b.pc)}).line;
+bool conflict(const Collision& collision) {
+  const History& history = watch->history;
+  const Site &a = history.site_of(collision.now), &b = history.site_of(collision.earlier);
+  if (is_read(a.touch) && is_read(b.touch)) return false;
+  const bool scoped = a.block_scope || b.block_scope;
+  if (!scoped && !may_conflict(a, b)) return false;
+  if (watch->ordering.before(collision.earlier, current_thread().number)) return false;
+
+  const Access now = history.unpack(collision.now), earlier = history.unpack(collision.earlier);
+  if (scoped && !now.in_block_of(earlier)) return true;
+  if (!may_conflict(a, b)) return false;
+  if (a.touch == Touch::write || b.touch == Touch::write) return true;
+  if (a.touch != Touch::volatile_read && b.touch != Touch::volatile_read) return true;
+  const Region& region = *collision.region;
+  return !is_flag(is_read(a.touch) ? now : earlier, is_read(a.touch) ? earlier : now, region,
+                  collision.address - region.begin, collision.size);
 }
 
-std::string advice(const Collision& collision) {
-  const Access &now = collision.now, &earlier = collision.earlier;
-  const bool both_write = is_write(now.touch) && is_write(earlier.touch);
-  if (now.block != earlier.block && (now.block_scope || earlier.block_scope)) {
-    return "An atomic whose name ends in _block holds only among the threads of one block, and "
-           "another block's update can be lost. Drop the _block, or give each block an address of "
-           "its own.";
-  }
-  if (now.block != earlier.block && watch->ordering.only_block_fences()) {
-    return "__threadfence_block() orders accesses only as its own block sees them. To hand data to "
-           "another block, use __threadfence() and then an atomic.";
-  }
-  if (watch->ordering.has_used_atomics(now.thread) && !is_atomic(now.touch) &&
-      !is_atomic(earlier.touch) && now.block != earlier.block) {
-    return "An atomic alone does not order the accesses around it. If one hands this data over, as "
-           "a lock or a counter does, the first thread needs __threadfence() before that atomic.";
-  }
-  const std::string on_sums = updates_in_place(now, earlier)
-                                  ? " If several threads add to one address, use atomicAdd."
-                                  : "";
-  if (now.block != earlier.block) {
-    return "Blocks run in any order, and no barrier reaches across them. Give each thread an "
-           "element of its own, or split the work into two kernels." +
-           on_sums;
-  }
-  if (in_one_warp(now, earlier) && watch->ordering.has_exchanged_since(earlier)) {
-    return "A shuffle or a vote exchanges registers, and orders no accesses to memory. Put "
-           "__syncwarp() between the two, or __syncthreads() if other warps share the data.";
-  }
-  if (both_write)
-    return "Both store a value, and either may come last. Should their indices differ?";
-  if (now.touch == Touch::volatile_read || earlier.touch == Touch::volatile_read) {
-    if (!in_one_warp(now, earlier)) {
-      return "volatile makes no thread wait for another. Put __syncthreads() between the read and "
-             "the write.";
-    }
-    return "The lanes of a warp need not run in step, and volatile does not make them. Put "
-           "__syncwarp() between the read and the write, or use a shuffle.";
-  }
-  const std::string barrier =
-      in_one_warp(now, earlier)
-          ? "__syncthreads() (or __syncwarp(), if only one warp shares the data)"
-          : "__syncthreads()";
-  if (is_read(earlier.touch)) {
-    return "A fast thread can overwrite the value before a slow one has read it. Put " + barrier +
-           " after the read. In a loop, that may be at the end of each turn. If the read was meant "
-           "to get the new value, put it before the read instead." +
-           on_sums;
-  }
-  return "Nothing makes the second thread wait for the first. Put " + barrier +
-         " between the two." + on_sums;
-}
-
-void report_race(const Collision& collision) {
-  const Access &now = collision.now, &earlier = collision.earlier;
-  const bool between_blocks = now.block != earlier.block;
-  if (!first_time(Fault::race, lengthen(now.pc), lengthen(earlier.pc), between_blocks)) return;
-  const std::string element = element_name(*collision.region, collision.address, collision.size);
-  const char* did = is_read(earlier.touch)    ? "read"
-                    : is_write(earlier.touch) ? "wrote"
-                                              : "atomically updated";
-  report({Fault::race,
-          "race on " + memory_name(*collision.region),
-          {{{lengthen(now.pc)},
-            words(thread_name(now.block, now.thread), " ", verb(now.touch), " ", element)},
-           {{lengthen(earlier.pc)},
-            words(thread_name(earlier.block, earlier.thread), " ", did, " it",
-                  between_blocks ? " in the same launch" : ", with no barrier in between")}},
-          advice(collision),
-          2,
-          int64_t{now.block} << 10 | now.thread,
-          collision.region,
-          between_blocks});
-}
-
-// Starts with a cell for each word, and splits them at the first access to part of one.
-Cell* cells(Region& region, bool whole_words) {
-  Shadow& shadow = region.shadow;
-  const int shift = whole_words ? shadow.cell_shift : 0;
-  if (shadow.cells && shift == shadow.cell_shift) return shadow.cells.get();
-
-  const size_t bytes = &region == &dynamic_shared_region() ? most_shared_bytes : region.bytes;
-  const size_t count = (bytes + 3) / 4 * 4 >> shift;
-  const bool affordable = count <= most_cells || !is_stand_alone();
-  auto* fresh = affordable ? static_cast<Cell*>(calloc(count, sizeof(Cell))) : nullptr;
-  if (!fresh && !std::exchange(shadow.too_large, true)) {
-    leave_unchecked(words("A buffer of ", bytes, " bytes is too large to be checked for races."));
-  }
-  for (size_t i = 0; fresh && shadow.cells && i < count; ++i) fresh[i] = shadow.cells[i / 4];
-  shadow.cells.reset(fresh);
-  shadow.cell_shift = shift;
-  return fresh;
+void check_proxy(const Collision& collision) {
+  const bool ordinary =
+      collision.earlier >= hot.gang && thread_of(collision.earlier) != in_background;
+  if (!ordinary || !watch->ordering.find_work(time_of(collision.now))->kind->async_proxy) return;
+  const int slot = thread_of(collision.earlier) / hot.numbers_per_block;
+  if (watch->ordering.proxy_fenced_since(time_of(collision.earlier), slot)) return;
+  report_missing_proxy_fence(collision);
 }
 
 }  // namespace
 
-void check_for_races(Region& region, size_t offset, size_t size, const Access& now) {
-  Cell* const all = cells(region, (offset | size) % 4 == 0);
-  if (!all) return;
-  const int shift = region.shadow.cell_shift, thread = now.thread;
-  const Ordering& ordering = watch->ordering;
-  const Touch touch = now.touch;
-  const bool shared = region.space == Space::shared;
-  const auto over = [&](const Access& earlier) {
-    return (shared && earlier.block != now.block) || ordering.before(earlier, thread);
+void examine(Region& region, Cell& cell, size_t offset, size_t size, Stamp now) {
+  const int thread = current_thread().number;
+  const Stamp floor = region.shadow.floor;
+  const History& history = watch->history;
+  const Touch touch = history.site_of(now).touch;
+  const auto with = [&](Stamp earlier) {
+    return Collision{&region, region.begin + offset, size, now, earlier};
+  };
+  const auto collides = [&](Stamp earlier) {
+    return !plainly_over(earlier, floor, thread) && conflict(with(earlier));
   };
 
-  for (size_t i = offset >> shift; i < (offset + size) >> shift; ++i) {
-    Cell& cell = all[i];
-    const auto compare_with = [&](const Access& earlier) {
-      if (over(earlier) || !conflict(earlier, now, region, offset, size)) return;
-      const Collision collision{&region, region.begin + offset, size, now, earlier};
-      if (!is_write(touch) || !is_write(earlier.touch) || size > sizeof unsettled.old_bytes) {
-        return report_race(collision);
-      }
-      unsettled.collision = collision;
-      memcpy(unsettled.old_bytes, collision.address, size);
-      hot.write_unsettled = true;
-    };
-    compare_with(cell.write);
-
-    // Atomics on one address come one after another. Whoever made the last may reset a counter.
-    auto& [oldest, newest] = cell.others;
-    const bool took_last_ticket =
-        is_write(touch) && is_atomic(oldest.touch) && is_atomic(newest.touch) && over(newest);
-    if (!took_last_ticket) compare_with(oldest);
-    compare_with(newest);
-
-    if (touch == Touch::write) {
-      cell = {now, {}};
-    } else if (touch == Touch::volatile_write) {
-      cell.write = now;
+  auto& [oldest, newest] = cell.others;
+  bool may_be_same_value = false;
+  if (collides(cell.write)) {
+    const bool by_threads =
+        thread_of(now) != in_background && thread_of(cell.write) != in_background;
+    if (is_write(touch) && by_threads && size <= sizeof unsettled.old_bytes) {
+      unsettled.collision = with(cell.write);
+      memcpy(unsettled.old_bytes, region.begin + offset, size);
+      hot.write_unsettled = hot.detour = true;
+      // If it is the same, those who read it meanwhile would have read the same too.
+      may_be_same_value = site_number(cell.write) == site_number(now);
     } else {
-      // An atomic of block scope conflicts with more than any other, so it stays while its block
-      // runs.
-      const auto stays = [&](const Access& old) {
-        return old.block_scope && old.block == now.block;
-      };
-      if (over(oldest) && !stays(oldest)) {
-        oldest = now;
-      } else if (!stays(newest) || stays(oldest)) {
-        newest = now;
+      report_race(with(cell.write));
+    }
+  } else if (thread_of(now) == in_background && is_read(touch) && region.shadow.is_shared) {
+    check_proxy(with(cell.write));
+  }
+
+  // Atomics on one address come one after another. Whoever made the last may reset a counter.
+  const bool took_last_ticket = is_write(touch) && is_atomic(history.site_of(oldest).touch) &&
+                                is_atomic(history.site_of(newest).touch) &&
+                                (newest < floor || watch->ordering.before(newest, thread));
+  if (!may_be_same_value) {
+    if (!took_last_ticket && collides(oldest)) report_race(with(oldest));
+    if (collides(newest)) report_race(with(newest));
+  }
+
+  if (touch == Touch::write) {
+    cell = {now, {}};
+  } else if (touch == Touch::volatile_write) {
+    cell.write = now;
+  } else {
+    // An atomic of block scope conflicts with more than any other, so it stays while its block
+    // runs.
+    const auto stays = [&](Stamp old) {
+      return old >= hot.gang && history.site_of(old).block_scope;
+    };
+    if (newest < floor) newest = 0;
+    if (plainly_over(oldest, floor, thread) && !stays(oldest)) {
+      oldest = now;
+    } else if (!stays(newest) || stays(oldest)) {
+      newest = now;
+    }
+  }
+}
+
+void check_for_races(Region& region, const Attempt& attempt) {
+  const int thread = current_thread().number;
+  const Touch touch = attempt.site.touch;
+  const Stamp now =
+      watch->history.bits_of(attempt.site) |
+      (attempt.work ? first_stamp_at(attempt.work) | in_background : hot.now | thread);
+  const size_t begin = attempt.address - region.begin, end = begin + attempt.size;
+  const bool may_need_proxy_fence = attempt.work && region.shadow.is_shared;
+
+  for (size_t offset = begin, size; offset < end; offset += size) {
+    const size_t byte = offset % line_bytes;
+    size = std::min(end - offset, line_bytes - byte);
+    if (touch == Touch::read && !may_need_proxy_fence) {
+      check_for_races<Touch::read>(region, offset, size, now, thread);
+    } else if (touch == Touch::write) {
+      check_for_races<Touch::write>(region, offset, size, now, thread);
+    } else {
+      Line& line = region.shadow.lines()[offset / line_bytes];
+      region.shadow.split(line, byte | size);
+      Cell* const first = line.cells + (byte >> line.cell_shift);
+      const Cell before = *first;
+      examine(region, *first, offset, size, now);
+      for (Cell* cell = first + 1; cell < first + (size >> line.cell_shift); ++cell) {
+        if (memcmp(cell, &before, sizeof before) == 0) {
+          *cell = *first;  // the same past has the same verdict
+        } else {
+          examine(region, *cell, offset, size, now);
+        }
       }
     }
   }
 }
 
-void checker::settle_write() {
-  if (!std::exchange(hot.write_unsettled, false)) return;
+void settle_write() {
+  if (!hot.write_unsettled) return;
+  hot.write_unsettled = false;
+  hot.update();
   const Collision& collision = unsettled.collision;
   if (memcmp(unsettled.old_bytes, collision.address, collision.size) != 0) report_race(collision);
 }
 
-const Access* last_write(const Region& region, size_t offset) {
-  const Shadow& shadow = region.shadow;
-  if (!shadow.cells || shadow.authors[offset] != kernel_thread) return nullptr;
-  const Cell& cell = shadow.cells[offset >> shadow.cell_shift];
-  const Access* last = &cell.write;
-  for (const Access& other : cell.others) {
-    if (is_atomic(other.touch) && other.block >= last->block) last = &other;
+std::optional<Writer> last_writer(const void* address) {
+  const Region* region = region_near(address);
+  if (!region || !region->holds(address, 1) || !region->shadow.lines()) return {};
+  const size_t offset = static_cast<const char*>(address) - region->begin,
+               byte = offset % line_bytes;
+  const Line& line = region->shadow.lines()[offset / line_bytes];
+  Stamp last = line.last_write(byte);
+  for (int i = 0; line.cells && i < 2; ++i) {
+    const Stamp other = line.cells[byte >> line.cell_shift].others[i];
+    if (is_atomic(watch->history.site_of(other).touch) && time_of(other) >= time_of(last))
+      last = other;
   }
-  return last->block ? last : nullptr;
+  if (!last) return {};
+  const Access write = watch->history.unpack(last);
+  return Writer{source_line({write.pc}), write.launch->kernel, thread_name(write)};
 }
 
 }  // namespace pop_emulator

@@ -1,7 +1,7 @@
 // One load or store instruction of one warp, and what it costs.
 #pragma once
 
-#include "tools/emulator/checker/shadow.hpp"
+#include "tools/emulator/checker/stamp.hpp"
 #include "tools/emulator/runtime/block.hpp"
 
 namespace pop_emulator {

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
@@ -119,7 +120,7 @@ void begin_session() {
     options().order = static_cast<Order>(name - order_names);
   }
   options().seed = number_in("POP_EMULATOR_SEED", 0, options().seed);
-  options().step_budget = number_in("POP_EMULATOR_STEPS", 1, options().step_budget);
+  options().step_budget = number_in("POP_EMULATOR_STEPS", 0, options().step_budget);
 
   const char* path = getenv("POP_EMULATOR_RESULTS");
   if (!path) return;
@@ -130,6 +131,8 @@ void begin_session() {
   if (const char* seconds = getenv("POP_EMULATOR_SECONDS"); seconds && atof(seconds) > 0) {
     ring_after(atof(seconds));
   }
+  options().check_budget = static_cast<double>(number_in("POP_EMULATOR_BUDGET", 0, 0));
+  atexit(tell_of_sampling);
   if ((counts_wanted = number_in("POP_EMULATOR_COUNT", 0, 0))) {
     counter::start();
     atexit(record_counts);
@@ -162,15 +165,16 @@ void stop_program() {
 
   std::string where;
   if (watch->launching) {
-    const PastLaunch& launch = watch->launches.back();
+    const PastLaunch& launch = watch->launch();
     publish_reports(launch.kernel);
-    where = words(" in ", launch.kernel, ", in block ", watch->blocks_begun, " of ",
-                  volume(launch.grid));
+    where = words(" in ", launch.kernel, ", in block ", gangs_begun * blocks_per_gang(launch.shape),
+                  " of ", volume(launch.shape.grid));
   }
   if (const SourceLine at = source_line(call_stack()); at.line > 0) {
     where += words(where.empty() ? "" : ",", " at ", at.file, ":", at.line);
   }
   write_line(words("{\"stopped\":", in_quotes(where), "}"));
+  tell_of_sampling();
   if (counts_wanted) record_counts();
   raise(number);
   _exit(128 + number);
@@ -189,7 +193,15 @@ void record_finding(const Finding& finding) {
                    ",\"text\":", in_quotes(finding.text), "}"));
 }
 
-void checker::time_was_read() {
+void checker::time_was_read(bool events_are_over) {
+  if (present && !events_are_over) {
+    report({Fault::missing_synchronize,
+            "the host does not wait for the event",
+            {{call_stack(), "the host asks for the time between two events"}},
+            "cudaEventRecord only puts the event in a stream. Until the GPU gets there, this call "
+            "returns cudaErrorNotReady and no time. Call cudaEventSynchronize() on the later event "
+            "first."});
+  }
   static bool noted = false;
   if (!results || std::exchange(noted, true)) return;  // the course's own programs know this
   fputs("note: the times that this program measures are the emulator's, and say nothing of a GPU\n",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/session.hpp"
@@ -28,60 +29,94 @@ Draft illegal(const Launch& launch, const std::string& why, CallStack where) {
 
 }  // namespace
 
-bool start_checker() {
+bool start_checker(bool sees_floats) {
   watch = new Watch;
   checker::present = true;
+  sees_floats_compared = sees_floats;
   begin_session();
   return true;
 }
 
-const PastLaunch& Watch::launch_of(uint32_t number) const {
-  const auto begun = [&](const PastLaunch& launch) { return launch.first_block <= number; };
-  return *(std::partition_point(launches.begin(), launches.end(), begun) - 1);
-}
+void checker::launch_begins(const Launch& launch, Mark mark, const Progress& after) {
+  // What kernels that are over did serves only last_writer(), so it goes when it takes much room.
+  watch->horizon = horizon_for(after);
+  if (Shadow::cell_bytes_in_use() > size_t{1} << 30) {
+    for_each_region([](Region& region) {
+      if (region.shadow.gang < watch->horizon) region.shadow.forget_accesses();
+    });
+  }
+  if (time_of(~Stamp{0}) - watch->ordering.now() < uint64_t{1} << 32 && options().check) {
+    leave_unchecked("The program ran for so long that the checker's clock ran out.");
+    options().check = false;
+  }
 
-void checker::launch_begins(const Launch& launch) {
-  watch->launches.push_back({launch.name, launch.grid, launch.block, watch->next_block});
-  watch->ordering.launch_begins(watch->next_block);
-  watch->next_block += static_cast<uint32_t>(volume(launch.grid));
+  watch->ordering.launch_begins(launch, after);
+  watch->history.launches.push_back({launch.name, launch, mark, watch->ordering.now()});
+  note_launch(mark, watch->ordering.now());
   watch->launching = true;
-  watch->blocks_begun = 0;
-  watch->entered = false;
+  watch->gangs_checked = gangs_begun = 0;
+  watch->skipped_gangs = !options().check;
   watch->arguments.clear();
   watch->shared_arrays.clear();
-  hot = {};
+  hot.counting = hot.write_unsettled = hot.rehearsing = hot.entered = hot.static_argument = false;
+  show_progress_of(launch);
   if (options().check) return counter::launch_begins();
   // A stage switches it off only for trial runs, of which it gives no verdict.
   if (is_stand_alone()) leave_unchecked(words(launch.name, " ran with the checker switched off."));
-  for_each_region([](Region& region) { region.shadow.fully_written = true; });
 }
+
+void checker::gangs_go_unchecked() {
+  publish_reports(watch->launch().kernel, false);
+  watch->skipped_gangs = true;
+  watch->ordering.skip_gangs();
+}
+
+void checker::launch_is_withdrawn() { watch->launching = false; }
 
 void checker::launch_ends(bool whole) {
   watch->launching = false;
-  if (hot.counting) counter::launch_ends(watch->launches.back().kernel);
-  publish_reports(watch->launches.back().kernel);
+  show_no_progress();
+  if (watch->skipped_gangs) {
+    for_each_region([](Region& region) { region.shadow.fully_written = true; });
+  }
+  if (hot.counting) counter::launch_ends(watch->launch().kernel);
+  publish_reports(watch->launch().kernel);
   if (!whole && is_stand_alone()) {
-    leave_unchecked(watch->launches.back().kernel + " did not run to its end.");
+    leave_unchecked(watch->launch().kernel + " did not run to its end.");
   }
 }
 
-void checker::block_begins(uint64_t number) {
-  watch->block = watch->launches.back().first_block + static_cast<uint32_t>(number);
-  watch->ordering.block_begins(watch->block, running_block->threads.size());
-  hot.steps_left = options().step_budget;
-  watch->blocks_begun += !hot.rehearsing;
-  forget_loop();
+void checker::gang_begins(uint64_t number) {
+  if (!hot.rehearsing) publish_reports_if_due(watch->launch().kernel);
+  watch->ordering.gang_begins();
+  watch->history.gang_begins(watch->ordering.now(), number);
+  watch->gangs_checked += !hot.rehearsing;
+  const Launch& launch = watch->launch().shape;
+  hot.spent += static_cast<int64_t>(thread_cost * blocks_per_gang(launch) * volume(launch.block));
+  reset_steps();
   forget_undefined_lanes();
+  forget_stuck_threads();
 }
 
+void checker::block_resumes() { watch->ordering.block_resumes(running_block->slot); }
+
 void checker::thread_ends() {
+  if (!hot.detour) return;
   settle_write();
   const int warp = current_thread().warp();
   if (hot.counting && running_block->warps[warp].live == 0) counter::replay(warp);
 }
 
-void checker::host_waited() {
-  if (present) watch->first_unfinished = watch->next_block;
+void checker::thread_waits() {
+  hot.spent += wait_cost;
+  settle_write();
+}
+
+void checker::spend(int nanoseconds) { hot.spent += nanoseconds; }
+
+void checker::thread_fails(Fault fault, const std::string& title, const std::string& what,
+                           const std::string& explanation) {
+  report({fault, title, {{call_stack(), current_thread_name() + " " + what}}, explanation});
 }
 
 void checker::illegal_launch(const Launch& launch, const std::string& why) {
@@ -100,6 +135,7 @@ void checker::bad_call(Fault fault, const std::string& what, const std::string& 
 }
 
 bool enter_kernel(const char* name, int most_threads, int, int) {
+  if (running_block && (hot.entered || !running_block->checked)) return false;
   if (!running_block) {
     report({Fault::illegal_launch,
             "illegal launch",
@@ -107,11 +143,10 @@ bool enter_kernel(const char* name, int most_threads, int, int) {
             words("It is a kernel, and needs a launch: ", name, "<<<grid, block>>>(...).")});
     give_up();
   }
-  if (watch->entered || !running_block->checked) return false;
   const Unwatched unwatched;
-  watch->entered = true;
+  hot.entered = true;
 
-  std::string& kernel = watch->launches.back().kernel;  // so far, what the launch called it
+  std::string& kernel = watch->launch().kernel;  // so far, what the launch called it
   if (kernel.find(name) == kernel.npos) kernel = name;
   const Launch& launch = *running_block->launch;
   if (volume(launch.block) > static_cast<uint64_t>(most_threads)) {
@@ -147,16 +182,8 @@ void name_pointers_in(const char* name, const volatile void* object, size_t byte
 }
 
 void checker::dynamic_shared_declared(const Variable& variable) {
-  if (present) watch->dynamic_shared[running_block ? watch->launches.back().kernel : ""] = variable;
-}
-
-std::optional<Writer> last_writer(const void* address) {
-  const Region* region = region_near(address);
-  if (!region || !region->holds(address, 1)) return {};
-  const Access* write = last_write(*region, static_cast<const char*>(address) - region->begin);
-  if (!write) return {};
-  return Writer{source_line({lengthen(write->pc)}), watch->launch_of(write->block).kernel,
-                thread_name(write->block, write->thread)};
+  if (present && (!running_block || running_block->checked))
+    watch->dynamic_shared[running_block ? watch->launch().kernel : ""] = variable;
 }
 
 }  // namespace pop_emulator

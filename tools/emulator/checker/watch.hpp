@@ -6,16 +6,11 @@
 #include <vector>
 
 #include "tools/emulator/checker/findings.hpp"
+#include "tools/emulator/checker/history.hpp"
 #include "tools/emulator/checker/ordering.hpp"
 #include "tools/emulator/runtime/memory.hpp"
 
 namespace pop_emulator {
-
-struct PastLaunch {
-  std::string kernel;
-  dim3 grid, block;
-  uint32_t first_block;
-};
 
 struct PointerArgument {
   std::string name;
@@ -24,41 +19,60 @@ struct PointerArgument {
 };
 
 struct Watch {
-  std::vector<PastLaunch> launches;  // the last is the present one
-  uint32_t next_block = 1;           // the number of the next launch's first
-  uint32_t first_unfinished = 1;     // the host has not waited for this block and later ones
+  History history;
+  Ordering ordering;
 
   bool launching = false;
-  uint32_t block = 0, blocks_begun = 0;
-  Ordering ordering;
-  bool entered = false;
+  Stamp horizon = 0;           // the launches that began before this are all over
+  uint64_t gangs_checked = 0;  // of this launch
+  bool skipped_gangs = false;  // likewise
   std::vector<PointerArgument> arguments;
   std::vector<const Region*> shared_arrays;  // that this launch has used
 
   std::map<std::string, Variable> dynamic_shared;  // by kernel; under "" if outside all
 
-  const PastLaunch& launch_of(uint32_t block) const;
+  PastLaunch& launch() { return history.launches.back(); }
 };
 
 extern Watch* watch;  // set by start_checker()
 
 // For the hooks, which run at every access and every step.
 struct HotState {
-  int64_t steps_left;
+  Stamp now, gang, barrier;  // the first stamps of the present, of the gang, and after the barrier
+  int first_number, numbers_per_block;  // of the running block's threads
+  int64_t fuel;                         // steps until the next call of on_step()
+  int64_t spent;                        // nominal nanoseconds: see budget.hpp
+
+  bool detour;  // one of the next four is set
   bool counting;
-  bool static_argument;  // some argument points to a static variable of the host
   bool write_unsettled;
   bool rehearsing;  // see undefined_lanes.cpp
+  bool searching;   // see endless.cpp
+
+  bool entered;          // a thread has named the kernel's arguments
+  bool static_argument;  // some argument points to a static variable of the host
+
+  void update() { detour = counting || write_unsettled || rehearsing || searching; }
 };
 extern HotState hot;
 
-inline Thread& current_thread() { return *running_block->current; }
-inline int64_t current_thread_number() { return int64_t{watch->block} << 10 | current_thread().id; }
+struct Attempt {
+  const char* address;
+  size_t size;
+  Site site;
+  Ticket work = 0;
+};
 
-std::string thread_name(uint32_t block, int thread);  // "thread (3,0,0) of block (1,0,0)"
-std::string current_thread_name();                    // or "the host"
-std::string verb(Touch touch);                        // "reads"
-std::string memory_name(const Region& region);        // "shared memory"
+inline Thread& current_thread() { return *running_block->current; }
+inline int64_t current_thread_number() {  // differs for each thread of each launch
+  return static_cast<int64_t>(time_of(hot.gang) << site_shift) + current_thread().number;
+}
+
+std::string thread_name(const Access& access);  // "thread (3,0,0) of block (1,0,0)"
+std::string thread_name(const Block& block, const Thread& thread);
+std::string current_thread_name();              // or "the host"
+std::string verb(Touch touch);                  // "reads"
+std::string memory_name(const Region& region);  // "shared memory"
 
 // An array as the kernel knows it.
 struct ArrayView {
@@ -74,20 +88,56 @@ std::string element_name(const Region& region, const void* address, size_t size)
 void add_history(std::vector<Clue>& clues, const Region& region);  // "allocated here"
 
 // accesses.cpp
+void check_read(const char* address, size_t size, const void* pc);  // plain ones, to device memory
+void check_write(const char* address, size_t size, const void* pc);
 void check_access(const void* address, size_t size, Touch touch, const void* pc);
-void check_host_access(const void* address, size_t size, Touch touch, const void* pc);
+
+// address_reports.cpp
+void report_access(Fault fault, const std::string& title, const Region& region,
+                   const Attempt& attempt, const std::string& explanation);
+void report_out_of_bounds(const Region& region, const Attempt& attempt);
+void report_use_after_free(const Region& region, const Attempt& attempt);
+void report_uninitialised(const Region& region, const Attempt& attempt);
+[[noreturn]] void report_wild(const Attempt& attempt);
 [[noreturn]] void misaligned(const void* address, size_t alignment);
 
+// host_accesses.cpp
+void check_host_access(const void* address, size_t size, Touch touch, const void* pc);
+bool looks_unwritten(const Attempt& attempt);  // in managed or pinned memory
+
+// stream_races.cpp
+constexpr const char* streams_advice =
+    "Work in different streams may run in any order, or at once. Put both in one stream, or "
+    "cudaEventRecord after the first and cudaStreamWaitEvent before the second. A stream that was "
+    "created as non-blocking does not even wait for the default stream.";
+Stamp horizon_for(const Progress& done);
+void note_launch(Mark mark, Time start);
+Shadow::Window check_against_copies(Region& region, const Attempt& attempt);
+void check_host_against_streams(Region& region, const Attempt& attempt);
+
+// race_reports.cpp
+struct Collision {
+  const Region* region;
+  const char* address;
+  size_t size;
+  Stamp now, earlier;
+};
+void report_race(const Collision& collision);
+void report_missing_proxy_fence(const Collision& collision);
+
 // races.cpp
-void check_for_races(Region& region, size_t offset, size_t size, const Access& now);
-const Access* last_write(const Region& region, size_t offset);  // by a kernel, or null
+void settle_write();
+
+// endless.cpp
+void on_step(const void* pc, const char* frame);          // when the fuel runs out
+void note_value(const void* pc, uint64_t a, uint64_t b);  // while searching
+void reset_steps();
+extern bool sees_floats_compared;
 
 // progress.cpp
-void over_budget(const void* pc, size_t depth);
-void forget_loop();
+void forget_stuck_threads();
 
 // undefined_lanes.cpp
-void log_write(const char* address, size_t size, const void* pc);  // to global memory, before it
 void forget_undefined_lanes();
 
 }  // namespace pop_emulator

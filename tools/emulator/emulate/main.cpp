@@ -25,6 +25,8 @@ struct EmulateOptions {
   pop::OutputSettings output;
 };
 
+constexpr double seconds_of_checking = 32;  // nominal ones: see checker/budget.hpp
+
 constexpr const char* summary =
     "Compiles a CUDA program for the CPU, runs it, and explains what is wrong with its kernels.\n"
     "-I FOLDER and -D NAME=VALUE work as with nvcc. What follows -- goes to the program.";
@@ -55,17 +57,22 @@ std::vector<char*> own_words(int argc, char** argv, EmulateOptions& options) {
 std::optional<EmulateOptions> read_options(int argc, char** argv) {
   EmulateOptions options;
   const std::vector<std::string> orders(std::begin(order_names), std::end(order_names));
-  std::string order = orders[0];
+  std::string order = orders[0], check = "auto", arch = "sm_75";
+  options.checking.step_budget = 0;
   std::deque<pop::Usage> usages(1);
   usages[0]
       .flags.add("files", options.sources, "The program's .cu files")
       .add("--counts", options.counts, "Count sectors, bank conflicts, atomics and barriers")
       .add("--report", options.output.report, "Draw who touches what, in an HTML file")
       .choose("--order", order, "The order in which blocks and threads run", orders)
+      .choose("--check", check, "Check all blocks, or a sample where that would take long",
+              {"auto", "all"})
+      .choose("--arch", arch, "The GPU whose instructions and limits to imitate",
+              {"sm_75", "sm_80", "sm_90a"})
       .advanced()
       .add("--seed", options.checking.seed, "Of the shuffled order", 0, 1e18)
-      .add("--steps", options.checking.step_budget, "A block that takes more is in an endless loop",
-           1, 1e18)
+      .add("--steps", options.checking.step_budget,
+           "A block that takes more is in an endless loop; 0 for no limit", 0, 1e18)
       .add("--time-limit", options.seconds, "Stop the program after so many seconds; 0 for never",
            0, 1e6)
       .add("--compiler", options.compiling.compiler, "g++ or clang++, if not the one of this build")
@@ -83,6 +90,8 @@ std::optional<EmulateOptions> read_options(int argc, char** argv) {
     throw pop::InputError("--seed has no effect without --order shuffled: leave it out");
   }
   options.checking.order = Order(std::find(orders.begin(), orders.end(), order) - orders.begin());
+  options.checking.check_budget = check == "all" ? 0 : seconds_of_checking;
+  options.compiling.architecture = std::stoi(arch.substr(3));
   return options;
 }
 

@@ -62,9 +62,16 @@ constexpr const char* order_names[] = {"forward", "reverse", "shuffled"};
 
 struct Options {
   bool check = true;
-  Order order = Order::forward;      // of the blocks in a grid, and of the threads in a block
-  uint64_t seed = 1;                 // of the shuffled order
-  int64_t step_budget = 50'000'000;  // for one block; a step is a stretch of code without a branch
+  Order order = Order::forward;  // of the blocks in a grid, and of the threads in a block
+  uint64_t seed = 1;             // of the shuffled order
+  int architecture = 75;         // the compute capability whose limits hold: 75, 80 or 90
+
+  // For one block; a step is a stretch of code without a branch. With 0, a loop is endless only if
+  // it is seen to get nowhere.
+  int64_t step_budget = 50'000'000;
+
+  // Nominal seconds of checking, after which only a sample of blocks is checked. 0 for no limit.
+  double check_budget = 0;
 
   // For a program that may start no other. Given addresses in the program, in hex with a space
   // before each, it returns what `addr2line -a -i` prints for them.

@@ -25,4 +25,5 @@
 #include "emulator/launch.h"
 #include "emulator/maths.h"
 #include "emulator/threads.h"
+#include "emulator/together.h"
 #include "emulator/vectors.h"

@@ -5,6 +5,8 @@
 namespace pop_emulator {
 namespace {
 
+constexpr std::string_view attributes = "__launch_bounds__ __cluster_dims__ __attribute__ noexcept";
+
 // The `<` that belongs to a `>`, or -1.
 int opening_angle(const Source& source, int i) {
   for (int depth = 0; i >= 0 && !source[i].is_one_of("; { }"); --i) {
@@ -121,8 +123,11 @@ void rewrite_launch(Source& source, int i) {
 
 void rewrite_kernel(Source& source, int i) {
   if (!source[i].is("__global__")) return;
-  std::string bounds;
+  std::string bounds, cluster;
   int parameters = -1, body = i;
+  while (source[body - 1].is(")") && source[source.partner(body - 1) - 1].is_one_of(attributes)) {
+    body = source.partner(body - 1) - 1;
+  }
   for (; !source[body].is("{"); ++body) {
     if (source[body].is(";") || source[body].kind == Token::end) return;
     if (!source[body].is("(")) continue;
@@ -130,12 +135,15 @@ void rewrite_kernel(Source& source, int i) {
     if (close < 0) return;
     if (source[body - 1].is("__launch_bounds__"))
       bounds = ", " + joined(source, body + 1, close - 1);
-    if (!source[body - 1].is_one_of("__launch_bounds__ __attribute__ noexcept")) parameters = body;
+    if (source[body - 1].is("__cluster_dims__")) {
+      cluster = " ::pop_emulator::declare_cluster(" + joined(source, body + 1, close - 1) + ");";
+    }
+    if (!source[body - 1].is_one_of(attributes)) parameters = body;
     body = close;
   }
   if (parameters < 0) return;
-  source.insert_after(body, " POP_IF_CHECKED(if (::pop_emulator::enter_kernel(__func__" + bounds +
-                                ")) { " + name_arguments(source, parameters) + "})");
+  source.insert_after(body, cluster + " POP_IF_CHECKED(if (::pop_emulator::enter_kernel(__func__" +
+                                bounds + ")) { " + name_arguments(source, parameters) + "})");
 
   // A thread that returns may leave the others at a barrier. One that walks around it may not.
   const int end = source.partner(body);

@@ -131,8 +131,9 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
       i = rewrite_include(source, i, resolve);
       continue;
     }
-    // Defining __CUDACC__ itself would mislead the system's headers.
+    // Defining these two under their own names would mislead the system's headers.
     if (source[i].is("__CUDACC__")) source.replace(i, "POP_EMULATED");
+    if (source[i].is("__CUDA_ARCH__")) source.replace(i, "POP_CUDA_ARCH");
     if (source[i].is("__noinline__") && !source[i - 1].is("(")) source.erase(i, i);
     rewrite_launch(source, i);
     rewrite_kernel(source, i);

@@ -44,7 +44,6 @@ constexpr Feature words[] = {
     {"cudaLaunchCooperativeKernel", "cooperative launches"},
     {"cudaLaunchKernel", "cudaLaunchKernel"},
     {"cudaHostRegister", "cudaHostRegister"},
-    {"__cluster_dims__", "clusters of blocks"},
     {"__pipeline_", "asynchronous copies to shared memory"},
     {"__reduce_", "the warp reductions of sm_80"},
     {"cuInit", "the driver API"},

@@ -74,9 +74,11 @@ void rewrite_shared(Source& source, const Declaration& declaration) {
     const std::string name(source[i].text);
     const std::string type = name + (source[i].in_directive ? "##_pop" : "_pop");
     source.replace(i, type);
-    source.insert_after(declaration.semicolon, " [[maybe_unused]] POP_PER_BLOCK auto& " + name +
-                                                   " = ::pop_emulator::" + maker + "<" + type +
-                                                   ">(\"" + name + "\");");
+    source.insert_after(
+        declaration.semicolon,
+        " [[gnu::used]] POP_PER_BLOCK auto& " + name + " = ::pop_emulator::" + maker + "<" + type +
+            ">(\"" + name + "\"); [[maybe_unused]] const bool " + type +
+            "_used = ::pop_emulator::use_shared(__builtin_addressof(" + name + "));");
   }
 }
 
@@ -96,7 +98,7 @@ void rewrite_device(Source& source, const Declaration& declaration) {
     const std::string initial = name + (source[i].in_directive ? "##_pop" : "_pop");
     source.replace(i, initial);
     source.insert_after(declaration.semicolon,
-                        " [[maybe_unused]] static auto& " + name +
+                        " [[gnu::used]] static auto& " + name +
                             " = ::pop_emulator::device_variable(::pop_emulator::Space::" + space +
                             ", \"" + name + "\", " + initial + ");");
   }

@@ -26,6 +26,7 @@ struct CompileSettings {
   std::string compiler = {};   // g++ or clang++; empty for the one that built the emulator
   bool own_headers = true;     // if not, an error in a header is blamed on the line that led there
   double seconds = 0;          // for each run of the compiler; 0 for no limit
+  int architecture = 75;       // the compute capability to imitate: 75, 80 or 90
 };
 
 enum class Code { checked_cuda, unchecked_cuda, host };

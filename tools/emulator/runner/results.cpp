@@ -46,7 +46,8 @@ KernelCounts kernel_from(const json& object) {
 }  // namespace
 
 Results run_checked(pop::Command command, const Options& options, bool count) {
-  const std::string path = std::filesystem::absolute(command.words[0] + ".results");
+  const std::string program = std::filesystem::absolute(command.words[0]),
+                    path = program + ".results";
   write_scratch_file(path, "");
   command.environment.insert(
       command.environment.end(),
@@ -54,6 +55,9 @@ Results run_checked(pop::Command command, const Options& options, bool count) {
        "POP_EMULATOR_ORDER=" + std::string(order_names[static_cast<int>(options.order)]),
        "POP_EMULATOR_SEED=" + std::to_string(options.seed),
        "POP_EMULATOR_STEPS=" + std::to_string(options.step_budget),
+       "POP_EMULATOR_BUDGET=" + std::to_string(static_cast<int>(options.check_budget)),
+       "POP_EMULATOR_PROGRAM=" + program,
+       "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",  // large arrays then cost far fewer page faults
        "POP_EMULATOR_SECONDS=" + std::to_string(command.seconds)});
 
   // The program stops itself at the limit, so that it can hand over what it has found.

@@ -1,30 +1,26 @@
-// The runtime's calls about errors, the GPU itself, streams and events.
+// The runtime's calls about errors, and about the GPU itself.
+#include <cuda_emulator.h>
+
 #include <algorithm>
-#include <chrono>
 #include <optional>
+#include <utility>
 
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
 #include "tools/emulator/runtime/memory.hpp"
-
-struct CUstream_st {};
-
-struct CUevent_st {
-  bool timed;
-  std::optional<std::chrono::steady_clock::time_point> recorded;
-};
 
 namespace pop_emulator {
 namespace {
 
 thread_local cudaError_t last_error = cudaSuccess;
 
-constexpr cudaDeviceProp describe_gpu() {
-  cudaDeviceProp p{"emulated GPU", 7, 5};
-  p.multiProcessorCount = 4;  // few, because programs size their grids by it
+cudaDeviceProp describe_gpu() {
+  cudaDeviceProp p{"emulated GPU", model().architecture / 10, model().architecture % 10};
+  p.multiProcessorCount = model().sms;
   p.warpSize = warpSize;
-  p.maxThreadsPerBlock = p.maxThreadsPerMultiProcessor = most_threads_per_block;
-  p.maxBlocksPerMultiProcessor = 16;
+  p.maxThreadsPerBlock = most_threads_per_block;
+  p.maxThreadsPerMultiProcessor = model().threads_per_sm;
+  p.maxBlocksPerMultiProcessor = model().blocks_per_sm;
   p.maxThreadsDim[0] = largest_block.x;
   p.maxThreadsDim[1] = largest_block.y;
   p.maxThreadsDim[2] = largest_block.z;
@@ -36,19 +32,18 @@ constexpr cudaDeviceProp describe_gpu() {
   p.totalConstMem = 65536;
   p.memPitch = INT_MAX;
   p.sharedMemPerBlock = default_shared_bytes;
-  p.sharedMemPerBlockOptin = p.sharedMemPerMultiprocessor = most_shared_bytes;
+  p.sharedMemPerBlockOptin = model().shared_per_block;
+  p.sharedMemPerMultiprocessor = model().shared_per_sm;
   p.l2CacheSize = 1 << 20;
   p.memoryBusWidth = 64;
   p.clockRate = p.memoryClockRate = 1'000'000;
-  p.deviceOverlap = p.asyncEngineCount = p.concurrentKernels = 1;
+  p.deviceOverlap = p.asyncEngineCount = p.concurrentKernels = p.cooperativeLaunch = 1;
   p.canMapHostMemory = p.unifiedAddressing = p.managedMemory = p.concurrentManagedAccess = 1;
   return p;
 }
 
-constexpr cudaDeviceProp properties = describe_gpu();
-
 std::optional<int> attribute_value(cudaDeviceAttr attribute) {
-  const cudaDeviceProp& p = properties;
+  const cudaDeviceProp p = describe_gpu();
   switch (attribute) {
     case cudaDevAttrMaxThreadsPerBlock: return p.maxThreadsPerBlock;
     case cudaDevAttrMaxBlockDimX: return p.maxThreadsDim[0];
@@ -88,16 +83,19 @@ cudaError_t answer(T* result, T value, int device = 0) {
   return cudaSuccess;
 }
 
-std::set<cudaEvent_t>& events() {
-  static auto& all = *new std::set<cudaEvent_t>;
-  return all;
-}
-
-cudaError_t handle_error(bool valid) {
-  return valid ? cudaSuccess : cudaErrorInvalidResourceHandle;
-}
-
 }  // namespace
+
+const Model& model() {
+  static constexpr Model models[] = {{75, 4, 1024, 16, 64 << 10, 64 << 10},
+                                     {80, 8, 2048, 32, 163 << 10, 164 << 10},
+                                     {90, 8, 2048, 32, 227 << 10, 228 << 10}};
+  return models[(options().architecture >= 80) + (options().architecture >= 90)];
+}
+
+bool imitate(int architecture) {
+  options().architecture = std::max(options().architecture, architecture);
+  return true;
+}
 
 Gpu& gpu() {
   static Gpu& only = *new Gpu;
@@ -144,15 +142,13 @@ cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_V
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* result, int device) {
-  return answer(result, properties, device);
+  return answer(result, describe_gpu(), device);
 }
 
 cudaError_t cudaDeviceGetAttribute(int* result, cudaDeviceAttr attribute, int device) {
   const std::optional<int> value = attribute_value(attribute);
   return value ? answer(result, *value, device) : remember_error(cudaErrorInvalidValue);
 }
-
-cudaError_t cudaDeviceSynchronize() { return cudaStreamSynchronize(nullptr); }
 
 cudaError_t cudaDeviceReset() {
   const std::lock_guard lock(gpu().mutex);
@@ -167,8 +163,8 @@ cudaError_t cudaDeviceReset() {
 cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
   return api_call([&] {
     if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
-    if (static_cast<size_t>(value) > most_shared_bytes) return cudaErrorInvalidValue;
-    gpu().shared_limits[kernel] = value;
+    if (static_cast<size_t>(value) > model().shared_per_block) return cudaErrorInvalidValue;
+    gpu().kernels[kernel].shared_limit = value;
     return cudaSuccess;
   });
 }
@@ -177,89 +173,7 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
                                                           size_t shared_bytes) {
   if (threads <= 0) return remember_error(cudaErrorInvalidValue);
-  const int by_threads = most_threads_per_block / warpSize / ((threads - 1) / warpSize + 1);
-  const int by_memory = static_cast<int>(most_shared_bytes / std::max<size_t>(shared_bytes, 1));
-  return answer(blocks, std::min({by_threads, by_memory, properties.maxBlocksPerMultiProcessor}));
-}
-
-cudaError_t cudaStreamCreate(cudaStream_t* stream) {
-  return api_call([&] { return answer(stream, *gpu().streams.insert(new CUstream_st).first); });
-}
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
-  return cudaStreamCreate(stream);
-}
-
-cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return api_call([&] {
-    if (!gpu().streams.erase(stream)) return cudaErrorInvalidResourceHandle;
-    delete stream;
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return api_call([&] {
-    checker::host_waited();
-    return handle_error(gpu().has(stream));
-  });
-}
-
-cudaError_t cudaStreamQuery(cudaStream_t stream) { return cudaStreamSynchronize(stream); }
-
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned) {
-  return api_call([&] { return handle_error(gpu().has(stream) && events().count(event)); });
-}
-
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  const cudaError_t error = cudaStreamSynchronize(stream);
-  if (!error) function(data);
-  return error;
-}
-
-cudaError_t cudaEventCreate(cudaEvent_t* event, unsigned flags) {
-  return api_call([&] {
-    const bool timed = !(flags & cudaEventDisableTiming);
-    return answer(event, *events().insert(new CUevent_st{timed, {}}).first);
-  });
-}
-
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
-  return cudaEventCreate(event, flags);
-}
-
-cudaError_t cudaEventDestroy(cudaEvent_t event) {
-  return api_call([&] {
-    if (!events().erase(event)) return cudaErrorInvalidResourceHandle;
-    delete event;
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  return api_call([&] {
-    if (!events().count(event) || !gpu().has(stream)) return cudaErrorInvalidResourceHandle;
-    event->recorded = std::chrono::steady_clock::now();
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return api_call([&] {
-    checker::host_waited();
-    return handle_error(events().count(event));
-  });
-}
-
-cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(event); }
-
-cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t stop) {
-  return api_call([&] {
-    for (const cudaEvent_t event : {start, stop}) {
-      if (!events().count(event) || !event->timed || !event->recorded) return handle_error(false);
-    }
-    checker::time_was_read();
-    const std::chrono::duration<float, std::milli> time = *stop->recorded - *start->recorded;
-    return answer(milliseconds, time.count());
-  });
+  const int by_threads = model().threads_per_sm / warpSize / ((threads - 1) / warpSize + 1);
+  const int by_memory = static_cast<int>(model().shared_per_sm / std::max<size_t>(shared_bytes, 1));
+  return answer(blocks, std::min({by_threads, by_memory, model().blocks_per_sm}));
 }

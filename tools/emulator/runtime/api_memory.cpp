@@ -5,6 +5,7 @@
 #include "tools/emulator/checker/host_heap.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
 #include "tools/emulator/runtime/memory.hpp"
+#include "tools/emulator/runtime/streams.hpp"
 
 using namespace pop_emulator;
 
@@ -32,9 +33,10 @@ cudaError_t allocate(void** pointer, Space space, size_t bytes, const void* call
   });
 }
 
-cudaError_t release(void* pointer, bool pinned, const void* caller) {
+// Without a stream, it waits for the whole GPU first.
+cudaError_t release(void* pointer, bool pinned, const void* caller, Stream* stream = nullptr) {
   return api_call([&] {
-    checker::host_waited();
+    if (!stream) wait_for_device();
     if (!pointer) return cudaSuccess;
     Region* region = region_near(pointer);
     if (!region || region->begin != pointer || region->variable.name) {
@@ -51,6 +53,7 @@ cudaError_t release(void* pointer, bool pinned, const void* caller) {
                          "cudaFree goes with cudaMalloc, and cudaFreeHost with cudaMallocHost.",
                          region);
     }
+    if (stream) Work(*stream, "cudaFreeAsync").writes({region->begin, region->bytes});
     free_region(*region, caller);
     return cudaSuccess;
   });
@@ -93,8 +96,58 @@ cudaError_t check_range(const char* action, const void* pointer, size_t bytes, S
   return cudaSuccess;
 }
 
-size_t extent(size_t pitch, size_t row_bytes, size_t rows) {
-  return (rows - 1) * pitch + row_bytes;
+bool host_can_reach(const void* pointer) {
+  const Region* region = region_near(pointer);
+  return !region || region->host_may_touch();
+}
+
+// Which copies make the host wait is set out in the runtime's manual, under "API synchronization
+// behavior". A source in pageable memory is always put aside before the call returns.
+bool host_waits_for_copy(const void* to, const void* from, cudaMemcpyKind kind, bool async) {
+  if (!async) return host_can_reach(to) || host_can_reach(from);
+  return !is_device_address(to) || kind == cudaMemcpyHostToHost;
+}
+
+cudaError_t copy_rows(const Span& to, const Span& from, cudaMemcpyKind kind, cudaStream_t handle,
+                      bool async) {
+  return in_stream(handle, [&](Stream& stream) {
+    if (static_cast<unsigned>(kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
+    if (to.row_bytes > to.pitch || from.row_bytes > from.pitch) return cudaErrorInvalidPitchValue;
+    if (to.row_bytes == 0 || to.rows == 0) return cudaSuccess;
+
+    const auto side = [&](int bit) {  // of the direction: 1 for the destination, 2 for the source
+      return kind == cudaMemcpyDefault ? Side::either : kind & bit ? Side::device : Side::host;
+    };
+    cudaError_t error = check_range("copies to", to.begin, to.extent(), side(1));
+    if (!error) error = check_range("copies from", from.begin, from.extent(), side(2));
+    if (error) return error;
+
+    Work work(stream, async ? "cudaMemcpyAsync" : "cudaMemcpy");
+    work.reads(from);
+    work.writes(to);
+    for (size_t row = 0; row < to.rows; ++row) {
+      memmove(to.row(row), from.row(row), to.row_bytes);
+      checker::host_wrote(to.row(row), to.row_bytes, from.row(row));
+    }
+    if (host_waits_for_copy(to.begin, from.begin, kind, async)) wait_for_stream(stream);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t fill_rows(const Span& to, int value, cudaStream_t handle, bool async) {
+  return in_stream(handle, [&](Stream& stream) {
+    if (to.row_bytes == 0 || to.rows == 0) return cudaSuccess;
+    if (const cudaError_t error = check_range("fills", to.begin, to.extent(), Side::device)) {
+      return error;
+    }
+    Work(stream, async ? "cudaMemsetAsync" : "cudaMemset").writes(to);
+    for (size_t row = 0; row < to.rows; ++row) {
+      memset(to.row(row), value, to.row_bytes);
+      checker::host_wrote(to.row(row), to.row_bytes, nullptr);
+    }
+    if (!async && host_can_reach(to.begin)) wait_for_stream(stream);
+    return cudaSuccess;
+  });
 }
 
 }  // namespace
@@ -109,7 +162,10 @@ cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t) {
 
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t row_bytes, size_t rows) {
   *pitch = (row_bytes + 511) / 512 * 512;
-  return allocate(pointer, Space::global, *pitch * rows, __builtin_return_address(0));
+  const cudaError_t error =
+      allocate(pointer, Space::global, *pitch * rows, __builtin_return_address(0));
+  if (!error && *pointer) region_near(*pointer)->pitch = *pitch;
+  return error;
 }
 
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned) {
@@ -135,8 +191,10 @@ cudaError_t cudaHostGetDevicePointer(void** pointer, void* host, unsigned) {
 
 cudaError_t cudaFree(void* pointer) { return release(pointer, false, __builtin_return_address(0)); }
 
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t) {
-  return release(pointer, false, __builtin_return_address(0));
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
+  const void* const caller = __builtin_return_address(0);
+  return in_stream(handle,
+                   [&](Stream& stream) { return release(pointer, false, caller, &stream); });
 }
 
 cudaError_t cudaFreeHost(void* pointer) {
@@ -176,71 +234,40 @@ cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocat
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,
                               size_t row_bytes, size_t rows, cudaMemcpyKind kind,
                               cudaStream_t stream) {
-  return api_call([&] {
-    if (static_cast<unsigned>(kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
-    if (!gpu().has(stream)) return cudaErrorInvalidResourceHandle;
-    if (row_bytes > to_pitch || row_bytes > from_pitch) return cudaErrorInvalidPitchValue;
-    if (row_bytes == 0 || rows == 0) return cudaSuccess;
-
-    const auto side = [&](int bit) {  // of the direction: 1 for the destination, 2 for the source
-      return kind == cudaMemcpyDefault ? Side::either : kind & bit ? Side::device : Side::host;
-    };
-    cudaError_t error = check_range("copies to", to, extent(to_pitch, row_bytes, rows), side(1));
-    if (!error)
-      error = check_range("copies from", from, extent(from_pitch, row_bytes, rows), side(2));
-    for (size_t row = 0; row < rows && !error; ++row) {
-      char* const target = static_cast<char*>(to) + row * to_pitch;
-      const char* const source = static_cast<const char*>(from) + row * from_pitch;
-      memmove(target, source, row_bytes);
-      checker::host_wrote(target, row_bytes, source);
-    }
-    if (!is_device_address(to)) checker::host_waited();  // a copy to pageable memory always waits
-    return error;
-  });
+  return copy_rows({to, row_bytes, rows, to_pitch}, {from, row_bytes, rows, from_pitch}, kind,
+                   stream, true);
 }
 
 cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch,
                          size_t row_bytes, size_t rows, cudaMemcpyKind kind) {
-  const cudaError_t error =
-      cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, rows, kind);
-  return error ? error : cudaStreamSynchronize(nullptr);
+  return copy_rows({to, row_bytes, rows, to_pitch}, {from, row_bytes, rows, from_pitch}, kind,
+                   nullptr, false);
 }
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
-  return cudaMemcpy2D(to, bytes, from, bytes, bytes, 1, kind);
+  return copy_rows({to, bytes}, {from, bytes}, kind, nullptr, false);
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-  return cudaMemcpy2DAsync(to, bytes, from, bytes, bytes, 1, kind, stream);
+  return copy_rows({to, bytes}, {from, bytes}, kind, stream, true);
 }
 
 cudaError_t cudaMemset2DAsync(void* pointer, size_t pitch, int value, size_t row_bytes, size_t rows,
                               cudaStream_t stream) {
-  return api_call([&] {
-    if (!gpu().has(stream)) return cudaErrorInvalidResourceHandle;
-    if (row_bytes == 0 || rows == 0) return cudaSuccess;
-    const cudaError_t error =
-        check_range("fills", pointer, extent(pitch, row_bytes, rows), Side::device);
-    for (size_t row = 0; row < rows && !error; ++row) {
-      char* const target = static_cast<char*>(pointer) + row * pitch;
-      memset(target, value, row_bytes);
-      checker::host_wrote(target, row_bytes, nullptr);
-    }
-    return error;
-  });
+  return fill_rows({pointer, row_bytes, rows, pitch}, value, stream, true);
 }
 
 cudaError_t cudaMemset2D(void* pointer, size_t pitch, int value, size_t row_bytes, size_t rows) {
-  return cudaMemset2DAsync(pointer, pitch, value, row_bytes, rows);
+  return fill_rows({pointer, row_bytes, rows, pitch}, value, nullptr, false);
 }
 
 cudaError_t cudaMemset(void* pointer, int value, size_t bytes) {
-  return cudaMemset2DAsync(pointer, bytes, value, bytes, 1);
+  return fill_rows({pointer, bytes}, value, nullptr, false);
 }
 
 cudaError_t cudaMemsetAsync(void* pointer, int value, size_t bytes, cudaStream_t stream) {
-  return cudaMemset2DAsync(pointer, bytes, value, bytes, 1, stream);
+  return fill_rows({pointer, bytes}, value, stream, true);
 }
 
 cudaError_t pop_emulator::find_symbol(void** address, size_t* bytes, const volatile void* symbol) {

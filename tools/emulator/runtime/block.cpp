@@ -3,7 +3,7 @@
 #include <cuda_emulator.h>
 
 #include "tools/emulator/checker/events.hpp"
-#include "tools/emulator/runtime/memory.hpp"
+#include "tools/emulator/runtime/gang.hpp"
 
 __thread uint3 threadIdx, blockIdx;
 __thread dim3 blockDim, gridDim;
@@ -24,84 +24,83 @@ std::vector<int> in_chosen_order(size_t n) {
   return order;
 }
 
-Block& Block::of_this_core() {
-  static thread_local Block* block = new Block;  // never destroyed: a kernel may call exit()
-  return *block;
+Block& calling_block() {
+  if (running_block) return *running_block;
+  fputs("the host called a function that only a kernel can call, which nvcc would refuse\n",
+        stderr);
+  exit(2);
+}
+
+void Call::refuse(Fault fault, const std::string& title, const std::string& what,
+                  const std::string& explanation, cudaError_t error) const {
+  if (block.checked) checker::thread_fails(fault, title, what, explanation);
+  block.stop(error);
 }
 
 void Block::prepare(const Launch& new_launch, bool check) {
   launch = &new_launch;
   checked = check;
-  gridDim = launch->grid;
-  blockDim = launch->block;
-  if (check) dynamic_shared_region().bytes = launch->shared_bytes;
+  rank = static_cast<int>(slot % volume(launch->cluster));
 
-  const int count = static_cast<int>(volume(blockDim));
+  const int count = static_cast<int>(volume(launch->block));
   threads.resize(count);
   warps.assign((count + warpSize - 1) / warpSize, {});
   for (int id = 0; id < count; ++id) {
     threads[id].id = id;
-    threads[id].index = position(id, blockDim);
+    threads[id].number = slot * numbers_per_block(*launch) + id;
+    threads[id].index = position(id, launch->block);
+    threads[id].called_at = nullptr;
     warps[id / warpSize].existing |= 1u << id % warpSize;
   }
   order_ = in_chosen_order(count);
 }
 
-cudaError_t Block::run(uint64_t number) {
-  blockIdx = position(number, gridDim);
+void Block::begin(uint3 block_index) {
+  index = block_index;
   head_ = tail_ = at_barrier_ = votes_ = 0;
   live_ = static_cast<int>(threads.size());
-  fault_ = cudaSuccess;
   for (Warp& warp : warps) warp = {warp.existing, warp.existing, 0, 0};
   for (const int id : order_) {
     Thread& thread = threads[id];
     thread.state = Thread::ready;
     thread.returned_early = false;
     thread.polls = 0;
-    thread.last_polled = nullptr;
+    thread.last_polled = thread.called_at = nullptr;
     thread.fiber = nullptr;
     run_last(id);
   }
+}
 
+void Block::resume() {
+  blockIdx = index;
   running_block = this;
-  if (checked) checker::block_begins(number);
-  host_.switch_to(next_fiber(nullptr));
-  if (live_ > 0 && !fault_) {  // every thread waits for another
-    if (checked) checker::deadlock();
-    fault_ = cudaErrorLaunchTimeout;
-  }
-  if (live_ > 0) {
-    fibers_.clear();
-    idle_.clear();
-  }
-  running_block = nullptr;
-  return fault_;
+  yields_ = 0;
+  if (checked) checker::block_resumes();
+  gang.host.switch_to(next_fiber(nullptr));
 }
 
 // Makes the first ready thread the current one. If it has yet to start, it gets the spare fiber.
-Fiber& Block::next_fiber(Fiber* spare) {
-  Fiber* next = &host_;
-  if (head_ != tail_) {
+inline Fiber& Block::next_fiber(Fiber* spare) {
+  Fiber* next = &gang.host;
+  if (head_ != tail_ && yields_ <= live_) {
     current = &threads[queue_[head_++ % most_threads_per_block]];
     threadIdx = current->index;
-    if (!current->fiber && spare) return *(current->fiber = spare);
-    if (!current->fiber && idle_.empty()) {
-      current->fiber = fibers_.emplace_back(new Fiber(run_threads)).get();
-    } else if (!current->fiber) {
-      current->fiber = idle_.back();
-      idle_.pop_back();
+    if (!current->fiber) {
+      current->fiber = spare ? std::exchange(spare, nullptr) : &gang.take_fiber();
+      current->stack = current->fiber->stack();
     }
     next = current->fiber;
   }
-  if (spare) idle_.push_back(spare);
+  if (spare) gang.give_back(*spare);
   return *next;
 }
 
 void Block::run_threads() {
-  for (Block& block = *running_block;;) {
+  for (;;) {
+    Block& block = *running_block;
     Thread& thread = *block.current;
     watched = block.checked ? &thread : nullptr;
-    block.launch->run_thread(block.launch->arguments);
+    block.launch->run_thread(block.launch->function, block.launch->arguments);
     watched = nullptr;
     block.finish(thread);
 
@@ -112,7 +111,7 @@ void Block::run_threads() {
 }
 
 // The others no longer wait for a thread that has ended.
-void Block::finish(Thread& thread) {
+inline void Block::finish(Thread& thread) {
   Warp& warp = warps[thread.warp()];
   thread.state = Thread::finished;
   warp.live &= ~(1u << thread.lane());
@@ -120,24 +119,32 @@ void Block::finish(Thread& thread) {
   if (checked) checker::thread_ends();
   for_each_lane(warp.waiting, [&](int n) { try_warp_call(lane(thread.warp(), n)); });
   if (at_barrier_ > 0 && at_barrier_ == live_) release_barrier();
+  if (gang.has_meetings()) gang.meetings().thread_ended(*this);
+}
+
+void Block::wake(Thread& thread, bool first) {
+  thread.state = Thread::ready;
+  first ? run_next(thread.id) : run_last(thread.id);
 }
 
 void Block::wait() {
-  if (checked) checker::settle_write();
+  if (checked) checker::thread_waits();
   Fiber& mine = *current->fiber;
   Fiber& next = next_fiber(nullptr);
   if (&next != &mine) mine.switch_to(next);
 }
 
+// Once all its threads have had a turn, the block makes way for the others of its gang.
 void Block::yield() {
   run_last(current->id);
+  yields_ += gang.size() > 1;
   wait();
 }
 
 void Block::stop(cudaError_t fault) {
-  fault_ = fault;
+  gang.fault = fault;
   watched = nullptr;
-  current->fiber->switch_to(host_);
+  current->fiber->switch_to(gang.host);
   abort();  // the fiber is never resumed
 }
 
@@ -155,9 +162,7 @@ void Block::release_barrier() {
   tally_ = {votes_, at_barrier_};
   at_barrier_ = votes_ = 0;
   for (const int id : order_) {
-    if (threads[id].state != Thread::at_barrier) continue;
-    threads[id].state = Thread::ready;
-    run_last(id);
+    if (threads[id].state == Thread::at_barrier) wake(threads[id]);
   }
 }
 

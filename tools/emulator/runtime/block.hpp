@@ -4,14 +4,18 @@
 
 #include <cuda_runtime.h>
 
-#include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "tools/emulator/checker/findings.hpp"
 #include "tools/emulator/runtime/fiber.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
 
 namespace pop_emulator {
+
+class Awaited;
+class Gang;
 
 struct WarpCall {
   WarpOp op;
@@ -21,16 +25,21 @@ struct WarpCall {
 };
 
 struct Thread {
-  enum State { ready, at_barrier, at_warp_call, finished };
+  enum State : uint8_t { ready, at_barrier, at_warp_call, waiting, finished };
 
-  int id;  // in its block
+  int id;      // in its block
+  int number;  // in its gang
   uint3 index;
   State state;
   bool returned_early;
-  unsigned polls;  // atomics and volatile reads so far
+  bool may_give_up;  // its present wait
+  unsigned polls;    // atomics and volatile reads so far
   const void* last_polled;
-  Fiber* fiber;  // null until it starts
+  Fiber* fiber;           // null until it starts
+  const char* stack;      // of that fiber
+  const void* called_at;  // while it is in a call of the emulator
   const void* waits_at;
+  Awaited* awaited;  // null again once the wait is over
   WarpCall call;
 
   int warp() const { return id / warpSize; }
@@ -43,32 +52,41 @@ struct Warp {  // sets of lanes
 
 class Block {
  public:
-  static Block& of_this_core();
+  Block(Gang& gang, int slot) : gang(gang), slot(slot) {}
 
   void prepare(const Launch& launch, bool checked);
-  cudaError_t run(uint64_t number);  // returns the fault that stopped it, if any
+  void begin(uint3 block_index);
+  bool can_run() const { return head_ != tail_; }
+  void resume();  // until it ends, has to wait for another block, or has had its turn
+  int live() const { return live_; }
+  void wake(Thread& thread, bool first = false);
 
   // For the running thread:
   Tally barrier(bool vote, const void* pc);
   uint64_t warp_call(const WarpCall& call, const void* pc);
   unsigned active_lanes(const void* pc);
+  void wait();  // until something wakes it
   void yield();
   [[noreturn]] void stop(cudaError_t fault);
 
   Thread& lane(int warp, int lane) { return threads[warp * warpSize + lane]; }
 
+  Gang& gang;
+  const int slot;  // in the gang
+  int rank = 0;    // in its cluster
+  uint3 index{};
   const Launch* launch = nullptr;
   bool checked = false;
   std::vector<Thread> threads;
   std::vector<Warp> warps;
   Thread* current = nullptr;
 
+  [[noreturn]] static void run_threads();  // what each fiber does
+
  private:
-  [[noreturn]] static void run_threads();
   void finish(Thread& thread);
   void release_barrier();
   void try_warp_call(Thread& thread);
-  void wait();
   Fiber& next_fiber(Fiber* spare);
 
   void run_next(int id) { queue_[--head_ % most_threads_per_block] = id; }
@@ -77,13 +95,8 @@ class Block {
   std::vector<int> order_;
   uint16_t queue_[most_threads_per_block];  // the threads that are ready
   unsigned head_ = 0, tail_ = 0;
-  int live_ = 0, at_barrier_ = 0, votes_ = 0;
+  int live_ = 0, at_barrier_ = 0, votes_ = 0, yields_ = 0;
   Tally tally_{};
-  cudaError_t fault_ = cudaSuccess;
-
-  Fiber host_;
-  std::vector<std::unique_ptr<Fiber>> fibers_;
-  std::vector<Fiber*> idle_;
 };
 
 extern __thread Block* running_block;  // null in host code
@@ -95,6 +108,33 @@ struct Unwatched {
   Thread* const thread = watched;
   Unwatched() { watched = nullptr; }
   ~Unwatched() { watched = thread; }
+};
+
+#define POP_CALLER __builtin_return_address(0)
+
+Block& calling_block();  // ends the program if the caller is the host
+
+// A kernel's call of the emulator. If that makes further calls, they keep the kernel's place.
+class Call {
+ public:
+  explicit Call(const void* pc) : outer_(thread.called_at) {
+    if (!outer_) thread.called_at = pc;
+  }
+  Call(const Call&) = delete;
+  ~Call() { thread.called_at = outer_; }
+
+  const void* pc() const { return thread.called_at; }
+
+  // Reports that the thread does `what`, and ends the kernel.
+  [[noreturn]] void refuse(Fault fault, const std::string& title, const std::string& what,
+                           const std::string& explanation, cudaError_t error) const;
+
+  Block& block = running_block ? *running_block : calling_block();
+  Thread& thread = *block.current;
+
+ private:
+  const Unwatched unwatched_;
+  const void* const outer_;
 };
 
 // 0, 1, ... n - 1 in the order that options() asks for.

@@ -7,13 +7,6 @@
 namespace pop_emulator {
 namespace {
 
-Block& calling_block() {
-  if (running_block) return *running_block;
-  fputs("the host called a function that only a kernel can call, which nvcc would refuse\n",
-        stderr);
-  exit(2);
-}
-
 template <class T>
 T apply(AtomicOp op, T old, T operand, T expected) {
   if (op == AtomicOp::exchange) return operand;
@@ -38,36 +31,35 @@ T apply(AtomicOp op, T old, T operand, T expected) {
 }  // namespace
 
 Tally barrier(bool vote) {
-  const Unwatched unwatched;
-  return calling_block().barrier(vote, __builtin_return_address(0));
+  const Call call(POP_CALLER);
+  return call.block.barrier(vote, call.pc());
 }
 
 uint64_t warp_operation(WarpOp op, unsigned mask, uint64_t value, int operand, int width) {
-  const Unwatched unwatched;
-  return calling_block().warp_call({op, mask, operand, width, value, 0},
-                                   __builtin_return_address(0));
+  const Call call(POP_CALLER);
+  return call.block.warp_call({op, mask, operand, width, value, 0}, call.pc());
 }
 
 unsigned active_lanes() {
-  const Unwatched unwatched;
-  return calling_block().active_lanes(__builtin_return_address(0));
+  const Call call(POP_CALLER);
+  return call.block.active_lanes(call.pc());
 }
 
 void fence(Scope scope) {
-  const Unwatched unwatched;
+  const Call call(POP_CALLER);
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
-  if (calling_block().checked) checker::fence(scope, __builtin_return_address(0));
+  if (call.block.checked) checker::fence(scope, call.pc());
 }
 
 void let_others_run() {
-  const Unwatched unwatched;
-  calling_block().yield();
+  const Call call(POP_CALLER);
+  call.block.yield();
 }
 
 void trap() {
-  const Unwatched unwatched;
-  if (calling_block().checked) checker::assertion_fails("__trap()");
-  calling_block().stop(cudaErrorLaunchFailure);
+  const Call call(POP_CALLER);
+  if (call.block.checked) checker::assertion_fails("__trap()");
+  call.block.stop(cudaErrorLaunchFailure);
 }
 
 long long ticks() {
@@ -81,9 +73,9 @@ void return_early() {
 
 template <class T>
 T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected) {
-  const Unwatched unwatched;
-  Block& block = calling_block();
-  if (block.checked) checker::atomic(op, scope, address, sizeof(T), __builtin_return_address(0));
+  const Call call(POP_CALLER);
+  Block& block = call.block;
+  if (block.checked) checker::atomic(op, scope, address, sizeof(T), call.pc());
 
   T old, updated;
   __atomic_load(address, &old, __ATOMIC_RELAXED);
@@ -96,6 +88,21 @@ T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected) {
   const bool idle = std::is_integral_v<T> && updated == old;
   if (idle || ++block.current->polls % 64 == 0) block.yield();
   return old;
+}
+
+void atomic_load(void* value, const void* address, size_t bytes, Scope scope) {
+  const Call call(POP_CALLER);
+  if (++call.thread.polls % 16 == 0) call.block.yield();  // it may be waiting for a flag
+  if (call.block.checked) checker::atomic_load(scope, address, bytes, call.pc());
+  memcpy(value, address, bytes);
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+}
+
+void atomic_store(void* address, const void* value, size_t bytes, Scope scope) {
+  const Call call(POP_CALLER);
+  if (call.block.checked) checker::atomic_store(scope, address, bytes, call.pc());
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+  memcpy(address, value, bytes);
 }
 
 template int atomic(AtomicOp, Scope, int*, int, int);

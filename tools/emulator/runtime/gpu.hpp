@@ -5,28 +5,35 @@
 
 #include <map>
 #include <mutex>
-#include <set>
 
 namespace pop_emulator {
 
-// The limits are those of compute capability 7.5, the oldest that the course supports, so what
-// launches here launches on any GPU.
 constexpr int most_threads_per_block = 1024;
 constexpr dim3 largest_block{1024, 1024, 64};
 constexpr dim3 largest_grid{INT_MAX, 65535, 65535};
 constexpr size_t default_shared_bytes = 48 << 10;
-constexpr size_t most_shared_bytes = 64 << 10;
+constexpr size_t largest_shared_bytes = 227 << 10;  // of any model
 constexpr size_t memory_bytes = size_t{4} << 30;
+constexpr int most_threads_at_once = 16384;  // in a cluster, or in a cooperative launch
+
+// What differs between a T4, an A100 and an H100. Ours have few SMs, because programs size their
+// grids by that number.
+struct Model {
+  int architecture, sms, threads_per_sm, blocks_per_sm;
+  size_t shared_per_block, shared_per_sm;
+};
+const Model& model();  // the one that options() asks for
+
+struct KernelSettings {
+  size_t shared_limit = 0;      // raised by cudaFuncSetAttribute
+  bool large_clusters = false;  // of 16 blocks; likewise
+  dim3 cluster = {0, 0, 0};     // from __cluster_dims__, once the kernel has run
+};
 
 struct Gpu {
   std::recursive_mutex mutex;       // held during every call, launches included
   cudaError_t fault = cudaSuccess;  // of a kernel that was stopped: every later call returns it
-  std::map<const void*, size_t> shared_limits;  // raised by cudaFuncSetAttribute
-  std::set<cudaStream_t> streams;
-
-  bool has(cudaStream_t stream) const {
-    return reinterpret_cast<uintptr_t>(stream) <= 2 || streams.count(stream);
-  }
+  std::map<const void*, KernelSettings> kernels;
 };
 
 Gpu& gpu();
@@ -34,10 +41,19 @@ size_t shared_limit(const Launch& launch);      // in bytes, for each of its blo
 cudaError_t remember_error(cudaError_t error);  // for cudaGetLastError()
 void forget_fault();
 
+// While one of these lives, this thread of the host stands in for the GPU, and may touch its
+// memory.
+struct AsDevice {
+  static inline __thread int depth = 0;
+  AsDevice() { ++depth; }
+  ~AsDevice() { --depth; }
+};
+
 // Runs the body of a call of the runtime.
 template <class Body>
 cudaError_t api_call(const Body& body) {
   const std::lock_guard lock(gpu().mutex);
+  const AsDevice as_device;
   return remember_error(gpu().fault ? gpu().fault : body());
 }
 

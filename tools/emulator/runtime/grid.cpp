@@ -4,18 +4,25 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
-#include <thread>
 
+#include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/findings.hpp"
-#include "tools/emulator/runtime/block.hpp"
+#include "tools/emulator/runtime/gang.hpp"
+#include "tools/emulator/runtime/passes.hpp"
+#include "tools/emulator/runtime/streams.hpp"
+#include "tools/emulator/runtime/workers.hpp"
 
 namespace pop_emulator {
 namespace {
 
 bool fits(dim3 size, dim3 limit) {
   return size.x <= limit.x && size.y <= limit.y && size.z <= limit.z;
+}
+
+KernelSettings& settings_of(const Launch& launch) {
+  return gpu().kernels[launch.function ? launch.function
+                                       : reinterpret_cast<const void*>(launch.run_thread)];
 }
 
 cudaError_t validate(const Launch& launch) {
@@ -46,101 +53,132 @@ cudaError_t validate(const Launch& launch) {
     return illegal(
         cudaErrorInvalidValue,
         words("It asks for ", launch.shared_bytes, " bytes of shared memory, and may have ",
-              shared_limit(launch), ". cudaFuncSetAttribute raises that, up to ", most_shared_bytes,
-              " on this GPU."));
+              shared_limit(launch), ". cudaFuncSetAttribute raises that, up to ",
+              model().shared_per_block, " on this GPU."));
   }
-  if (!gpu().has(launch.stream)) {
+  const dim3 cluster = launch.cluster;
+  const unsigned largest_cluster = model().architecture < 90            ? 1
+                                   : settings_of(launch).large_clusters ? 16
+                                                                        : 8;
+  if (volume(cluster) == 0 || volume(cluster) > largest_cluster) {
+    return illegal(
+        cudaErrorInvalidClusterSize,
+        words("Its clusters are ", cluster, " blocks, and on this GPU a cluster has at most ",
+              largest_cluster, ". Clusters came with sm_90."));
+  }
+  if (launch.grid.x % cluster.x || launch.grid.y % cluster.y || launch.grid.z % cluster.z) {
+    return illegal(cudaErrorInvalidClusterSize,
+                   words("Its clusters are ", cluster,
+                         " blocks, and each side of the grid must be a multiple of that."));
+  }
+  if (blocks_per_gang(launch) * numbers_per_block(launch) > most_threads_at_once) {
+    return illegal(
+        cudaErrorCooperativeLaunchTooLarge,
+        words("All blocks of a cooperative launch must fit on the GPU at once, and this "
+              "one holds ",
+              most_threads_at_once,
+              " threads. Size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor "
+              "and the number of SMs."));
+  }
+  if (!find_stream(launch.stream)) {
     return illegal(cudaErrorInvalidResourceHandle, "Its stream was destroyed, or never created.");
   }
   return cudaSuccess;
 }
 
-cudaError_t run_on_one_core(const Launch& launch, bool checked) {
-  Block& block = Block::of_this_core();
-  block.prepare(launch, checked);
-  const uint64_t blocks = volume(launch.grid);
-  const std::vector<int> order = in_chosen_order(options().order == Order::forward ? 0 : blocks);
-  for (uint64_t n = 0; n < blocks; ++n) {
-    const uint64_t number = order.empty() ? n : order[n];
-    if (const cudaError_t fault = block.run(number)) return fault;
-    if (checked) checker::block_ends(number);
+// The gangs of a launch, in the order that options() asks for.
+class Sequence {
+ public:
+  explicit Sequence(const Launch& launch)
+      : count(gangs_in(launch)),
+        order_(in_chosen_order(options().order == Order::forward ? 0 : count)) {}
+  uint64_t operator[](uint64_t n) const { return order_.empty() ? n : order_[n]; }
+
+  const uint64_t count;
+
+ private:
+  std::vector<int> order_;
+};
+
+// Waking the other cores costs more than a small grid does, so this one makes a start alone.
+cudaError_t run_unchecked(const Launch& launch, const Sequence& gangs, uint64_t first, uint64_t end,
+                          bool on_all_cores) {
+  using Clock = std::chrono::steady_clock;
+  std::atomic<uint64_t> next = first;
+  std::atomic<cudaError_t> fault = cudaSuccess;
+  const auto take_gangs = [&](Clock::time_point until) {
+    Gang& gang = Gang::of_this_core();
+    gang.prepare(launch, false);
+    for (uint64_t n; !fault && (n = next++) < end;) {
+      gangs_begun.store(n + 1, std::memory_order_relaxed);
+      if (const cudaError_t error = gang.run(gangs[n])) fault = error;
+      if (until != Clock::time_point::max() && Clock::now() > until) break;
+    }
+  };
+  take_gangs(on_all_cores ? Clock::now() + std::chrono::microseconds(200)
+                          : Clock::time_point::max());
+  if (next < end && !fault) {
+    static Workers& workers = *new Workers;
+    workers.run([&] { take_gangs(Clock::time_point::max()); });
+  }
+  return fault;
+}
+
+// Gangs run in their order even if only some are checked, since one may wait for an earlier one.
+cudaError_t run_checked(const Launch& launch, const Launch& checked) {
+  const Sequence gangs(launch);
+  if (!options().check) return run_unchecked(checked, gangs, 0, gangs.count, false);
+
+  Budget budget(launch);
+  Gang& gang = Gang::of_this_core();
+  for (uint64_t n = 0, prepared_for = ~uint64_t{0}; n < gangs.count; prepared_for = ++n) {
+    if (const uint64_t next = budget.next_to_check(n); next > n) {
+      const std::optional<Launch> quick = in_pass(Pass::optimised, launch);
+      checker::gangs_go_unchecked();
+      const cudaError_t fault =
+          run_unchecked(quick ? *quick : checked, gangs, n, next, quick.has_value());
+      if (fault || (n = next) == gangs.count) return fault;
+    }
+    if (prepared_for != n) gang.prepare(checked, true);
+    gangs_begun.store(n + 1, std::memory_order_relaxed);
+    if (const cudaError_t fault = gang.run(gangs[n])) return fault;
+    checker::gang_ends(gangs[n]);
+    budget.gang_was_checked();
   }
   return cudaSuccess;
 }
 
-// The workers live as long as the program, because each owns fibers and shared memory.
-class Workers {
- public:
-  Workers() {
-    const char* wanted = std::getenv("OMP_NUM_THREADS");
-    const int cores = wanted ? std::atoi(wanted) : std::thread::hardware_concurrency();
-    for (int i = 1; i < std::min(cores, 16); ++i) std::thread([this] { work(); }).detach();
-  }
+cudaError_t run_grid(Launch launch) {
+  KernelSettings& settings = settings_of(launch);
+  if (settings.cluster.x) launch.cluster = settings.cluster;
+  if (const cudaError_t error = validate(launch)) return error;
 
-  // Runs the job on this core, and on every other that joins in before it returns here. Then it
-  // waits for those. Only one caller at a time.
-  void run(const std::function<void()>& job) {
-    std::unique_lock lock(mutex_);
-    job_ = &job;
-    ++round_;
-    lock.unlock();
-    changed_.notify_all();
-    job();
-    lock.lock();
-    job_ = nullptr;  // a worker that has not got a core yet would find nothing left to do
-    changed_.wait(lock, [&] { return busy_ == 0; });
+  Stream& stream = *find_stream(launch.stream);
+  const Mark mark = enqueue(stream);
+  if (checker::present) checker::launch_begins(launch, mark, stream.after);
+  const cudaError_t fault =
+      checker::present ? run_checked(launch, in_pass(Pass::checked, launch).value_or(launch))
+                       : run_unchecked(launch, Sequence(launch), 0, gangs_in(launch), true);
+  if (fault == cudaErrorInvalidClusterSize) {
+    if (checker::present) checker::launch_is_withdrawn();
+    settings.cluster = Gang::of_this_core().declared_cluster;
+    return run_grid(launch);
   }
+  if (checker::present) checker::launch_ends(fault == cudaSuccess);
 
- private:
-  void work() {
-    std::unique_lock lock(mutex_);
-    for (long done = 0;;) {
-      changed_.wait(lock, [&] { return job_ && round_ > done; });
-      const std::function<void()>& job = *job_;
-      done = round_;
-      ++busy_;
-      lock.unlock();
-      job();
-      lock.lock();
-      if (--busy_ == 0) changed_.notify_all();
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  const std::function<void()>* job_ = nullptr;
-  long round_ = 0;
-  int busy_ = 0;
-};
-
-// Waking the other cores costs more than a small grid does, so this one makes a start alone.
-cudaError_t run_on_all_cores(const Launch& launch) {
-  using Clock = std::chrono::steady_clock;
-  std::atomic<uint64_t> next = 0;
-  std::atomic<cudaError_t> fault = cudaSuccess;
-  const uint64_t blocks = volume(launch.grid);
-  const auto take_blocks = [&](Clock::time_point until) {
-    Block& block = Block::of_this_core();
-    block.prepare(launch, false);
-    for (uint64_t n; !fault && (n = next++) < blocks;) {
-      if (const cudaError_t error = block.run(n)) fault = error;
-      if (until != Clock::time_point::max() && Clock::now() > until) break;
-    }
-  };
-  take_blocks(Clock::now() + std::chrono::microseconds(200));
-  if (next < blocks) {
-    static Workers& workers = *new Workers;
-    workers.run([&] { take_blocks(Clock::time_point::max()); });
-  }
-  return fault;
+  // A GPU refuses such a launch at once. Any other fault shows only at the next call.
+  if (fault == cudaErrorInvalidValue) return fault;
+  gpu().fault = fault;
+  return cudaSuccess;
 }
 
 }  // namespace
 
 size_t shared_limit(const Launch& launch) {
   size_t limit = default_shared_bytes;
-  for (const auto& [kernel, raised] : gpu().shared_limits) {
-    if (kernel == launch.function || !launch.function) limit = std::max(limit, raised);
+  for (const auto& [kernel, settings] : gpu().kernels) {
+    if (kernel == launch.function || !launch.function)
+      limit = std::max(limit, settings.shared_limit);
   }
   return limit;
 }
@@ -150,21 +188,7 @@ void run(const Launch& launch) {
     fputs("the emulator does not cover launching a kernel from a kernel\n", stderr);
     exit(2);
   }
-  api_call([&] {
-    if (const cudaError_t error = validate(launch)) return error;
-    cudaError_t fault;
-    if (checker::present) {
-      checker::launch_begins(launch);
-      fault = run_on_one_core(launch, options().check);
-      checker::launch_ends(fault == cudaSuccess);
-    } else {
-      fault = run_on_all_cores(launch);
-    }
-    // A GPU refuses such a launch at once. Any other fault shows only at the next call.
-    if (fault == cudaErrorInvalidValue) return fault;
-    gpu().fault = fault;
-    return cudaSuccess;
-  });
+  api_call([&] { return run_grid(launch); });
 }
 
 }  // namespace pop_emulator

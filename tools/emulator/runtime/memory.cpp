@@ -2,11 +2,13 @@
 
 #include <sys/mman.h>
 
+#include <set>
 #include <vector>
 
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/block.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
+#include "tools/emulator/runtime/shared_memory.hpp"
 
 namespace pop_emulator {
 
@@ -27,6 +29,8 @@ struct Allocator {
       if (range == MAP_FAILED) continue;
       void* owners = calloc(bytes / page_bytes, sizeof(void*));
       device_range = {static_cast<char*>(range), bytes, static_cast<Region**>(owners)};
+      next_page =
+          bytes / page_bytes / 2;  // so a wild index stays in the range, in either direction
       break;
     }
   }
@@ -57,16 +61,6 @@ bool map_zeros(size_t first_page, size_t pages) {
 
 size_t charge(Space space, size_t bytes) { return space == Space::global ? bytes : 0; }
 
-Region& allocate_variable(Space space, const Variable& variable) {
-  Region* region = allocate_region(space, variable.bytes);
-  if (!region) {
-    fprintf(stderr, "the emulator has no memory for the variable %s\n", variable.name);
-    _Exit(1);
-  }
-  region->variable = variable;
-  return *region;
-}
-
 }  // namespace
 
 Region* allocate_region(Space space, size_t bytes) {
@@ -81,6 +75,9 @@ Region* allocate_region(Space space, size_t bytes) {
   if (!map_zeros(first, pages)) return nullptr;
 
   auto* region = new Region{device_range.begin + (first + margin) * page_bytes, bytes, space};
+#ifdef MADV_HUGEPAGE
+  if (bytes >= 8 << 20) madvise(region->begin, bytes, MADV_HUGEPAGE);  // far fewer page faults
+#endif
   region->first_page = first;
   region->pages = pages;
   for (size_t page = first; page < first + pages; ++page) {
@@ -110,23 +107,27 @@ void for_each_region(const std::function<void(Region&)>& visit) {
   for (Region* region : regions) visit(*region);
 }
 
-size_t free_memory_bytes() { return memory_bytes - allocator().used_bytes; }
-
-Region& dynamic_shared_region() {
-  static thread_local Region& region =
-      allocate_variable(Space::shared, {"dynamic_shared", most_shared_bytes, 0, 0});
-  return region;
+bool is_managed(const volatile void* address) {
+  const Region* region = region_near(const_cast<const void*>(address));
+  return region && region->host_may_touch();
 }
 
-void* place_dynamic_shared(const char* name, size_t element_bytes) {
-  const Unwatched unwatched;
-  checker::dynamic_shared_declared({name, 0, element_bytes, 0});
-  return dynamic_shared_region().begin;
+size_t free_memory_bytes() { return memory_bytes - allocator().used_bytes; }
+
+Region& allocate_variable(Space space, const Variable& variable) {
+  Region* region = allocate_region(space, variable.bytes);
+  if (!region) {
+    fprintf(stderr, "the emulator has no memory for the variable %s\n", variable.name);
+    _Exit(1);
+  }
+  region->variable = variable;
+  return *region;
 }
 
 void* place_variable(Space space, const Variable& variable, const void* initial_value) {
   const Unwatched unwatched;
   Region& region = allocate_variable(space, variable);
+  if (space == Space::shared) shared_memory().add(region);
   if (initial_value) {
     memcpy(region.begin, initial_value, variable.bytes);
     checker::host_wrote(region.begin, variable.bytes, nullptr);

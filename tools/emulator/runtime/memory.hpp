@@ -6,8 +6,10 @@
 #include <cuda_runtime.h>
 
 #include <functional>
+#include <vector>
 
 #include "tools/emulator/checker/shadow.hpp"
+#include "tools/emulator/runtime/gpu.hpp"
 
 namespace pop_emulator {
 
@@ -19,7 +21,17 @@ struct Region {
   const void* allocated_at = nullptr;
   const void* freed_at = nullptr;
   size_t first_page = 0, pages = 0;  // margins included
+  size_t pitch = 0;                  // if it came from cudaMallocPitch
   Shadow shadow{};
+
+  // Of shared memory: see shared_memory.cpp.
+  bool dynamic = false;      // then `bytes` changes with each launch
+  bool in_function = false;  // was it declared in one?
+  Region* home = nullptr;    // if this is where a block keeps it while another runs
+  int slot = 0;              // of that block
+  std::vector<Region*> parked{};
+
+  size_t capacity() const { return dynamic ? largest_shared_bytes : bytes; }
 
   bool holds(const void* address, size_t size) const {
     const size_t offset = static_cast<const char*>(address) - begin;
@@ -53,6 +65,6 @@ void free_region(Region& region, const void* caller);
 void for_each_region(const std::function<void(Region&)>& visit);  // that is not freed
 size_t free_memory_bytes();
 
-Region& dynamic_shared_region();  // of the calling core
+Region& allocate_variable(Space space, const Variable& variable);
 
 }  // namespace pop_emulator

@@ -1,6 +1,6 @@
 // Shuffles and votes. Each lane leaves its value and waits; the last to arrive hands out results.
 #include "tools/emulator/checker/events.hpp"
-#include "tools/emulator/runtime/block.hpp"
+#include "tools/emulator/runtime/gang.hpp"
 
 namespace pop_emulator {
 

@@ -270,11 +270,23 @@ TEST_CASE("a kernel that is cut short loses neither its findings nor the program
 
 TEST_CASE("a check that was left out never ends in a clean verdict") {
   const Finished run = emulate(
-      "__global__ void k(int* p) { *p = 1; }\n"
-      "int main() { int* p; cudaMalloc(&p, 100 << 20); k<<<1, 1>>>(p); }\n",
+      "__device__ int one = 1;\n"
+      "__global__ void k(int* p) {\n"
+      "  for (int i = 0; i < 3000; ++i) p[blockIdx.x * 64 + threadIdx.x] = one;\n"
+      "}\n"
+      "int main() {\n"
+      "  const int n = 64 << 13;\n"
+      "  int *p, sum = 0;\n"
+      "  cudaMallocManaged(&p, 4 * n);\n"
+      "  k<<<n / 64, 64>>>(p);\n"
+      "  cudaDeviceSynchronize();\n"
+      "  for (int i = 0; i < n; ++i) sum += p[i];\n"
+      "  return sum != n;\n"
+      "}\n",
       {"--json"});
+  CHECK(run.status == 0);  // the blocks that were not checked have run all the same
   CHECK(run.number("complete") == 0);
-  CHECK(has(run.text("unchecked/0"), "too large"));
+  CHECK(has(run.text("unchecked/0"), "k was checked in 64 of its 8192 blocks (0.8%)"));
   CHECK(!has(run.err, "found no fault"));
 
   const Finished whole = run_program(

@@ -86,7 +86,7 @@ POP_SHIFT(>>, >>=, a.value >> (bits - 1) >> 1)
 
 // A conversion without a cast, as in `int i = x`, is not in the tokens. The checker is told of each
 // that overflows, just before the instruction, and leaves the GPU's result for these to pick up.
-#if defined(POP_CHECKED) && defined(__x86_64__) && !defined(__clang__)
+#if defined(POP_CHECKED) && !defined(POP_HOST_PASS) && defined(__x86_64__) && !defined(__clang__)
 asm("__ubsan_handle_float_cast_overflow = pop_emulator_correct_conversion\n"
     ".irp name, cvttss2si, cvttsd2si\n"
     ".irp size, l, q\n"

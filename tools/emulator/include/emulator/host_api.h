@@ -1,4 +1,5 @@
-// The calls of the CUDA runtime. All work is done by the time that its call returns.
+// The calls of the CUDA runtime. All work is done by the time that its call returns, and the
+// checker judges whether a GPU would have had to finish it: see runtime/streams.hpp.
 #pragma once
 
 #include "host_types.h"
@@ -137,22 +138,37 @@ POP_INLINE cudaError_t cudaGetSymbolSize(size_t* bytes, const T& symbol) {
 template <class T>
 POP_INLINE cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, size_t bytes,
                                           size_t offset = 0,
-                                          cudaMemcpyKind kind = cudaMemcpyHostToDevice,
-                                          cudaStream_t = nullptr) {
+                                          cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
   void* to;
   if (const cudaError_t error = cudaGetSymbolAddress(&to, symbol)) return error;
   return cudaMemcpy(static_cast<char*>(to) + offset, from, bytes, kind);
 }
 
 template <class T>
+POP_INLINE cudaError_t cudaMemcpyToSymbolAsync(const T& symbol, const void* from, size_t bytes,
+                                               size_t offset = 0,
+                                               cudaMemcpyKind kind = cudaMemcpyHostToDevice,
+                                               cudaStream_t stream = nullptr) {
+  void* to;
+  if (const cudaError_t error = cudaGetSymbolAddress(&to, symbol)) return error;
+  return cudaMemcpyAsync(static_cast<char*>(to) + offset, from, bytes, kind, stream);
+}
+
+template <class T>
 POP_INLINE cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, size_t bytes,
                                             size_t offset = 0,
-                                            cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
-                                            cudaStream_t = nullptr) {
+                                            cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
   void* from;
   if (const cudaError_t error = cudaGetSymbolAddress(&from, symbol)) return error;
   return cudaMemcpy(to, static_cast<char*>(from) + offset, bytes, kind);
 }
 
-#define cudaMemcpyToSymbolAsync cudaMemcpyToSymbol
-#define cudaMemcpyFromSymbolAsync cudaMemcpyFromSymbol
+template <class T>
+POP_INLINE cudaError_t cudaMemcpyFromSymbolAsync(void* to, const T& symbol, size_t bytes,
+                                                 size_t offset = 0,
+                                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
+                                                 cudaStream_t stream = nullptr) {
+  void* from;
+  if (const cudaError_t error = cudaGetSymbolAddress(&from, symbol)) return error;
+  return cudaMemcpyAsync(to, static_cast<char*>(from) + offset, bytes, kind, stream);
+}

@@ -4,29 +4,31 @@
 #define CUDART_VERSION 12000
 
 // Each error: its name after "cudaError", its number, and what cudaGetErrorString() says.
-#define POP_CUDA_ERRORS(X)                                                                   \
-  X(InvalidValue, 1, "invalid argument")                                                     \
-  X(MemoryAllocation, 2, "out of memory")                                                    \
-  X(InitializationError, 3, "initialization error")                                          \
-  X(InvalidConfiguration, 9, "invalid configuration argument")                               \
-  X(InvalidPitchValue, 12, "invalid pitch argument")                                         \
-  X(InvalidSymbol, 13, "invalid device symbol")                                              \
-  X(InvalidDevicePointer, 17, "invalid device pointer")                                      \
-  X(InvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                         \
-  X(InsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version")  \
-  X(NoDevice, 100, "no CUDA-capable device is detected")                                     \
-  X(InvalidDevice, 101, "invalid device ordinal")                                            \
-  X(NoKernelImageForDevice, 209, "no kernel image is available for execution on the device") \
-  X(InvalidResourceHandle, 400, "invalid resource handle")                                   \
-  X(NotReady, 600, "device not ready")                                                       \
-  X(IllegalAddress, 700, "an illegal memory access was encountered")                         \
-  X(LaunchOutOfResources, 701, "too many resources requested for launch")                    \
-  X(LaunchTimeout, 702, "the launch timed out and was terminated")                           \
-  X(Assert, 710, "device-side assert triggered")                                             \
-  X(IllegalInstruction, 715, "an illegal instruction was encountered")                       \
-  X(MisalignedAddress, 716, "misaligned address")                                            \
-  X(LaunchFailure, 719, "unspecified launch failure")                                        \
-  X(NotSupported, 801, "operation not supported")                                            \
+#define POP_CUDA_ERRORS(X)                                                                         \
+  X(InvalidValue, 1, "invalid argument")                                                           \
+  X(MemoryAllocation, 2, "out of memory")                                                          \
+  X(InitializationError, 3, "initialization error")                                                \
+  X(InvalidConfiguration, 9, "invalid configuration argument")                                     \
+  X(InvalidPitchValue, 12, "invalid pitch argument")                                               \
+  X(InvalidSymbol, 13, "invalid device symbol")                                                    \
+  X(InvalidDevicePointer, 17, "invalid device pointer")                                            \
+  X(InvalidMemcpyDirection, 21, "invalid copy direction for memcpy")                               \
+  X(InsufficientDriver, 35, "CUDA driver version is insufficient for CUDA runtime version")        \
+  X(NoDevice, 100, "no CUDA-capable device is detected")                                           \
+  X(InvalidDevice, 101, "invalid device ordinal")                                                  \
+  X(NoKernelImageForDevice, 209, "no kernel image is available for execution on the device")       \
+  X(InvalidResourceHandle, 400, "invalid resource handle")                                         \
+  X(NotReady, 600, "device not ready")                                                             \
+  X(IllegalAddress, 700, "an illegal memory access was encountered")                               \
+  X(LaunchOutOfResources, 701, "too many resources requested for launch")                          \
+  X(LaunchTimeout, 702, "the launch timed out and was terminated")                                 \
+  X(Assert, 710, "device-side assert triggered")                                                   \
+  X(IllegalInstruction, 715, "an illegal instruction was encountered")                             \
+  X(MisalignedAddress, 716, "misaligned address")                                                  \
+  X(LaunchFailure, 719, "unspecified launch failure")                                              \
+  X(CooperativeLaunchTooLarge, 720, "too many blocks in cooperative launch")                       \
+  X(NotSupported, 801, "operation not supported")                                                  \
+  X(InvalidClusterSize, 912, "a kernel launch error has occurred due to cluster misconfiguration") \
   X(Unknown, 999, "unknown error")
 
 #define POP_ENUMERATOR(name, number, text) cudaError##name = number,

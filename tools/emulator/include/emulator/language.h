@@ -7,9 +7,24 @@
 #define __grid_constant__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define __cluster_dims__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
+// The compute capability to imitate, as __CUDA_ARCH__ gives it. The rewriter renames that macro,
+// which would mislead the system's headers. As with nvcc, the pass for the host does not see it.
+#ifndef POP_ARCH
+#define POP_ARCH 750
+#endif
+#ifndef POP_HOST_PASS
+#define POP_CUDA_ARCH POP_ARCH
+#endif
+
 namespace pop_emulator {
+
+bool imitate(int architecture);  // a program gets the newest that any of its files asks for
+#if POP_ARCH > 750
+[[maybe_unused]] static const bool imitated = imitate(POP_ARCH / 10);
+#endif
 
 enum class Space { global, managed, pinned, constant, shared };
 
@@ -34,8 +49,8 @@ T& device_variable(Space space, const char* name, T& initial_value) {
   return *static_cast<T*>(place_variable(space, variable<T>(name), (const void*)&initial_value));
 }
 
-// `__shared__ float tile[32];` becomes a static reference. A core runs one block at a time, so
-// one copy for each core is one for each block.
+// `__shared__ float tile[32];` becomes a static reference. A core runs one block at a time, so it
+// has one copy. Blocks that take turns swap its contents: see runtime/shared_memory.cpp.
 template <class T>
 T& shared_variable(const char* name) {
   static_assert(sizeof(T) <= 48 * 1024, "a __shared__ array of fixed size holds at most 48 KiB");
@@ -47,13 +62,16 @@ T& dynamic_shared_variable(const char* name) {
   return *static_cast<T*>(place_dynamic_shared(name, sizeof(std::remove_all_extents_t<T>)));
 }
 
+bool use_shared(const volatile void* variable);  // each time that a thread passes its declaration
+void declare_cluster(unsigned x = 0, unsigned y = 1, unsigned z = 1);  // for __cluster_dims__
+
 // What the rewriter adds to a kernel for the checker's sake.
 bool enter_kernel(const char* name, int most_threads = 1024, int = 0, int = 0);  // true once
 void name_pointer(const char* name, const volatile void* pointer, size_t element_bytes);
 void name_pointers_in(const char* name, const volatile void* object, size_t bytes);
 void return_early();
 bool add_source(const char* file);
-bool start_checker();
+bool start_checker(bool sees_floats_compared);
 
 template <class T, size_t ElementBytes = sizeof(T)>
 void name_argument(const char* name, T* pointer, int) {
@@ -68,18 +86,22 @@ void name_argument(const char* name, const T& value, long) {
 
 }  // namespace pop_emulator
 
+// Host files have their own copy of an inline __host__ __device__ function, without the checker's
+// hooks and without __CUDA_ARCH__. Another name keeps the linker from choosing that one.
+#define POP_HOST_DEVICE __attribute__((abi_tag("emulated")))
+
 #ifdef POP_CHECKED
 
 #define POP_PER_BLOCK static  // the checker runs on one core
 #define POP_IF_CHECKED(...) __VA_ARGS__
 
-// Host files have their own copy of an inline __host__ __device__ function, without the checker's
-// hooks. Another name keeps the linker from choosing that one.
-#define POP_HOST_DEVICE __attribute__((abi_tag("checked")))
-
 namespace pop_emulator {
-inline const bool checker_started = start_checker();
-}
+#ifdef __clang__
+inline const bool checker_started = start_checker(false);
+#else
+inline const bool checker_started = start_checker(true);
+#endif
+}  // namespace pop_emulator
 
 // The C library is not instrumented, so this file's calls to it go to the checker first.
 #ifdef __ELF__
@@ -97,6 +119,9 @@ asm("memcpy = __tsan_memcpy\n"
 
 #define POP_PER_BLOCK static thread_local
 #define POP_IF_CHECKED(...)
-#define POP_HOST_DEVICE
+
+#ifdef __ELF__
+asm("__assert_fail = pop_emulator_assert_fail");
+#endif
 
 #endif

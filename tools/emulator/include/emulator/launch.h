@@ -6,10 +6,10 @@
 #include "vectors.h"
 
 #define POP_LAUNCH(...)                                                                \
-  ::pop_emulator::kernel(                                                              \
+  ::pop_emulator::kernel<__LINE__>(                                                    \
       #__VA_ARGS__,                                                                    \
       [&](auto pop_pick) -> decltype(pop_pick(__VA_ARGS__)) { return (__VA_ARGS__); }, \
-      [&](const auto&... pop_arguments) { __VA_ARGS__(pop_arguments...); }, 0)
+      [&](auto&... pop_arguments) { __VA_ARGS__(pop_arguments...); }, 0)
 
 namespace pop_emulator {
 
@@ -19,49 +19,102 @@ struct Launch {
   dim3 grid, block;
   size_t shared_bytes;
   cudaStream_t stream;
-  void (*run_thread)(const void* arguments);
-  const void* arguments;
+  dim3 cluster;  // in blocks
+  bool cooperative;
+
+  void (*run_thread)(const void* function, const void* arguments);
+  const void* arguments;  // may be copied byte by byte
   size_t argument_bytes;
 };
 
 void run(const Launch& launch);
 
-template <class Thread>
-void run(Launch launch, const Thread& thread) {
-  launch.run_thread = [](const void* closure) { (*static_cast<const Thread*>(closure))(); };
-  launch.arguments = &thread;
-  launch.argument_bytes = sizeof thread;
+// The way from the emulator into a kernel, which is no business of the checker's.
+#ifdef __clang__
+#define POP_UNWATCHED __attribute__((no_sanitize("thread", "undefined", "coverage")))
+#else
+#define POP_UNWATCHED __attribute__((no_sanitize("thread", "undefined"), no_sanitize_coverage))
+#endif
+
+template <int Line, class Closure>  // the line keeps the names of two lambdas apart
+POP_UNWATCHED void run_closure(const void* function, const void* closure) {
+  (*static_cast<const Closure*>(closure))(function);
+}
+
+template <int Line = 0, class Closure>
+void run(Launch launch, const Closure& closure) {
+  launch.run_thread = run_closure<Line, Closure>;
+  launch.arguments = &closure;
+  launch.argument_bytes = sizeof closure;
   run(launch);
 }
 
+template <class T>
+struct Argument {  // a lambda would copy what a reference refers to
+  T value;
+};
+
+// Launches launch.function, whose parameters these are.
+template <class... Parameters>
+void run_with(const Launch& launch, Argument<Parameters>... arguments) {
+  run(launch, [arguments...](const void* function) POP_UNWATCHED {
+    reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(function))(arguments.value...);
+  });
+}
+
 // A kernel of unknown signature. The arguments are evaluated once, and every thread makes the
-// call anew with copies of them.
-template <class Call>
+// call anew with copies of them. An object in the GPU's memory stays there, in case the kernel
+// takes a reference.
+template <class T>
+struct CopyOrReference {
+  std::remove_const_t<T> copy;
+  T* original;
+
+  POP_UNWATCHED T& get() const { return original ? *original : const_cast<T&>(copy); }
+};
+
+bool is_managed(const volatile void* address);
+
+template <int Line, class Call>
 struct AnyKernel {
   Launch launch;
   Call call;
 
   template <class... Arguments>
-  void operator()(Arguments... arguments) const {
-    run(launch, [call = call, arguments...] { call(arguments...); });
+  void operator()(Arguments&&... arguments) const {
+    start(keep<Arguments>(arguments)...);
+  }
+
+  template <class Given, class T = std::remove_reference_t<Given>>
+  static auto keep(T& argument) {
+    if constexpr (std::is_class_v<T> && std::is_lvalue_reference_v<Given>) {
+      T* const address = __builtin_addressof(argument);
+      return CopyOrReference<T>{argument, is_managed(address) ? address : nullptr};
+    } else {
+      return CopyOrReference<std::decay_t<T>>{argument, nullptr};
+    }
+  }
+
+  template <class... Kept>
+  void start(Kept... kept) const {
+    run<Line>(launch, [call = call, kept...](const void*) POP_UNWATCHED { call(kept.get()...); });
   }
 };
 
 // Where the signature is known, the host also converts the arguments, so that NULL, {1, 2} and
 // objects that convert to a pointer work.
-template <class Call, class... Parameters>
+template <int Line, class Call, class... Parameters>
 struct KnownKernel {
   Launch launch;
   Call call;
-  void (*function)(Parameters...);
 
   void operator()(Parameters... arguments) const {
-    run(launch, [function = function, arguments...] { function(arguments...); });
+    run_with<Parameters...>(launch, {arguments}...);
   }
 
   template <class... Fewer, class = std::enable_if_t<(sizeof...(Fewer) < sizeof...(Parameters))>>
   void operator()(Fewer... arguments) const {  // the rest have default values
-    AnyKernel<Call>{launch, call}(arguments...);
+    AnyKernel<Line, Call>{launch, call}(arguments...);
   }
 };
 
@@ -83,20 +136,20 @@ struct PickFunction {
   auto operator()(void (*function)(Parameters...)) const -> decltype(function);
 };
 
-template <class Call, class... Parameters>
-Chevrons<KnownKernel<Call, Parameters...>> known_kernel(const char* name, Call call,
-                                                        void (*function)(Parameters...)) {
-  return {{{name, reinterpret_cast<const void*>(function)}, call, function}};
+template <int Line, class Call, class... Parameters>
+Chevrons<KnownKernel<Line, Call, Parameters...>> known_kernel(const char* name, Call call,
+                                                              void (*function)(Parameters...)) {
+  return {{{name, reinterpret_cast<const void*>(function)}, call}};
 }
 
-template <class Pick, class Call>
+template <int Line, class Pick, class Call>
 auto kernel(const char* name, Pick pick, Call call, int)
-    -> decltype(known_kernel(name, call, pick(PickFunction{}))) {
-  return known_kernel(name, call, pick(PickFunction{}));
+    -> decltype(known_kernel<Line>(name, call, pick(PickFunction{}))) {
+  return known_kernel<Line>(name, call, pick(PickFunction{}));
 }
 
-template <class Pick, class Call>
-Chevrons<AnyKernel<Call>> kernel(const char* name, Pick, Call call, long) {
+template <int Line, class Pick, class Call>
+Chevrons<AnyKernel<Line, Call>> kernel(const char* name, Pick, Call call, long) {
   return {{{name}, call}};
 }
 

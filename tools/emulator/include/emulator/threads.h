@@ -5,8 +5,13 @@
 #include "vectors.h"
 
 // Variables, not macros: host code often has a `dim3 blockDim` of its own.
+#ifdef POP_EMULATED
+extern const __thread uint3 threadIdx, blockIdx;
+extern const __thread dim3 blockDim, gridDim;
+#else  // the emulator itself, which sets them
 extern __thread uint3 threadIdx, blockIdx;
 extern __thread dim3 blockDim, gridDim;
+#endif
 constexpr int warpSize = 32;
 
 namespace pop_emulator {

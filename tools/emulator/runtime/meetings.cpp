@@ -1,0 +1,84 @@
+#include "tools/emulator/runtime/meetings.hpp"
+
+#include <algorithm>
+
+#include "tools/emulator/runtime/gang.hpp"
+
+namespace pop_emulator {
+
+bool Awaited::wait(const Call& call, bool may_give_up) {
+  Thread& thread = call.thread;
+  thread.waits_at = call.pc();
+  thread.awaited = this;
+  thread.may_give_up = may_give_up;
+  waiters_.emplace_back(&call.block, &thread);
+  for (;;) {
+    thread.state = Thread::waiting;
+    call.block.wait();
+    if (!thread.awaited) return true;
+    if (!call.block.gang.meetings().is_last_rousing()) break;
+    if (call.block.checked) checker::thread_is_stuck();  // only it can tell how it came here
+  }
+  waiters_.erase(std::find(waiters_.begin(), waiters_.end(), std::pair(&call.block, &thread)));
+  return false;
+}
+
+void Awaited::wake_all(Gang& gang, bool first) {
+  gang.meetings().note_progress();
+  if (first) std::reverse(waiters_.begin(), waiters_.end());
+  for (const auto& [block, thread] : waiters_) {
+    thread->awaited = nullptr;
+    if (thread->state == Thread::waiting) block->wake(*thread, first);
+  }
+  waiters_.clear();
+}
+
+CountingBarrier& Meetings::barrier(int number, const std::string& name, int first_slot, int slots) {
+  return barriers_.try_emplace({first_slot, number}, name, first_slot, slots).first->second;
+}
+
+CountingBarrier& Meetings::named_barrier(const Block& block, int number) {
+  return barrier(number, words("barrier ", number), block.slot, 1);
+}
+
+CountingBarrier& Meetings::cluster_barrier(const Block& block) {
+  const auto blocks = static_cast<int>(volume(block.launch->cluster));
+  return barrier(of_cluster, "cluster barrier", block.slot - block.rank, blocks);
+}
+
+CountingBarrier& Meetings::grid_barrier() {
+  return barrier(of_grid, "grid barrier", 0, gang_.size());
+}
+
+Collective& Meetings::collective(const Thread& thread, int threads) {
+  return collectives_[2 * (thread.number - thread.id % threads) + (threads > warpSize)];
+}
+
+void Meetings::thread_ended(const Block&) {
+  note_progress();
+  for (auto& entry : barriers_) entry.second.open_if_full(gang_);
+}
+
+// The last time, it wakes every waiting thread, so that each can say where it is.
+bool Meetings::rouse() {
+  while (++stalls_ <= most_stalls) {
+    bool any = false;
+    for (int slot = 0; slot < gang_.size(); ++slot) {
+      for (Thread& thread : gang_.block(slot).threads) {
+        if (thread.state != Thread::waiting || !(thread.may_give_up || is_last_rousing())) continue;
+        gang_.block(slot).wake(thread);
+        any = true;
+      }
+    }
+    if (any) return true;
+  }
+  return false;
+}
+
+void GroupsInFlight::wait(size_t pending, int first_thread, int threads) {
+  for (; committed.size() > pending; committed.pop_front()) {
+    if (committed.front()) checker::background_ends(committed.front(), first_thread, threads);
+  }
+}
+
+}  // namespace pop_emulator
