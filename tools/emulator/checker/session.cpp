@@ -151,6 +151,14 @@ void leave_unchecked(const std::string& what) {
   }
 }
 
+void give_warning(const SourceLine& at, const std::string& what) {
+  static auto& told = *new std::set<std::string>;
+  const std::string place = words(at.file, ":", at.line);
+  if (!told.insert(place).second) return;
+  fprintf(stderr, "warning: %s: %s\n", place.c_str(), what.c_str());
+  if (results) write_line(words("{\"warning\":", in_quotes(what), ",", fields(at), "}"));
+}
+
 void stop_program() {
   const int number = pending_signal;
   pending_signal = 0;

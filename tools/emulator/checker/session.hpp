@@ -24,6 +24,9 @@ void record_finding(const Finding& finding);
 // Tells, in a sentence, of a check that was left out. The verdict is then not complete.
 void leave_unchecked(const std::string& what);
 
+// Tells of something that may be meant, once for each line. The verdict does not change.
+void give_warning(const SourceLine& at, const std::string& what);
+
 // A stand-alone program says now and then how far its launches have come.
 void show_progress_of(const Launch& launch);
 void show_no_progress();

@@ -80,6 +80,11 @@ void show_verdict(pop::Output& output, const Results& results) {
   for (size_t i = 0; i < results.unchecked.size(); ++i) {
     output.record(concat("unchecked/", i), results.unchecked[i]);
   }
+  output.record_empty_list("warnings");
+  for (size_t i = 0; i < results.warnings.size(); ++i) {
+    record(output, concat("warnings/", i, "/"), results.warnings[i]);
+    output.record(concat("warnings/", i, "/text"), results.warnings[i].what);
+  }
   output.record_empty_list("findings");
   for (size_t i = 0; i < findings; ++i) {
     record(output, concat("findings/", i, "/"), results.findings[i]);

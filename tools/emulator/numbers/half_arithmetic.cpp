@@ -2,7 +2,9 @@
 // twice gives what rounding once would. Only a fused multiply-add needs more care.
 #include <cfloat>
 
+#include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/numbers/small_floats.hpp"
+#include "tools/emulator/runtime/block.hpp"
 
 namespace pop_emulator {
 namespace small_floats {
@@ -80,12 +82,15 @@ uint32_t operate(SmallFloat format, HalfOp op, uint32_t a, uint32_t b, uint32_t 
 }
 
 template <class T>
-T add_at(SmallFloat format, T* address, T operand, const void* pc) {
+T add_at(SmallFloat format, Scope scope, T* address, T operand, const void* pc) {
+  const Call call(pc);
+  if (call.block.checked) checker::atomic(AtomicOp::add, scope, address, sizeof(T), call.pc());
   T old = __atomic_load_n(address, __ATOMIC_RELAXED), sum;
   do {
     sum = operate(format, HalfOp::add, old, operand, T{}, HalfClamp::none, pc);
   } while (
       !__atomic_compare_exchange_n(address, &old, sum, true, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+  if (++call.thread.polls % 64 == 0) call.block.yield();  // it may be waiting for the others
   return old;
 }
 
@@ -102,12 +107,12 @@ uint32_t half2_operation(SmallFloat format, HalfOp op, uint32_t a, uint32_t b, u
   return small_floats::operate(format, op, a, b, c, clamp, __builtin_return_address(0));
 }
 
-uint16_t add_in_place(SmallFloat format, uint16_t* address, uint16_t operand) {
-  return small_floats::add_at(format, address, operand, __builtin_return_address(0));
+uint16_t atomic_add_halves(SmallFloat format, Scope scope, uint16_t* address, uint16_t operand) {
+  return small_floats::add_at(format, scope, address, operand, __builtin_return_address(0));
 }
 
-uint32_t add_in_place(SmallFloat format, uint32_t* address, uint32_t operand) {
-  return small_floats::add_at(format, address, operand, __builtin_return_address(0));
+uint32_t atomic_add_halves(SmallFloat format, Scope scope, uint32_t* address, uint32_t operand) {
+  return small_floats::add_at(format, scope, address, operand, __builtin_return_address(0));
 }
 
 }  // namespace pop_emulator

@@ -72,6 +72,8 @@ Results run_checked(pop::Command command, const Options& options, bool count) {
       results.findings.push_back(finding_from(object));
     } else if (object.contains("unchecked")) {
       results.unchecked.push_back(object.at("unchecked"));
+    } else if (object.contains("warning")) {
+      results.warnings.push_back({line_from(object), object.at("warning")});
     } else if (object.contains("stopped")) {
       results.stopped_at = object.at("stopped");
     } else {

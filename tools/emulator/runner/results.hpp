@@ -9,10 +9,11 @@ namespace pop_emulator {
 
 struct Results {
   pop::Exit exit;
-  std::vector<Finding> findings;       // which the program has also printed on its stderr
-  std::vector<KernelCounts> kernels;   // if counted
-  std::vector<std::string> unchecked;  // a sentence for each check that was left out
-  std::string stopped_at;              // " in scale, in block 3 of 8, at a.cu:7", if it is known
+  std::vector<Finding> findings;        // which the program has also printed on its stderr
+  std::vector<KernelCounts> kernels;    // if counted
+  std::vector<std::string> unchecked;   // a sentence for each check that was left out
+  std::string stopped_at;               // " in scale, in block 3 of 8, at a.cu:7", if it is known
+  std::vector<Evidence> warnings = {};  // which are no faults; on its stderr too
 
   bool complete() const { return unchecked.empty() && !exit.signal; }
 };

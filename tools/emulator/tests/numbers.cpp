@@ -16,12 +16,14 @@ __global__ void shrink(half2* pairs) {
 __global__ void shift(half* out, const half* in) {
   out[threadIdx.x] = twice(in[threadIdx.x + 1]);
 }
+__global__ void total(half* sum) { atomicAdd(sum, half(1)); }
 int main(int count, char**) {
   half *a, *b, on_the_host = 1e9f;
   cudaMalloc(&a, 32 * sizeof(half));
   cudaMalloc(&b, 32 * sizeof(half));
   for (int turn = 0; turn < 2; ++turn) fill<<<1, 32>>>(a);
   shrink<<<1, 16>>>(reinterpret_cast<half2*>(a));
+  if (count > 1) total<<<1, 32>>>(b);
   if (count > 1) shift<<<1, 32>>>(b, a);
   return !__hisinf(on_the_host);
 }
@@ -42,14 +44,18 @@ TEST_CASE("a half that overflows in a kernel gets one warning, and the verdict s
   CHECK(run.status == 0);
   CHECK(run.number("complete") == 1);
   CHECK(run.err.find("warning: halves.cu:2: 67968 is too large for a half") != run.err.npos);
-  CHECK(run.err.find("warning") == run.err.rfind("warning"));
+  REQUIRE(run.number("warnings") == 1);
+  CHECK(run.text("warnings/0/file") == "halves.cu");
+  CHECK(run.number("warnings/0/line") == 2);
   CHECK(run.number("counts/1/atomics") == 16);
 }
 
-TEST_CASE("a half that goes to a function by value is checked") {
+TEST_CASE("a half is checked in an atomic, and on its way to a function by value") {
   const Finished run = emulate_halves({"--", "shift"});
   INFO(run.err);
-  REQUIRE(run.number("findings") == 1);
-  CHECK(run.text("findings/0/kind") == "out-of-bounds");
-  CHECK(run.number("findings/0/line") == 10);
+  REQUIRE(run.number("findings") == 2);
+  CHECK(run.text("findings/0/kind") == "uninitialised");
+  CHECK(run.number("findings/0/line") == 12);
+  CHECK(run.text("findings/1/kind") == "out-of-bounds");
+  CHECK(run.number("findings/1/line") == 10);
 }

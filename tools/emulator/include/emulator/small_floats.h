@@ -70,15 +70,8 @@ uint16_t half_operation(SmallFloat format, HalfOp op, uint16_t a, uint16_t b = 0
 uint32_t half2_operation(SmallFloat format, HalfOp op, uint32_t a, uint32_t b = 0, uint32_t c = 0,
                          HalfClamp clamp = HalfClamp::none);
 
-// Adds in one step, and returns the old value. The checker is not told: see atomic_add_halves.
-uint16_t add_in_place(SmallFloat format, uint16_t* address, uint16_t operand);
-uint32_t add_in_place(SmallFloat format, uint32_t* address, uint32_t operand);
-
-// An atomic sum of one f16 or bf16, or of a pair. The first step is there for the checker to see.
-template <class Bits>
-POP_INLINE Bits atomic_add_halves(SmallFloat format, Scope scope, Bits* address, Bits operand) {
-  atomic<Bits>(AtomicOp::bit_or, scope, address, 0, 0);
-  return add_in_place(format, address, operand);
-}
+// An atomic sum of one f16 or bf16, or of a pair. Returns the old value.
+uint16_t atomic_add_halves(SmallFloat format, Scope scope, uint16_t* address, uint16_t operand);
+uint32_t atomic_add_halves(SmallFloat format, Scope scope, uint32_t* address, uint32_t operand);
 
 }  // namespace pop_emulator
