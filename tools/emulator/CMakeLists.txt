@@ -6,7 +6,7 @@ target_compile_options(pop_rewriter PRIVATE -O1)
 add_executable(pop-rewrite EXCLUDE_FROM_ALL rewriter/main.cpp)
 target_link_libraries(pop-rewrite PRIVATE pop_rewriter)
 
-file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp checker/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp checker/*.cpp maths/*.cpp)
 add_library(pop_emulator STATIC EXCLUDE_FROM_ALL ${sources})
 target_include_directories(pop_emulator SYSTEM PUBLIC include)
 # clang has this flag from pop_flags, after -Wextra. CMake would drop that one as a repeat.

@@ -1,5 +1,5 @@
 // The intrinsics on integers, and on the bits of floats. The rarer ones are only declared, to keep
-// this quick to parse: tools/emulator/numbers/integers.cpp has them.
+// this quick to parse: tools/emulator/maths/integers.cpp has them.
 #pragma once
 
 POP_INLINE int __float_as_int(float x) { return __builtin_bit_cast(int, x); }

@@ -55,7 +55,7 @@ using Number =
 template <class T>
 using RealOf = std::conditional_t<std::is_same_v<T, float>, float, double>;
 
-// In tools/emulator/numbers/special_functions.cpp.
+// In tools/emulator/maths/special_functions.cpp.
 namespace special {
 double sinpi(double x), cospi(double x);
 double erfinv(double x), erfcinv(double x), erfcx(double x);

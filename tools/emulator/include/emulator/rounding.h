@@ -1,5 +1,5 @@
 // The intrinsics that name their rounding: _rn to the nearest, _rz towards zero, _ru up, _rd down.
-// Most are only declared, to keep this quick to parse: tools/emulator/numbers/rounding.cpp has
+// Most are only declared, to keep this quick to parse: tools/emulator/maths/rounding.cpp has
 // them.
 #pragma once
 

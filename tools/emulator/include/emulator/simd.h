@@ -1,6 +1,6 @@
 // The intrinsics that treat 32 bits as two shorts or four bytes, and the three-way minima and
 // maxima (DPX). They are only declared, to keep this quick to parse:
-// tools/emulator/numbers/simd.cpp has them.
+// tools/emulator/maths/simd.cpp has them.
 #pragma once
 
 #include "vectors.h"
