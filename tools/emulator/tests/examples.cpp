@@ -1,7 +1,6 @@
 // Every example under the checker, compiled by both compilers, and held against a GPU's record.
 #include <algorithm>
 #include <filesystem>
-#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
@@ -31,21 +30,11 @@ Results run(const std::string& program, const path& example, Order order, bool c
   return run_checked({{program, example.stem()}, {}, 60}, options, count);
 }
 
-// Where the kind of a finding does not settle the advice.
-const std::map<std::string, std::string> advice = {
-    {"shuffle_as_barrier", "orders no accesses to memory"},
-    {"vote_as_barrier", "orders no accesses to memory"},
-    {"volatile_in_global", "Put __syncwarp()"},
-    {"volatile_between_warps", "Put __syncthreads()"},
-    {"shuffle_beyond_block", "Launch whole warps"},
-    {"atomic_of_block_scope", "Drop the _block"},
-    {"atomics_of_mixed_scope", "Drop the _block"},
-    {"fence_of_block_scope", "use __threadfence()"},
-    {"managed_not_cleared", "cudaMallocManaged"}};
-
-struct Marks {  // "// <- race" at the end of each line that has a part in the fault
-  std::string kind;
+struct Marks {
+  std::string kind;  // "// <- race" at the end of each line that has a part in the fault
   std::set<int> lines;
+  std::string advice;     // "// advice: Put __syncwarp()": words that the explanation must have
+  int architecture = 90;  // "// arch: sm_75", if the example depends on an older GPU's limits
 };
 
 Marks marks_in(const path& example) {
@@ -53,6 +42,8 @@ Marks marks_in(const path& example) {
   std::istringstream source(file_bytes(example));
   int number = 1;
   for (std::string line; std::getline(source, line); ++number) {
+    if (line.rfind("// advice: ", 0) == 0) marks.advice = line.substr(11);
+    if (line.rfind("// arch: sm_", 0) == 0) marks.architecture = std::stoi(line.substr(12));
     const size_t at = line.find("// <- ");
     if (at == line.npos) continue;
     marks.kind = line.substr(at + 6);
@@ -70,9 +61,7 @@ void check_faulty(const std::string& program, const path& example, Order order) 
 
   const Finding& finding = results.findings[0];
   CHECK(finding.kind == marks.kind);
-  if (const auto expected = advice.find(example.stem()); expected != advice.end()) {
-    CHECK(finding.explanation.find(expected->second) != std::string::npos);
-  }
+  CHECK(finding.explanation.find(marks.advice) != std::string::npos);
   CHECK(path(finding.evidence[0].file).filename() == example.filename());
   CHECK(marks.lines.count(finding.evidence[0].line) == 1);
   for (const int line : marks.lines) {
@@ -97,13 +86,24 @@ int check_counts(const Results& results, const std::string& name, const nlohmann
 void check_examples(const std::string& compiler) {
   require_compiler(compiler);
   const TemporaryFolder folder;
-  const std::string program = folder / "examples", root = source_path("");
-  const Compiled compiled =
-      compile_checked(program, {POP_ALL_EXAMPLES}, {{root}, {"-w"}, root, compiler});
-  REQUIRE_MESSAGE(compiled.succeeded, compiled.messages);
+  const std::string root = source_path("");
+  const auto build = [&](const path& source, int architecture) {
+    const std::string program = folder / source.stem().string();
+    CompileSettings settings = {{root}, {"-w"}, root, compiler};
+    settings.architecture = architecture;
+    const Compiled compiled = compile_checked(program, {source}, settings);
+    REQUIRE_MESSAGE(compiled.succeeded, compiled.messages);
+    return program;
+  };
+  const std::string joined = build(POP_ALL_EXAMPLES, 90);
+  const auto program_of = [&](const path& example) {
+    const int architecture = marks_in(example).architecture;
+    return architecture == 90 ? joined : build(example, architecture);
+  };
 
   CHECK(examples("faulty").size() >= 30);
   for (const path& example : examples("faulty")) {
+    const std::string program = program_of(example);
     check_faulty(program, example, Order::forward);
     check_faulty(program, example, Order::reverse);
   }
@@ -112,6 +112,7 @@ void check_examples(const std::string& compiler) {
   int kernels = 0;
   CHECK(gpu.at("outputs").size() >= 26);
   for (const path& example : examples("correct")) {
+    const std::string program = program_of(example);
     for (const Order order : {Order::forward, Order::reverse, Order::shuffled}) {
       const std::string name = example.stem();
       const Results results = run(program, example, order, order == Order::forward);

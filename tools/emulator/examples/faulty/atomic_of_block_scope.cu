@@ -10,3 +10,4 @@ int main() {
   count<<<4, 32>>>(data);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: Drop the _block

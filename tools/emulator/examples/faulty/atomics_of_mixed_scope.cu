@@ -11,3 +11,4 @@ int main() {
   claim<<<2, 32>>>(data);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: Drop the _block

@@ -13,3 +13,4 @@ int main() {
   gather<<<4, 1>>>(data);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: use __threadfence()

@@ -10,3 +10,4 @@ int main() {
   count<<<1, 32>>>(totals);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: cudaMallocManaged

@@ -13,3 +13,4 @@ int main() {
   mirror<<<1, 32>>>(data);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: orders no accesses to memory

@@ -14,3 +14,4 @@ int main() {
   smallest<<<1, 20>>>(data);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: Launch whole warps

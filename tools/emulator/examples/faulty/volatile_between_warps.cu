@@ -14,3 +14,4 @@ int main() {
   swap_halves<<<1, 64>>>(data);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: Put __syncthreads()

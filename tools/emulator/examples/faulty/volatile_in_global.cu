@@ -11,3 +11,4 @@ int main() {
   scan<<<1, 32>>>(data);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: Put __syncwarp()

@@ -12,3 +12,4 @@ int main() {
   rotate<<<1, 32>>>(data);
   return cudaDeviceSynchronize() != cudaSuccess;
 }
+// advice: orders no accesses to memory
