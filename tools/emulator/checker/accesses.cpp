@@ -104,35 +104,37 @@ void check(const Attempt& attempt, bool needs_old_value, Counted counted = Count
                                                                   touch, attempt.site.pc);
 }
 
-// Takes the short way if it can: nothing here allocates or reports, unless through a call that
-// first stops the watching.
+// The way that nearly every access takes. It calls nothing, and gives up at the first doubt.
 template <Touch touch>
-POP_INLINE void check_plain(const char* address, size_t size, const void* pc) {
-  Region* const region =
+POP_INLINE bool is_plainly_sound(const char* address, size_t size, const void* pc, int thread) {
+  const Region* const region =
       device_range.owners[(address - device_range.begin) / DeviceRange::page_bytes];
-  const Unwatched unwatched;
-  const size_t offset = region ? address - region->begin : 0;
-  if (!region || hot.detour || region->shadow.gang != hot.gang ||
-      !region->shadow.windows[touch == Touch::write].holds(offset, size) ||
+  if (!region || hot.detour) return false;
+  const Shadow& shadow = region->shadow;
+  const size_t offset = address - region->begin;
+  if (shadow.gang != hot.gang || !shadow.windows[touch == Touch::write].holds(offset, size) ||
       size > line_bytes - offset % line_bytes) {
-    return check({address, size, {pc, touch}}, touch == Touch::read);
+    return false;
   }
-
-  Shadow& shadow = region->shadow;
   if (!shadow.fully_written) {
     uint64_t& written = shadow.written_bits()[offset / line_bytes];
     const uint64_t mask = ~uint64_t{0} >> (line_bytes - size) << offset % line_bytes;
-    if (touch == Touch::write) {
-      written |= mask;
-    } else if (!(written & mask)) {
-      check_written(*region, {address, size, {pc, touch}});
-    }
+    if (touch == Touch::read && !(written & mask)) return false;
+    if (touch == Touch::write) written |= mask;
+  }
+  const Stamp site = watch->history.recent_bits_of({pc, touch});
+  if (!site || !is_plainly_no_race<touch>(shadow, offset, size, hot.now | site | thread, thread)) {
+    return false;
   }
   if (touch == Touch::write && !shadow.is_shared) write_log.add(address, size, pc);
   hot.spent += access_cost;
-  const int thread = unwatched.thread->number;
-  const Stamp now = hot.now | watch->history.bits_of({pc, touch}) | thread;
-  check_for_races<touch>(*region, offset, size, now, thread);
+  return true;
+}
+
+__attribute__((noinline)) void check_fully(const char* address, size_t size, Touch touch,
+                                           const void* pc) {
+  const Unwatched unwatched;
+  check({address, size, {pc, touch}}, touch == Touch::read);
 }
 
 Attempt attempt_of_call(const void* address, size_t size, Touch touch, Ticket work) {
@@ -141,13 +143,18 @@ Attempt attempt_of_call(const void* address, size_t size, Touch touch, Ticket wo
 
 }  // namespace
 
-__attribute__((noinline)) void check_read(const char* address, size_t size, const void* pc) {
-  check_plain<Touch::read>(address, size, pc);
+template <Touch touch, size_t Size>
+__attribute__((noinline)) void check_plain(const char* address, size_t size, const void* pc,
+                                           int thread) {
+  if (!is_plainly_sound<touch>(address, Size ? Size : size, pc, thread)) {
+    check_fully(address, size, touch, pc);
+  }
 }
 
-__attribute__((noinline)) void check_write(const char* address, size_t size, const void* pc) {
-  check_plain<Touch::write>(address, size, pc);
-}
+template void check_plain<Touch::read, 0>(const char*, size_t, const void*, int);
+template void check_plain<Touch::read, 4>(const char*, size_t, const void*, int);
+template void check_plain<Touch::write, 0>(const char*, size_t, const void*, int);
+template void check_plain<Touch::write, 4>(const char*, size_t, const void*, int);
 
 void check_access(const void* address, size_t size, Touch touch, const void* pc) {
   Thread& thread = current_thread();

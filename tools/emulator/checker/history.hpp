@@ -34,11 +34,14 @@ struct Access : Site {
 
 class History {
  public:
-  // The site's part of a stamp.
+  // The site's part of a stamp. The first form gives 0 unless the site was seen lately.
+  Stamp recent_bits_of(const Site& site) const {
+    const Recent& recent = recent_[place_of(key_of(site))];
+    return recent.key == key_of(site) ? recent.bits : 0;
+  }
   Stamp bits_of(const Site& site) {
-    const uint64_t key = reinterpret_cast<uintptr_t>(site.pc) << 8 | uint64_t(site.touch) << 3 |
-                         site.block_scope << 2 | site.fenced << 1 | site.tested;
-    Recent& recent = recent_[(key >> 8 ^ key >> 18) % std::size(recent_)];
+    const uint64_t key = key_of(site);
+    Recent& recent = recent_[place_of(key)];
     if (recent.key != key) recent = {key, look_up(key, site)};
     return recent.bits;
   }
@@ -60,9 +63,17 @@ class History {
     uint64_t number;
   };
 
+  static constexpr size_t recent_sites = 4096;
+
+  static uint64_t key_of(const Site& site) {
+    const uint64_t kind =
+        uint64_t(site.touch) << 3 | site.block_scope << 2 | site.fenced << 1 | site.tested;
+    return reinterpret_cast<uintptr_t>(site.pc) | kind << 56;
+  }
+  static size_t place_of(uint64_t key) { return ((key >> 2) + (key >> 59)) % recent_sites; }
   Stamp look_up(uint64_t key, const Site& site);
 
-  Recent recent_[1024] = {};
+  Recent recent_[recent_sites] = {};
   Site sites_[most_sites] = {};
   int next_site_[2] = {2, 1};  // for plain reads, and for the rest
   std::unordered_map<uint64_t, int> numbers_;

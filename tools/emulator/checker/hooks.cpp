@@ -42,8 +42,7 @@ __attribute__((noinline)) void on_other_access(const void* address, size_t size,
     const Launch& launch = *running_block->launch;
     if (within(address, launch.arguments, launch.argument_bytes) ||
         within(address, &threadIdx, sizeof threadIdx) ||
-        within(address, &blockIdx, sizeof blockIdx) ||
-        within(address, &blockDim, sizeof blockDim) || within(address, &gridDim, sizeof gridDim) ||
+        within(address, &blockIdx, sizeof blockIdx) || within(address, &gridDim, sizeof gridDim) ||
         is_own_static_data(static_cast<const char*>(address), size)) {
       return;
     }
@@ -55,15 +54,20 @@ __attribute__((noinline)) void on_other_access(const void* address, size_t size,
 POP_INLINE void on_access(const void* address, size_t size, Touch touch, const void* pc) {
   const Thread* const thread = watched;
   if (!is_device_address(address)) {
-    if (thread && !within(address, thread->stack, Fiber::stack_bytes)) {
+    if (thread && !within(address, thread->stack, Fiber::stack_bytes) &&
+        !within(address, &blockDim, sizeof blockDim)) {
       on_other_access(address, size, touch, pc);
     }
   } else if (!thread) {
     if (!running_block) check_host_access(address, size, touch, pc);
   } else if (touch == Touch::read) {
-    check_read(static_cast<const char*>(address), size, pc);
+    (size == 4 ? check_plain<Touch::read, 4>
+               : check_plain<Touch::read, 0>)(static_cast<const char*>(address), size, pc,
+                                              thread->number);
   } else if (touch == Touch::write) {
-    check_write(static_cast<const char*>(address), size, pc);
+    (size == 4 ? check_plain<Touch::write, 4>
+               : check_plain<Touch::write, 0>)(static_cast<const char*>(address), size, pc,
+                                               thread->number);
   } else {
     on_other_access(address, size, touch, pc);
   }

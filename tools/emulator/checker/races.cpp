@@ -78,8 +78,6 @@ void check_proxy(const Collision& collision) {
   report_missing_proxy_fence(collision);
 }
 
-}  // namespace
-
 void examine(Region& region, Cell& cell, size_t offset, size_t size, Stamp now) {
   const int thread = current_thread().number;
   const Stamp floor = region.shadow.floor;
@@ -138,6 +136,8 @@ void examine(Region& region, Cell& cell, size_t offset, size_t size, Stamp now) 
   }
 }
 
+}  // namespace
+
 void check_for_races(Region& region, const Attempt& attempt) {
   const int thread = current_thread().number;
   const Touch touch = attempt.site.touch;
@@ -145,27 +145,29 @@ void check_for_races(Region& region, const Attempt& attempt) {
       watch->history.bits_of(attempt.site) |
       (attempt.work ? first_stamp_at(attempt.work) | in_background : hot.now | thread);
   const size_t begin = attempt.address - region.begin, end = begin + attempt.size;
-  const bool may_need_proxy_fence = attempt.work && region.shadow.is_shared;
+  Shadow& shadow = region.shadow;
 
   for (size_t offset = begin, size; offset < end; offset += size) {
     const size_t byte = offset % line_bytes;
     size = std::min(end - offset, line_bytes - byte);
-    if (touch == Touch::read && !may_need_proxy_fence) {
-      check_for_races<Touch::read>(region, offset, size, now, thread);
-    } else if (touch == Touch::write) {
-      check_for_races<Touch::write>(region, offset, size, now, thread);
-    } else {
-      Line& line = region.shadow.lines()[offset / line_bytes];
-      region.shadow.split(line, byte | size);
-      Cell* const first = line.cells + (byte >> line.cell_shift);
-      const Cell before = *first;
-      examine(region, *first, offset, size, now);
-      for (Cell* cell = first + 1; cell < first + (size >> line.cell_shift); ++cell) {
-        if (memcmp(cell, &before, sizeof before) == 0) {
-          *cell = *first;  // the same past has the same verdict
-        } else {
-          examine(region, *cell, offset, size, now);
-        }
+    const bool done = attempt.work && shadow.is_shared ? false  // it may lack a proxy fence
+                      : touch == Touch::read
+                          ? is_plainly_no_race<Touch::read>(shadow, offset, size, now, thread)
+                      : touch == Touch::write
+                          ? is_plainly_no_race<Touch::write>(shadow, offset, size, now, thread)
+                          : false;
+    if (done) continue;
+
+    Line& line = shadow.lines()[offset / line_bytes];
+    shadow.split(line, byte | size);
+    Cell* const first = line.cells + (byte >> line.cell_shift);
+    const Cell before = *first;
+    examine(region, *first, offset, size, now);
+    for (Cell* cell = first + 1; cell < first + (size >> line.cell_shift); ++cell) {
+      if (memcmp(cell, &before, sizeof before) == 0) {
+        *cell = *first;  // the same past has the same verdict
+      } else {
+        examine(region, *cell, offset, size, now);
       }
     }
   }

@@ -56,36 +56,31 @@ inline bool in_one_warp(const Access& a, const Access& b) {
   return a.gang_start == b.gang_start && a.number / warpSize == b.number / warpSize;
 }
 
-void examine(Region& region, Cell& cell, size_t offset, size_t size, Stamp now);
-
-// For a plain read or write that lies within one line.
+// For a plain read or write that lies within one line. Returns false if it needs a closer look.
 template <Touch touch>
-POP_INLINE void check_for_races(Region& region, size_t offset, size_t size, Stamp now, int thread) {
-  Shadow& shadow = region.shadow;
+POP_INLINE bool is_plainly_no_race(const Shadow& shadow, size_t offset, size_t size, Stamp now,
+                                   int thread) {
   Line& line = shadow.lines()[offset / line_bytes];
   const size_t byte = offset % line_bytes;
   const Stamp floor = shadow.floor;
-  if (!line.cells) {
-    if (shadow.may_use_runs && fits_runs<touch>(line, byte, size, now, floor, thread)) return;
-    shadow.split(line, byte | size);
-  } else if ((byte | size) & ((1 << line.cell_shift) - 1)) {
-    shadow.split(line, byte | size);
-  }
+  if (!line.cells)
+    return shadow.may_use_runs && fits_runs<touch>(line, byte, size, now, floor, thread);
+  if ((byte | size) & ((1 << line.cell_shift) - 1)) return false;
 
-  Cell* const end = line.cells + ((byte + size) >> line.cell_shift);
-  for (Cell* cell = line.cells + (byte >> line.cell_shift); cell != end; ++cell) {
+  Cell* cell = line.cells + (byte >> line.cell_shift);
+  for (size_t count = size >> line.cell_shift; count > 0; --count, ++cell) {
     auto& [oldest, newest] = cell->others;
-    if (!plainly_over(cell->write, floor, thread)) {
-      examine(region, *cell, offset, size, now);
-    } else if (touch == Touch::read && !((oldest | newest) & not_a_plain_read)) {
+    if (!plainly_over(cell->write, floor, thread)) return false;
+    if (touch == Touch::read) {
+      if ((oldest | newest) & not_a_plain_read) return false;
       (plainly_over(oldest, floor, thread) ? oldest : newest) = now;
-    } else if (touch == Touch::write && plainly_over(oldest, floor, thread) &&
-               plainly_over(newest, floor, thread)) {
-      *cell = {now, {}};
     } else {
-      examine(region, *cell, offset, size, now);
+      if (!plainly_over(oldest, floor, thread) || !plainly_over(newest, floor, thread))
+        return false;
+      *cell = {now, {}};
     }
   }
+  return true;
 }
 
 void check_for_races(Region& region, const Attempt& attempt);  // any access

@@ -52,9 +52,9 @@ struct PendingSpan {  // of a copy or a library's call that the host has not wai
 class Shadow {
  public:
   struct Window {  // bytes that need no closer look at their bounds or at other streams
-    size_t begin = 0, bytes = 0;
+    size_t begin = 0, end = 0;
     bool holds(size_t offset, size_t size) const {
-      return offset - begin < bytes && size <= bytes - (offset - begin);
+      return offset >= begin && offset < end && size <= end - offset;
     }
   };
 

@@ -163,7 +163,7 @@ Shadow::Window check_against_copies(Region& region, const Attempt& attempt) {
     }
     if (was_seen(Fault::stream_race, attempt.site.pc)) return {0, region.bytes};
   }
-  return {static_cast<size_t>(low - region.begin), static_cast<size_t>(std::max(high, low) - low)};
+  return {static_cast<size_t>(low - region.begin), static_cast<size_t>(high - region.begin)};
 }
 
 void check_host_against_streams(Region& region, const Attempt& attempt) {

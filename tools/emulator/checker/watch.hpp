@@ -88,8 +88,8 @@ std::string element_name(const Region& region, const void* address, size_t size)
 void add_history(std::vector<Clue>& clues, const Region& region);  // "allocated here"
 
 // accesses.cpp
-void check_read(const char* address, size_t size, const void* pc);  // plain ones, to device memory
-void check_write(const char* address, size_t size, const void* pc);
+template <Touch touch, size_t Size>  // a read or a write of device memory; Size is 4, or 0 for any
+void check_plain(const char* address, size_t size, const void* pc, int thread);
 void check_access(const void* address, size_t size, Touch touch, const void* pc);
 
 // address_reports.cpp

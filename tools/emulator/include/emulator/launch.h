@@ -57,9 +57,10 @@ struct Argument {  // a lambda would copy what a reference refers to
 // Launches launch.function, whose parameters these are.
 template <class... Parameters>
 void run_with(const Launch& launch, Argument<Parameters>... arguments) {
-  run(launch, [arguments...](const void* function) POP_UNWATCHED {
-    reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(function))(arguments.value...);
-  });
+  run(
+      launch, [arguments...](const void* function) POP_UNWATCHED __attribute__((always_inline)) {
+        reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(function))(arguments.value...);
+      });
 }
 
 // A kernel of unknown signature. The arguments are evaluated once, and every thread makes the
