@@ -131,7 +131,7 @@ void begin_session() {
   if (const char* seconds = getenv("POP_EMULATOR_SECONDS"); seconds && atof(seconds) > 0) {
     ring_after(atof(seconds));
   }
-  options().check_budget = static_cast<double>(number_in("POP_EMULATOR_BUDGET", 0, 0));
+  options().check_budget = static_cast<double>(number_in("POP_EMULATOR_BUDGET", 0, 0)) / 1e3;
   atexit(tell_of_sampling);
   if ((counts_wanted = number_in("POP_EMULATOR_COUNT", 0, 0))) {
     counter::start();

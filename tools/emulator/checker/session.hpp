@@ -7,7 +7,7 @@
 //   POP_EMULATOR_RESULTS  a file that gets one line of JSON for each finding, when it is found
 //   POP_EMULATOR_COUNT    if 1, that file also gets a line for each kernel, at exit
 //   POP_EMULATOR_SECONDS  with that file: the time limit
-//   POP_EMULATOR_BUDGET   likewise: Options::check_budget
+//   POP_EMULATOR_BUDGET   likewise: Options::check_budget, in milliseconds
 //   POP_EMULATOR_PROGRAM  likewise: its own path, beside which its optimised pass is built
 #pragma once
 

@@ -1,5 +1,6 @@
 #include "tools/emulator/runner/results.hpp"
 
+#include <cmath>
 #include <csignal>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -55,7 +56,7 @@ Results run_checked(pop::Command command, const Options& options, bool count) {
        "POP_EMULATOR_ORDER=" + std::string(order_names[static_cast<int>(options.order)]),
        "POP_EMULATOR_SEED=" + std::to_string(options.seed),
        "POP_EMULATOR_STEPS=" + std::to_string(options.step_budget),
-       "POP_EMULATOR_BUDGET=" + std::to_string(static_cast<int>(options.check_budget)),
+       "POP_EMULATOR_BUDGET=" + std::to_string(std::lround(1e3 * options.check_budget)),
        "POP_EMULATOR_PROGRAM=" + program,
        "GLIBC_TUNABLES=glibc.malloc.hugetlb=1",  // large arrays then cost far fewer page faults
        "POP_EMULATOR_SECONDS=" + std::to_string(command.seconds)});

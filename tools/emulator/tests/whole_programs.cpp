@@ -1,0 +1,130 @@
+// Programs of tutorials' sizes and habits: the passes, the budget, and long loops.
+#include "common/support/testing/testing.hpp"
+#include "tools/emulator/runner/compile.hpp"
+#include "tools/emulator/runner/results.hpp"
+#include "tools/emulator/tests/compilers.hpp"
+
+using namespace pop::testing;
+using namespace pop_emulator;
+
+namespace {
+
+// One program for all cases, of which its argument picks one.
+constexpr const char* cases = R"(
+  #include <string>
+  struct Greeter { Greeter() { puts("constructed"); } } greeter;
+  __constant__ int factor;
+  __shared__ int outside[64];
+  __host__ __device__ int where() {
+  #ifdef __CUDA_ARCH__
+    return __CUDA_ARCH__;
+  #else
+    return 0;
+  #endif
+  }
+  template <class Out> __global__ void mirror(Out* out) {
+    __shared__ int inside;
+    inside = where();  // all store the same, so each may read it at once
+    outside[threadIdx.x] = inside * factor + threadIdx.x;
+    __syncthreads();
+    out[blockIdx.x * 64 + threadIdx.x] = outside[63 - threadIdx.x];
+  }
+  struct Tally { int hits; };
+  __global__ void known(Tally& tally) { atomicAdd(&tally.hits, 1); }
+  template <class T> __global__ void deduced(T& tally) { atomicAdd(&tally.hits, 1); }
+  __global__ void count_up(long* out, long n) { long sum = 0; for (long i = 0; i < n; ++i) sum += i; *out = sum; }
+  __global__ void drift(float* out) { float x = 0; while (x < 16e6f) x += 1; *out = x; }
+  __global__ void stand_still(long* out, int stride) {
+    long sum = 0;
+    for (int i = 0; i < 8; i += stride) sum += 3;
+    *out = sum;
+  }
+  __global__ void collide(int* out, int blocks) {
+    for (int i = 0; i < 50; ++i) out[blockIdx.x % (blocks - 1) * 64 + threadIdx.x] = blockIdx.x;
+  }
+
+  int main(int, char** argv) {
+    const std::string which = argv[1];
+    const int blocks = 20000, two = 2;
+    int* data;
+    cudaMallocManaged(&data, blocks * 64 * sizeof(int));
+    if (which == "mirror") {
+      cudaMemcpyToSymbol(factor, &two, sizeof two);
+      mirror<<<blocks, 64>>>(data);
+      cudaDeviceSynchronize();
+      int wrong = 0;
+      for (int i = 0; i < blocks * 64; ++i) wrong += data[i] != 1500 + 63 - i % 64;
+      printf("%d wrong, host %d\n", wrong, where());
+    }
+    if (which == "references") {
+      Tally& tally = *reinterpret_cast<Tally*>(data) = {0};
+      known<<<2, 32>>>(tally);
+      deduced<<<1, 32>>>(tally);
+      cudaDeviceSynchronize();
+      printf("%d\n", tally.hits);
+    }
+    if (which == "long") {
+      count_up<<<1, 1>>>(reinterpret_cast<long*>(data), 20000000);
+      drift<<<1, 1>>>(reinterpret_cast<float*>(data) + 2);
+      cudaDeviceSynchronize();
+      printf("%ld %g\n", *reinterpret_cast<long*>(data), reinterpret_cast<float*>(data)[2]);
+    }
+    if (which == "endless") stand_still<<<1, 1>>>(reinterpret_cast<long*>(data), 0);
+    if (which == "collide") collide<<<blocks, 64>>>(data, blocks);
+  })";
+
+void check_programs(const std::string& compiler) {
+  require_compiler(compiler);
+  const TemporaryFolder folder;
+  folder.write("cases.cu", cases);
+  const std::string program = folder / "cases";
+  const Compiled compiled =
+      compile_checked(program, {folder / "cases.cu"}, {{}, {}, ".", compiler});
+  REQUIRE_MESSAGE(compiled.succeeded, compiled.messages);
+  const auto run = [&](const std::string& which, double check_budget = 0) {
+    Options options;
+    options.step_budget = 0;
+    options.check_budget = check_budget;
+    const Results results = run_checked({{program, which}, {}, 120}, options);
+    REQUIRE_MESSAGE(results.exit.status == 0, which, "\n", results.exit.err);
+    return results;
+  };
+
+  const Results whole = run("mirror");
+  CHECK(whole.exit.out == "constructed\n0 wrong, host 0\n");
+  CHECK(whole.findings.empty());
+  CHECK(whole.complete());
+
+  const Results sampled = run("mirror", 0.01);
+  CHECK(sampled.exit.out == whole.exit.out);
+  CHECK(sampled.findings.empty());
+  REQUIRE(sampled.unchecked.size() == 1);
+  CHECK(sampled.unchecked[0].find("64 of its 20000 blocks (0.3%)") != std::string::npos);
+
+  const Results first_and_last = run("collide", 0.01);
+  REQUIRE(first_and_last.findings.size() == 1);
+  CHECK(first_and_last.findings[0].text.find("block (19999,0,0)") != std::string::npos);
+  CHECK(!first_and_last.complete());
+
+  CHECK(run("references").exit.out == "constructed\n96\n");
+
+  const Results long_loops = run("long");
+  CHECK(long_loops.exit.out == "constructed\n199999990000000 1.6e+07\n");
+  CHECK(long_loops.findings.empty());
+
+  if (compiler != "g++") return;  // clang shows the checker too little to prove it
+  const Results endless = run("endless");
+  REQUIRE(endless.findings.size() == 1);
+  CHECK(endless.findings[0].kind == "endless-loop");
+  CHECK(endless.findings[0].kernel == "stand_still");
+}
+
+}  // namespace
+
+TEST_CASE("with g++, large launches are sampled, and long loops are told from endless ones") {
+  check_programs("g++");
+}
+
+TEST_CASE("with clang, large launches are sampled, and long loops are not called endless") {
+  check_programs("clang++");
+}
