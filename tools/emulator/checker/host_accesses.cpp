@@ -43,6 +43,10 @@ bool looks_unwritten(const Attempt& attempt) {
 
 void check_host_access(const void* address, size_t size, Touch touch, const void* pc) {
   Region* const region = region_near(address);
+  if (region && HostAsDevice::current) {
+    const char* const first = static_cast<const char*>(address);
+    return HostAsDevice::current->access(*region, first, size, !is_read(touch));
+  }
   if (!region || AsDevice::depth > 0) return;
   const size_t offset = static_cast<const char*>(address) - region->begin;
   if (!region->shadow.idle || !region->holds(address, size) ||

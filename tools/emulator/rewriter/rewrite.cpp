@@ -35,6 +35,8 @@ int rewrite_include(Source& source, int i, const IncludeResolver& resolve) {
   };
   if (Token{Token::word, name, true}.is_one_of(runtime_headers)) {
     replace("include <cuda_runtime.h>");
+  } else if (const std::string_view ours = library_header(name); !ours.empty()) {
+    replace("include <" + std::string(ours) + '>');
   } else if (const std::string copy = resolve ? resolve(name, spelled[0] == '"') : "";
              !copy.empty()) {
     replace("include \"" + copy + '"');
@@ -141,6 +143,7 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
     rewrite_vector(source, i);
     rewrite_by_value(source, i);
     refuse_unsupported(source, i);
+    refuse_parts_of_libraries(source, i);
     warn_of_host_only(source, i);
   }
   for (int i = 0; i < source.size(); ++i) i = rewrite_arithmetic(source, i);

@@ -12,6 +12,7 @@ void rewrite_variable(Source& source, int i);  // __shared__, __device__, __cons
 void rewrite_vector(Source& source, int i);    // float4 v = ...
 void rewrite_by_value(Source& source, int i);  // __device__ half f(half x) {
 void refuse_unsupported(Source& source, int i);
+void refuse_parts_of_libraries(Source& source, int i);
 void warn_of_host_only(Source& source, int i);  // std::min in a kernel
 
 // Casts and shifts, in all of the device function that begins here. Returns its last token, or `i`.
@@ -24,6 +25,9 @@ int body_of_function(const Source& source, int i);
 void refuse(Source& source, int i, std::string_view feature);
 std::string refusal(std::string_view feature);
 std::string pragma(const std::string& text);  // that may stand anywhere in a line
+
+// Our header that stands in for this one of a C++ library; or else empty.
+std::string_view library_header(std::string_view name);
 
 // The feature that a header stands for, if the emulator lacks it; or else empty.
 std::string_view unsupported_header(std::string_view name);

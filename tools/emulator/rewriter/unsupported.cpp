@@ -10,10 +10,10 @@ struct Feature {
 };
 
 constexpr Feature headers[] = {
-    {"cooperative_groups", "cooperative groups"},
-    {"cub/", "CUB"},
+    {"cooperative_groups/", "this header of cooperative groups"},
+    {"cub/", "this header of CUB"},
     {"thrust/", "Thrust"},
-    {"cuda/", "libcu++"},
+    {"cuda/", "this header of libcu++"},
     {"mma.h", "tensor cores"},
     {"cuda_fp4", "floats of fewer than 8 bits"},
     {"cuda_fp6", "floats of fewer than 8 bits"},

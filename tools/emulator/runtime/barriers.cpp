@@ -23,7 +23,11 @@ uint64_t CountingBarrier::arrive(const Call& call, int threads, bool release) {
 void CountingBarrier::open_if_full(Gang& gang) {
   if (arrived_ == 0) return;
   needed_ = wanted_;
-  for (int i = 0; i < slots_ && wanted_ == 0; ++i) needed_ += gang.block(first_slot_ + i).live();
+  for (int i = 0; i < slots_ && wanted_ == 0; ++i) {
+    const Block& block = gang.block(first_slot_ + i);
+    const bool missed = needs_every_block && block.live() == 0;
+    needed_ += missed ? static_cast<int>(block.threads.size()) : block.live();
+  }
   if (arrived_ < needed_) return;
   arrived_ = 0;
   ++phase_;

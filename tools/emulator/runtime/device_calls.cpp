@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/watch.hpp"
 #include "tools/emulator/runtime/block.hpp"
 
 namespace pop_emulator {
@@ -73,6 +74,10 @@ void return_early() {
 
 template <class T>
 T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected) {
+  if (HostAsDevice::current) {  // in a function that Thrust or CUB calls
+    if (checker::present) check_host_access(address, sizeof(T), Touch::write, POP_CALLER);
+    return std::exchange(*address, apply(op, *address, operand, expected));
+  }
   const Call call(POP_CALLER);
   Block& block = call.block;
   if (block.checked) checker::atomic(op, scope, address, sizeof(T), call.pc());
@@ -112,6 +117,8 @@ template double atomic(AtomicOp, Scope, double*, double, double);
 template long long atomic(AtomicOp, Scope, long long*, long long, long long);
 using Short = unsigned short;
 using Long = unsigned long long;
+using Byte = unsigned char;
+template Byte atomic(AtomicOp, Scope, Byte*, Byte, Byte);
 template Short atomic(AtomicOp, Scope, Short*, Short, Short);
 template Long atomic(AtomicOp, Scope, Long*, Long, Long);
 

@@ -49,6 +49,14 @@ struct AsDevice {
   ~AsDevice() { --depth; }
 };
 
+// Learns of the accesses that the program's own code makes meanwhile: see emulator/library_call.h.
+struct Region;
+struct HostAsDevice {
+  static inline __thread HostAsDevice* current = nullptr;
+  virtual void access(Region& region, const char* address, size_t size, bool writes) = 0;
+  virtual ~HostAsDevice() = default;
+};
+
 // Runs the body of a call of the runtime.
 template <class Body>
 cudaError_t api_call(const Body& body) {

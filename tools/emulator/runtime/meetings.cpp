@@ -41,13 +41,21 @@ CountingBarrier& Meetings::named_barrier(const Block& block, int number) {
   return barrier(number, words("barrier ", number), block.slot, 1);
 }
 
+CountingBarrier& Meetings::tile_barrier(const Block& block, int first_thread, int threads) {
+  const int number =
+      of_tiles + 2 * first_thread + threads;  // a tile starts at a multiple of its size
+  return barrier(number, "group's barrier", block.slot, 1);
+}
+
 CountingBarrier& Meetings::cluster_barrier(const Block& block) {
   const auto blocks = static_cast<int>(volume(block.launch->cluster));
   return barrier(of_cluster, "cluster barrier", block.slot - block.rank, blocks);
 }
 
 CountingBarrier& Meetings::grid_barrier() {
-  return barrier(of_grid, "grid barrier", 0, gang_.size());
+  CountingBarrier& grid = barrier(of_grid, "grid barrier", 0, gang_.size());
+  grid.needs_every_block = true;
+  return grid;
 }
 
 Collective& Meetings::collective(const Thread& thread, int threads) {

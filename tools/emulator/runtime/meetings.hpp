@@ -46,6 +46,8 @@ class CountingBarrier : public Awaited {
   void open_if_full(Gang& gang);
   Trouble trouble() const override;
 
+  bool needs_every_block = false;  // even one that has ended: a grid's barrier counts blocks
+
  private:
   std::string name_;
   int first_slot_, slots_;
@@ -104,6 +106,7 @@ class Meetings {
   explicit Meetings(Gang& gang) : gang_(gang) {}
 
   CountingBarrier& named_barrier(const Block& block, int number);
+  CountingBarrier& tile_barrier(const Block& block, int first_thread, int threads);
   CountingBarrier& cluster_barrier(const Block& block);
   CountingBarrier& grid_barrier();
   Collective& collective(const Thread& thread, int threads);
@@ -121,7 +124,7 @@ class Meetings {
   std::unordered_map<int, GroupsInFlight> copies;             // of cp.async, by thread
 
  private:
-  static constexpr int most_stalls = 16, of_cluster = 16, of_grid = 17;
+  static constexpr int most_stalls = 16, of_cluster = 16, of_grid = 17, of_tiles = 18;
 
   CountingBarrier& barrier(int number, const std::string& name, int first_slot, int slots);
 

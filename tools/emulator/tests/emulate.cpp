@@ -205,12 +205,12 @@ TEST_CASE("an odd file name stays text, in a finding and in a report") {
 
 TEST_CASE("what the emulator lacks is named") {
   const Finished run = emulate(
-      "#include <cub/cub.cuh>\n"
+      "#include <cub/block/block_histogram.cuh>\n"
       "__global__ void k() { cub::sum(); asm(\"exit;\"); }\n"
       "#if 0\n#include <cublas_v2.h>\n#endif\n");
   INFO(run.err);
   CHECK(run.status == 2);
-  CHECK(has(run.err, "my kernel.cu:1: error: the emulator does not cover CUB"));
+  CHECK(has(run.err, "my kernel.cu:1: error: the emulator does not cover this header of CUB"));
   CHECK(has(run.err, "my kernel.cu:2: error: the emulator does not cover inline PTX"));
   CHECK(!has(run.err, "declared"));
   CHECK(!has(run.err, "cuBLAS"));

@@ -1,0 +1,66 @@
+// Which of the emulator's headers stands in for a header of CUB, libcu++ or Thrust. Ours have other
+// names than NVIDIA's, so that an installed Thrust still finds the libcu++ that it was made for.
+#include "tools/emulator/rewriter/rules.hpp"
+
+namespace pop_emulator {
+namespace {
+
+struct StandIn {
+  std::string_view folder, names, ending, ours;
+};
+
+constexpr StandIn stand_ins[] = {
+    {"", "cooperative_groups", ".h", "cooperative_groups.h"},
+    {"cooperative_groups/", "reduce", ".h", "cooperative_groups/reduce.h"},
+    {"cooperative_groups/", "scan", ".h", "cooperative_groups/scan.h"},
+    {"cooperative_groups/", "memcpy_async", ".h", "cooperative_groups/memcpy_async.h"},
+    {"cub/", "cub config version util_allocator util_arch util_debug util_macro util_type", ".cuh",
+     "emulator/cub.h"},
+    {"cub/thread/", "thread_operators", ".cuh", "emulator/cub.h"},
+    {"cub/warp/warp_", "reduce scan", ".cuh", "emulator/cub.h"},
+    {"cub/block/block_", "exchange load radix_sort reduce scan store", ".cuh", "emulator/cub.h"},
+    {"cub/device/device_",
+     "histogram merge_sort partition radix_sort reduce run_length_encode scan "
+     "segmented_radix_sort segmented_reduce select",
+     ".cuh", "emulator/cub.h"},
+    {"cub/iterator/",
+     "arg_index_input constant_input counting_input discard_output transform_input",
+     "_iterator.cuh", "emulator/cub.h"},
+    {"cuda/", "atomic std/atomic", "", "emulator/libcudacxx/atomic.h"},
+    {"cuda/", "cmath functional type_traits utility version", "", "emulator/libcudacxx/standard.h"},
+    {"cuda/std/",
+     "array bit cassert cfloat climits cmath cstddef cstdint cstdlib cstring ctime functional "
+     "initializer_list limits optional ratio span tuple type_traits utility version",
+     "", "emulator/libcudacxx/standard.h"},
+    {"cuda/std/", "algorithm chrono complex iterator memory numeric string_view variant", "",
+     "emulator/libcudacxx/standard_large.h"},
+};
+
+// CUB's classes that emulator/cub.h lacks.
+constexpr std::string_view cub_left_out =
+    "BlockAdjacentDifference BlockDiscontinuity BlockHistogram BlockMergeSort BlockRadixRank "
+    "BlockRunLengthDecode BlockShuffle CacheModifiedInputIterator CacheModifiedOutputIterator "
+    "DeviceAdjacentDifference DeviceCopy DeviceFor DeviceMemcpy DeviceMerge DeviceSegmentedSort "
+    "DeviceSpmv DeviceTopK DeviceTransform FutureValue GridBarrier GridEvenShare GridQueue "
+    "TexObjInputIterator ThreadLoad ThreadStore WarpExchange WarpLoad WarpMergeSort WarpStore";
+
+}  // namespace
+
+std::string_view library_header(std::string_view name) {
+  for (const auto& [folder, names, ending, ours] : stand_ins) {
+    if (name.size() <= folder.size() + ending.size()) continue;
+    const size_t end = name.size() - ending.size();
+    if (name.substr(0, folder.size()) != folder || name.substr(end) != ending) continue;
+    const Token stem{Token::word, name.substr(folder.size(), end - folder.size()), true};
+    if (stem.is_one_of(names)) return ours;
+  }
+  return {};
+}
+
+void refuse_parts_of_libraries(Source& source, int i) {
+  if (source[i].is("cub") && source[i + 1].is("::") && source[i + 2].is_one_of(cub_left_out)) {
+    refuse(source, i, "cub::" + std::string(source[i + 2].text));
+  }
+}
+
+}  // namespace pop_emulator
