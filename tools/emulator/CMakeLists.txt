@@ -41,6 +41,9 @@ foreach(source ${sources})
   get_filename_component(folder ${folder} NAME)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+# Tutorials ask cuBLAS for large matmuls, so that file gets the CPU's widest instructions.
+set_source_files_properties(libraries/multiply.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                            COMPILE_FLAGS "-ffp-contract=fast ${POP_CPU_FLAGS}")
 
 add_library(pop_wrapped OBJECT EXCLUDE_FROM_ALL wrapped/allocators.cpp)
 target_link_libraries(pop_wrapped PRIVATE pop_flags)

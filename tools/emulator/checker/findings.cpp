@@ -20,7 +20,7 @@ constexpr const char* fault_names[] = {
     "bad-copy",         "bad-free",       "uninitialised",  "race",          "missing-synchronize",
     "barrier",          "shuffle",        "illegal-launch", "endless-loop",  "assertion",
     "division-by-zero", "stream-race",    "missing-wait",   "missing-fence", "collective",
-    "wrong-space"};
+    "wrong-space",      "bad-argument"};
 
 struct Ledger {
   std::set<std::tuple<Fault, const void*, const void*, bool>> seen;

@@ -31,6 +31,7 @@ enum class Fault {
   missing_fence,
   collective,
   wrong_space,
+  bad_argument,
   none,  // for first_time() alone
 };
 

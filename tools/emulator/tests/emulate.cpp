@@ -207,13 +207,13 @@ TEST_CASE("what the emulator lacks is named") {
   const Finished run = emulate(
       "#include <cub/block/block_histogram.cuh>\n"
       "__global__ void k() { cub::sum(); asm(\"exit;\"); }\n"
-      "#if 0\n#include <cublas_v2.h>\n#endif\n");
+      "#if 0\n#include <cudnn.h>\n#endif\n");
   INFO(run.err);
   CHECK(run.status == 2);
   CHECK(has(run.err, "my kernel.cu:1: error: the emulator does not cover this header of CUB"));
   CHECK(has(run.err, "my kernel.cu:2: error: the emulator does not cover inline PTX"));
   CHECK(!has(run.err, "declared"));
-  CHECK(!has(run.err, "cuBLAS"));
+  CHECK(!has(run.err, "cuDNN"));
   CHECK(
       has(emulate("int main() { cudaProfilerPause(); }").err, "cudaProfilerPause is misspelt, or"));
 }
