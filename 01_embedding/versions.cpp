@@ -9,8 +9,7 @@ namespace {
 bool check_rows(Tensor rows, Tensor table, Tensor ids) {
   expect(table.rank() == 2 && table.dense(), "a table should be a dense matrix, not ", table.shape);
   expect(ids.type == Type::i32, "ids should be of i32, not ", ids.type);
-  expect(rows.type == Type::f32 || rows.type == Type::bf16, "rows should be of f32 or bf16, not ",
-         rows.type);
+  expect(is_float(rows.type), "rows should be of f32, bf16 or f16, not ", rows.type);
   expect(rows.dense() && rows.shape == Shape{ids.count(), table.size(1)}, "ids ", ids.shape,
          " and a table ", table.shape, " do not go with rows ", rows.shape);
   if (ids.device == Device::cpu) check_ids(ids, table.size(0));

@@ -19,7 +19,7 @@ NegativeSampling negative_sampling;
 void lookup_in_blocks_of(int threads, Tensor out, Tensor table, Tensor ids);  // a multiple of 32
 }  // namespace gpu
 
-// On the GPU these also take a table of bf16 for a lookup, and rows of bf16.
+// On the GPU these also take a 16-bit table for a lookup, and 16-bit rows.
 namespace fast {
 Lookup lookup_cpu, lookup_thread_per_token, lookup_wide, lookup_streaming;
 ScatterAdd scatter_add_cpu, scatter_add_sorted, scatter_add_chunked;

@@ -137,19 +137,19 @@ bool aligned(const Context& context, Tensor out, Tensor a, Tensor b, Tensor plus
          (!plus || suits(plus)) && sizes_fit_an_int(out, a, b);
 }
 
-bool left_over_in_bf16(const Context& context, Tensor out, Tensor a, Tensor b, Tensor plus) {
-  return a.type == Type::bf16 && !aligned<Type::bf16, 80>(context, out, a, b, plus);
+bool left_over_in_16_bits(const Context& context, Tensor out, Tensor a, Tensor b, Tensor plus) {
+  return is_16_bit(a.type) && !aligned<Type::bf16, 80>(context, out, a, b, plus);
 }
 
 bool aligned_on_hopper(const Context& context, Tensor out, Tensor a, Tensor b, Tensor plus) {
   return context.hopper() && aligned<Type::bf16, 90>(context, out, a, b, plus);
 }
 
-bool in_bf16(const Context&, const LstmState& after, Tensor, Tensor) {
-  return after.hidden.type == Type::bf16;
+bool in_16_bits(const Context&, const LstmState& after, Tensor, Tensor) {
+  return is_16_bit(after.hidden.type);
 }
-bool in_bf16(const Context&, Tensor d_sums, const LstmState&, Tensor, Tensor, Tensor) {
-  return d_sums.type == Type::bf16;
+bool in_16_bits(const Context&, Tensor d_sums, const LstmState&, Tensor, Tensor, Tensor) {
+  return is_16_bit(d_sums.type);
 }
 
 // Fusing saves launches, and pays for it with a simpler matmul. That is a gain for small steps.
@@ -176,7 +176,7 @@ const Versions<Matmul>& matmul_versions() {
        {"few rows", Path::cpu_fast, matmul_few_rows, has_few_rows},
        {"naive", Path::gpu_plain, IF_GPU(gpu::matmul_naive), in_f32},
        {"tiled", Path::gpu_plain, IF_GPU_F32(gpu::matmul_tiled)},
-       {"naive in bf16", Path::gpu_fast, IF_CUDA(matmul_naive_bf16), left_over_in_bf16},
+       {"naive in 16 bits", Path::gpu_fast, IF_CUDA(matmul_naive_16bit), left_over_in_16_bits},
        {"1 register tiles", Path::gpu_fast, IF_GPU(matmul_registers), large<in_f32>},
        {"2 wide loads", Path::gpu_fast, IF_GPU(matmul_wide), large<aligned<Type::f32, 0>>},
        {"3 asynchronous copies", Path::gpu_fast, IF_CUDA(matmul_async), aligned<Type::f32, 80>},
@@ -208,7 +208,7 @@ const Versions<Gates>& gates_versions() {
       {{"reference", Path::cpu_plain, cpu::gates},
        {"vectors", Path::cpu_fast, fast::gates_vectors},
        {"plain", Path::gpu_plain, IF_GPU_F32(gpu::gates)},
-       {"bf16", Path::gpu_fast, IF_CUDA(fast::gates_bf16), in_bf16}},
+       {"16 bits", Path::gpu_fast, IF_CUDA(fast::gates_16bit), in_16_bits}},
       check_gates};
   return versions;
 }
@@ -219,7 +219,7 @@ const Versions<GatesBackward>& gates_backward_versions() {
       {{"reference", Path::cpu_plain, cpu::gates_backward},
        {"vectors", Path::cpu_fast, fast::gates_backward_vectors},
        {"plain", Path::gpu_plain, IF_GPU_F32(gpu::gates_backward)},
-       {"bf16", Path::gpu_fast, IF_CUDA(fast::gates_backward_bf16), in_bf16}},
+       {"16 bits", Path::gpu_fast, IF_CUDA(fast::gates_backward_16bit), in_16_bits}},
       check_gates_backward};
   return versions;
 }

@@ -25,20 +25,20 @@ SwapAxes swap_axes;
 
 extern const Recurrence step_by_step;  // the plain LSTM, for both devices
 
-// On the GPU, a matmul's factors may both be bf16. Its sums are then still made in f32, and `out`
-// may have either type. A matrix `plus` has the type of out; a bias has that of out or of a.
+// On the GPU, a matmul's factors may both be bf16, or both f16. Its sums are then still made in
+// f32, and `out` may be f32 too. A matrix `plus` has the type of out; a bias that of out or of a.
 namespace fast {
 Matmul matmul_packed, matmul_blas, matmul_blas_in_bands, matmul_few_rows;  // CPU
 Matmul matmul_registers, matmul_wide, matmul_async;                        // f32
 Matmul matmul_tensor_cores;                                                // bf16
 Matmul matmul_wgmma, matmul_producer, matmul_persistent, matmul_clusters;  // bf16 on Hopper
-Matmul matmul_cublaslt, matmul_naive_bf16;
+Matmul matmul_cublaslt, matmul_naive_16bit;
 Accepts<Matmul> fits_hopper;  // whether hopper::multiply in fast/ takes the problem
 int packed_vector_lanes();    // of the instructions that matmul_packed was compiled for
 
 AddColumnSums add_column_sums_threads, add_column_sums_bands;
-Gates gates_vectors, gates_bf16;
-GatesBackward gates_backward_vectors, gates_backward_bf16;
+Gates gates_vectors, gates_16bit;
+GatesBackward gates_backward_vectors, gates_backward_16bit;
 extern const Recurrence one_input_matmul, fused_gates, persistent, persistent_tensor_cores,
     persistent_clusters;
 Recurrence::Accepts persistent_accepts, persistent_tensor_cores_accepts,
@@ -48,7 +48,7 @@ Recurrence::Accepts persistent_accepts, persistent_tensor_cores_accepts,
 constexpr int64_t cublaslt_workspace_bytes = 32 << 20;  // what NVIDIA recommends for Hopper
 
 // Operations a second in a large matmul, which keeps the tensor cores as busy as they get. It is 0
-// if there is no context, or if its type is f32. Benchmarks in bf16 are held against it.
+// if there is no context, or if its type is f32. Benchmarks in 16 bits are held against it.
 double tensor_core_limit(Context* context);
 
 // The matrix as it lies in memory: itself, or what it is the transposed view of.

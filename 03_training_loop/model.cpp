@@ -62,7 +62,7 @@ void Parameters::allocate(const Context& context, Arena& arena, bool with_gradie
 
   const bool fp32 = context.type() == Type::f32;
   masters = arena.allocate("the weights", {size});
-  values = fp32 ? masters : arena.allocate("the weights in bf16", {size}, context.type());
+  values = fp32 ? masters : arena.allocate("the weights in 16 bits", {size}, context.type());
   gradients = with_gradients ? arena.allocate("the gradients", {size}) : Tensor();
   for (const Tensor& flat : {masters, values, gradients}) {
     if (flat.data) zero(flat);

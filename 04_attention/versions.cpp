@@ -23,8 +23,8 @@ bool check_attention(Context& context, Tensor out, Tensor saved, const Qkv& qkv,
          "q and k should be [batch, length, heads, head size], not ", qkv.q.shape, " and ",
          qkv.k.shape);
   const Type type = qkv.q.type;
-  expect(type == Type::f32 || (type == Type::bf16 && context.on_gpu() && context.fast()),
-         "attention takes f32, or bf16 on the fast GPU path");
+  expect(type == Type::f32 || (is_16_bit(type) && context.on_gpu() && context.fast()),
+         "attention takes f32, or 16 bits on the fast GPU path");
   for (const int64_t size :
        {qkv.q.size(0), qkv.q.size(1), qkv.q.size(2), qkv.q.size(3), qkv.k.size(1)}) {
     expect(size <= 1 << 30, "attention cannot take a size of ", size);
@@ -77,9 +77,9 @@ bool check_positions(Context& context, Tensor x, Tensor table, Offset start) {
   expect(x.rank() == 3 && x.dense(), "x should be dense [batch, length, width], not ", x.shape);
   expect_shape("the table of positions", table, {table.size(0), x.size(2)});
   for (const Tensor& tensor : {x, table}) {
-    expect(tensor.type == Type::f32 ||
-               (tensor.type == Type::bf16 && context.on_gpu() && context.fast()),
-           "positions take f32, or bf16 on the fast GPU path");
+    expect(
+        tensor.type == Type::f32 || (is_16_bit(tensor.type) && context.on_gpu() && context.fast()),
+        "positions take f32, or 16 bits on the fast GPU path");
   }
   if (offset < 0 || offset + x.size(1) > table.size(0)) {
     throw InputError("cannot place ", x.size(1), " tokens from position ", offset,

@@ -33,7 +33,7 @@ SumGroups sum_groups;
 }  // namespace gpu
 
 // Flash attention is in gpu/flash.hpp, and the tuned versions in fast/. On the GPU all of them take
-// bf16 too. In place of p they save log(sum over j of exp(score[i][j])), as [batch, heads,
+// 16 bits too. In place of p they save log(sum over j of exp(score[i][j])), as [batch, heads,
 // queries], and 0 for a query that sees no key. So each one's backward can follow each one's
 // forward.
 namespace fast {
@@ -48,13 +48,13 @@ AttentionBackward cpu_flash_attention_backward;
 Attention cpu_few_queries;
 Accepts<Attention> has_few_queries;
 
-// 1_mma/: bf16 on the tensor cores of sm_80 and later, for heads of up to 128.
+// 1_mma/: on tensor cores, for heads of up to 128: bf16 from sm_80 on, and f16 from sm_75 on.
 Attention attention_mma;
 AttentionBackward attention_backward_mma;
 Accepts<Attention> mma_accepts;
 Accepts<AttentionBackward> mma_accepts_backward;
 
-// 2_hopper/: the same with TMA and wgmma, for heads of up to 64 and an offset that the host knows.
+// 2_hopper/: bf16 with TMA and wgmma, for heads of up to 64 and an offset that the host knows.
 Attention attention_hopper;
 AttentionBackward attention_backward_hopper;
 Accepts<Attention> hopper_accepts;

@@ -56,6 +56,7 @@ int main(int argc, char** argv) {
       .add("--heads", sizes.heads, "Heads of attention", 1, 64)
       .add("--width", sizes.width, "Width of the residual stream", 1, 4096);
   add_model_commands(program);
+  add_loss_scaling(program);
   add_bench(program);
 
   try {

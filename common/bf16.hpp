@@ -23,18 +23,4 @@ HOST_DEVICE inline uint16_t to_bf16(float value) {
   return static_cast<uint16_t>((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
-// Element `at` of an array of bf16 or of f32, as a float; and the way back.
-HOST_DEVICE inline float load_float(const void* data, int64_t at, bool is_bf16) {
-  return is_bf16 ? from_bf16(static_cast<const uint16_t*>(data)[at])
-                 : static_cast<const float*>(data)[at];
-}
-
-HOST_DEVICE inline void store_float(void* data, int64_t at, bool is_bf16, float value) {
-  if (is_bf16) {
-    static_cast<uint16_t*>(data)[at] = to_bf16(value);
-  } else {
-    static_cast<float*>(data)[at] = value;
-  }
-}
-
 }  // namespace pop

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "common/bf16.hpp"
+#include "common/gpu/elements.hpp"
 #include "common/support/allocated.hpp"
 
 namespace pop {
@@ -28,8 +28,8 @@ void convert(Tensor to, Tensor from) {
       copy(to[i], from[i]);
       continue;
     }
-    const float value = load_float(from.data, i * from.strides[0], from.type == Type::bf16);
-    store_float(to.data, i * to.strides[0], to.type == Type::bf16, value);
+    const float value = load_float(from.data, i * from.strides[0], from.type);
+    store_float(to.data, i * to.strides[0], to.type, value);
   }
 }
 
@@ -134,13 +134,13 @@ Scratch::~Scratch() { --stack_of(context_).borrowed; }
 void Scratch::keep_addresses(Context& context) { stack_of(context).keep_addresses = true; }
 
 void copy(Tensor to, Tensor from) {
-  const auto floating = [](Type type) { return type == Type::f32 || type == Type::bf16; };
   const bool dense = to.dense() && from.dense(), same = to.type == from.type;
-  const bool convertible = same ? to.type != Type::byte : floating(to.type) && floating(from.type);
+  const bool convertible = same ? to.type != Type::byte : is_float(to.type) && is_float(from.type);
   expect(dense ? to.count() == from.count() : to.shape == from.shape, "cannot copy ", from.shape,
          " to ", to.shape);
   expect((dense && same) || (convertible && to.device == from.device), "cannot copy ", from.type,
-         " to ", to.type, ": only on one device can a copy change the layout, or f32 and bf16");
+         " to ", to.type,
+         ": only on one device can a copy change the layout, or the type of float");
   if (to.count() == 0 || (dense && same && to.data == from.data)) return;
 
   if (dense) to = to.flat(), from = from.flat();

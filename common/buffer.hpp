@@ -53,7 +53,7 @@ class Scratch : public Tensor {
 };
 
 // Between dense tensors of one type and count, on any devices. On one device it also takes views
-// of one shape, and converts between f32 and bf16.
+// of one shape, and converts between f32, bf16 and f16.
 void copy(Tensor to, Tensor from);
 void zero(Tensor tensor);
 void poison(Tensor tensor);  // NaN in every float, so that an element that nobody writes shows
@@ -62,7 +62,7 @@ void poison(Tensor tensor);  // NaN in every float, so that an element that nobo
 Tensor view(const std::vector<float>& values);
 Tensor view(const std::vector<int>& values);
 
-// Host values to the context's device, rounded if `type` is bf16; and any tensor's values back.
+// Host values to the context's device, rounded to `type`; and any tensor's values back.
 Buffer upload(const Context& context, const std::vector<float>& values, Shape shape,
               Type type = Type::f32);
 Buffer upload(const Context& context, const std::vector<int>& values, Shape shape);

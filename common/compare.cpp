@@ -26,10 +26,11 @@ Difference compare(const std::vector<float>& actual, const std::vector<float>& e
 }
 
 // Rounding errors have random signs, so n of them add up to about the square root of n. Sums are
-// always kept in fp32: bf16 adds only the few roundings of inputs, steps in between and outputs.
+// always kept in fp32: 16 bits add only the few roundings of inputs, steps between and outputs.
 double tolerance(Type type, int64_t terms) {
   const double sums = 0x1p-23 * (16 + 8 * std::sqrt(static_cast<double>(terms)));
-  return type == Type::bf16 ? 8 * 0x1p-8 + sums : sums;
+  const double rounding = type == Type::bf16 ? 0x1p-8 : type == Type::f16 ? 0x1p-11 : 0;
+  return 8 * rounding + sums;
 }
 
 }  // namespace pop

@@ -9,6 +9,10 @@ namespace pop {
 
 Context::Context(const Settings& settings) : settings_(settings) {
   if (on_gpu()) properties_ = runtime::open_gpu(settings.gpu_index);
+  if (architecture() == 75) {  // a newer GPU that acts as a T4 keeps to its shared memory too
+    properties_.shared_bytes_per_block =
+        std::min<int64_t>(properties_.shared_bytes_per_block, 64 << 10);
+  }
   if (const char* missing = fast() && !on_gpu() ? fast::missing_instructions() : nullptr) {
     throw std::runtime_error(concat("this program was built for a CPU with ", missing,
                                     ", which this one lacks: build it here, ",
@@ -19,12 +23,17 @@ Context::Context(const Settings& settings) : settings_(settings) {
   if (!on_gpu() || !fast() || emulated()) {
     throw InputError("--precision ", settings.precision, " needs a GPU and --kernels fast");
   }
-  const int needed = settings.precision == Precision::bf16 ? 80 : 89;
+  const int needed = architecture_for(settings.precision);
   if (architecture() < needed) {
     throw InputError("--precision ", settings.precision, " needs sm_", needed,
                      " or newer, and the ", properties_.name, " runs code for sm_", architecture(),
-                     ": use --precision fp32");
+                     ": leave the flag out");
   }
+}
+
+Type Context::type() const {
+  if (settings_.precision == Precision::fp32) return Type::f32;
+  return settings_.precision == Precision::fp16 ? Type::f16 : Type::bf16;
 }
 
 int Context::architecture() const {
@@ -62,8 +71,12 @@ void Context::synchronize() const {
 }
 
 std::string to_string(Precision precision) {
-  const char* names[] = {"fp32", "bf16", "fp8"};
+  const char* names[] = {"fp32", "bf16", "fp8", "fp16"};
   return names[static_cast<int>(precision)];
+}
+
+int architecture_for(Precision precision) {
+  return precision == Precision::fp8 ? 89 : precision == Precision::bf16 ? 80 : 75;
 }
 
 }  // namespace pop

@@ -13,7 +13,8 @@
 namespace pop {
 
 enum class Kernels { plain, fast };
-enum class Precision { fp32, bf16, fp8 };  // fp8 is bf16 with its large matmuls in eight bits
+// fp8 is bf16 with its large matmuls in eight bits. fp16 is for the GPUs that have no bf16.
+enum class Precision { fp32, bf16, fp8, fp16 };
 
 // The four ways to run an operation.
 enum class Path { cpu_plain, cpu_fast, gpu_plain, gpu_fast };
@@ -51,7 +52,7 @@ class Context {
   uint64_t seed() const { return settings_.seed; }
 
   // The type of activations, and of the weights that the matmuls read.
-  Type type() const { return settings_.precision == Precision::fp32 ? Type::f32 : Type::bf16; }
+  Type type() const;
 
   const DeviceProperties& properties() const { return properties_; }
   int architecture() const;  // the newest whose instructions a kernel may use; 0 on the CPU
@@ -93,5 +94,6 @@ class Context {
 };
 
 std::string to_string(Precision precision);
+int architecture_for(Precision precision);  // the oldest that has it
 
 }  // namespace pop

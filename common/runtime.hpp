@@ -34,7 +34,7 @@ void* allocate(int64_t bytes);  // null if there is no room
 void release(void* memory) noexcept;
 int64_t free_bytes();
 void copy(void* to, Device to_device, const void* from, Device from_device, int64_t bytes);
-void convert(Tensor to, Tensor from);  // on the GPU, between any strides, f32 and bf16
+void convert(Tensor to, Tensor from);  // on the GPU, between any strides and types of float
 void set_bytes(void* memory, int value, int64_t bytes);
 void synchronize();  // waits until the GPU has done all that it was given
 

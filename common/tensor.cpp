@@ -13,10 +13,10 @@ int resolve(int dimension, const Shape& shape) {
 
 }  // namespace
 
-int64_t size_of(Type type) { return type == Type::byte ? 1 : type == Type::bf16 ? 2 : 4; }
+int64_t size_of(Type type) { return type == Type::byte ? 1 : is_16_bit(type) ? 2 : 4; }
 
 std::string to_string(Type type) {
-  const char* names[] = {"f32", "bf16", "i32", "byte"};
+  const char* names[] = {"f32", "bf16", "f16", "i32", "byte"};
   return names[static_cast<int>(type)];
 }
 

@@ -11,8 +11,10 @@
 namespace pop {
 
 enum class Device { cpu, gpu };
-enum class Type { f32, bf16, i32, byte };
+enum class Type { f32, bf16, f16, i32, byte };
 
+inline bool is_16_bit(Type type) { return type == Type::bf16 || type == Type::f16; }
+inline bool is_float(Type type) { return type == Type::f32 || is_16_bit(type); }
 int64_t size_of(Type type);
 std::string to_string(Type type);
 

@@ -11,7 +11,7 @@ namespace pop {
 struct Work {
   double bytes = 0;
   double flops = 0;
-  double flops_limit = 0;  // per second, of the tensor cores in bf16; fp8 has twice as many
+  double flops_limit = 0;  // per second, of the tensor cores in 16 bits; fp8 has twice that
 };
 
 struct Timing {

@@ -1,5 +1,5 @@
 // Rung 1: move 16 bytes with each instruction. A lookup only copies, so it need not know what the
-// bytes mean, and the same kernel serves f32 and bf16.
+// bytes mean, and the same kernel serves every type of float.
 #include "01_embedding/versions.hpp"
 #include "common/gpu/cuda.cuh"
 

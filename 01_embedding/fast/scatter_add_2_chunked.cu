@@ -134,9 +134,10 @@ void launch(Context& context, Tensor table, Tensor rows, Tensor ids, float scale
 void scatter_add_chunked(Context& context, Tensor table, Tensor rows, Tensor ids, float scale) {
   if (rows.count() == 0) return;
   const bool wide = rows_aligned(table, 16) && rows_aligned(rows, 4 * size_of(rows.type));
-  const auto version = rows.type == Type::bf16 ? (wide ? launch<Bf16Bits, 4> : launch<Bf16Bits, 1>)
-                                               : (wide ? launch<float, 4> : launch<float, 1>);
-  version(context, table, rows, ids, scale);
+  with_element(rows.type, [&](auto element) {
+    using Element = decltype(element);
+    (wide ? launch<Element, 4> : launch<Element, 1>)(context, table, rows, ids, scale);
+  });
 }
 
 }  // namespace pop::fast

@@ -40,7 +40,7 @@ Tensor matrix_in(const Buffer& buffer, const Case& c, int64_t rows) {
 }  // namespace
 
 DEVICE_TEST("every lookup copies the rows that the ids name") {
-  for_each_version(lookup_versions(), {Type::f32, Type::bf16}, [](Context& context, auto& version) {
+  for_each_version(lookup_versions(), float_types, [](Context& context, auto& version) {
     const Type type = context.type();
     for (const Case& c : cases()) {
       const auto values = random_values(1, c.offset + c.vocabulary * c.width, type);
@@ -63,8 +63,7 @@ DEVICE_TEST("every lookup copies the rows that the ids name") {
 }
 
 DEVICE_TEST("every scatter_add adds every row to what the table held") {
-  const std::vector<Type> types{Type::f32, Type::bf16};
-  for_each_version(scatter_add_versions(), types, [](Context& context, auto& version) {
+  for_each_version(scatter_add_versions(), float_types, [](Context& context, auto& version) {
     for (const Case& c : cases()) {
       std::vector<float> expected = random_values(1, c.offset + c.vocabulary * c.width + 1);
       const auto terms = random_values(2, c.offset + c.tokens * c.width, context.type());
@@ -92,8 +91,7 @@ DEVICE_TEST("runs of every length count in full, up to 4,096 copies of one token
     expected.insert(expected.end(), 4, static_cast<float>(copies));
   }
   const auto tokens = static_cast<int64_t>(ids.size());
-  const std::vector<Type> types{Type::f32, Type::bf16};
-  for_each_version(scatter_add_versions(), types, [&](Context& context, auto& version) {
+  for_each_version(scatter_add_versions(), float_types, [&](Context& context, auto& version) {
     const Buffer table(context, "table", {10, 4}), on_device = upload_ids(context, ids, 10);
     const Buffer ones =
         upload(context, std::vector<float>(4 * tokens, 1), {tokens, 4}, context.type());
@@ -183,7 +181,7 @@ TEST_CASE("more ids than the sort can number are left to the atomic kernel") {
 }
 
 GPU_TEST("a lookup that outgrows the cache is right in every element") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     constexpr int64_t width = 776;
     const int64_t tokens = context.properties().l2_bytes / (width * size_of(context.type())) + 9;
     const std::vector<float> values = random_values(1, 101 * width, context.type());
@@ -216,13 +214,14 @@ TEST_CASE("the dispatchers refuse wrong shapes, and on the CPU wrong ids") {
   CHECK_THROWS_AS(scatter_add(context, table, rows, view(outside)), InputError);
 }
 
-DEVICE_TEST("rows that are neither f32 nor bf16 are refused on every path") {
+DEVICE_TEST("rows that are not floats are refused on every path") {
   for_each_context({Type::f32}, [](Context& context) {
     const Buffer table(context, "table", {2, 3}), ids = upload_ids(context, {1, 0}, 2);
     for (const Type type : {Type::i32, Type::byte}) {
       const Buffer rows(context, "rows", {2, 3}, type), other(context, "table", {2, 3}, type);
-      CHECK_THROWS_WITH(lookup(context, rows, other, ids), doctest::Contains("f32 or bf16"));
-      CHECK_THROWS_WITH(scatter_add(context, table, rows, ids), doctest::Contains("f32 or bf16"));
+      CHECK_THROWS_WITH(lookup(context, rows, other, ids), doctest::Contains("f32, bf16 or f16"));
+      CHECK_THROWS_WITH(scatter_add(context, table, rows, ids),
+                        doctest::Contains("f32, bf16 or f16"));
     }
   });
 }

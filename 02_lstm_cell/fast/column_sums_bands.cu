@@ -68,11 +68,11 @@ void sum_in_bands(Context& context, Tensor sums, Tensor matrix) {
 
 void add_column_sums_bands(Context& context, Tensor sums, Tensor matrix) {
   const bool wide = rows_aligned(matrix);
-  if (matrix.type == Type::f32) {
-    (wide ? sum_in_bands<float, 4> : sum_in_bands<float, 1>)(context, sums, matrix);
-  } else {
-    (wide ? sum_in_bands<bf16, 8> : sum_in_bands<bf16, 1>)(context, sums, matrix);
-  }
+  launch_for(matrix.type, [&](auto element) {
+    using Element = decltype(element);
+    constexpr int pack = Packed128<Element>::size;
+    (wide ? sum_in_bands<Element, pack> : sum_in_bands<Element, 1>)(context, sums, matrix);
+  });
 }
 
 }  // namespace pop::fast

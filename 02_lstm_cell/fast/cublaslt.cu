@@ -35,14 +35,14 @@ __global__ void spread_kernel(MatrixOf<To> out, const From* bias) {
 // Writes the bias into every row of out, in the type of out.
 void spread(Tensor out, Tensor bias) {
   const unsigned threads = 256, blocks = blocks_for(out.count(), threads);
-  if (out.type == Type::bf16) {
-    spread_kernel<<<blocks, threads>>>(as_matrix<bf16>(out), bias.as<bf16>());
-  } else if (bias.type == Type::bf16) {
-    spread_kernel<<<blocks, threads>>>(as_matrix(out), bias.as<bf16>());
-  } else {
-    spread_kernel<<<blocks, threads>>>(as_matrix(out), bias.floats());
-  }
-  CUDA_CHECK_LAUNCH();
+  launch_for(bias.type, [&](auto element) {
+    using From = decltype(element);
+    if (out.type == bias.type) {
+      spread_kernel<<<blocks, threads>>>(as_matrix<From>(out), bias.as<From>());
+    } else {
+      spread_kernel<<<blocks, threads>>>(as_matrix(out), bias.as<From>());
+    }
+  });
 }
 
 // The library wants a bias aligned and in the type of out. Any other is copied first.
@@ -74,7 +74,7 @@ void matmul_cublaslt(Context& context, Tensor out, Tensor a, Tensor b, Tensor pl
     plus = out;
   }
   if (try_to_run(context, {out, a, b, plus})) return;
-  (a.type == Type::f32 ? gpu::matmul_tiled : matmul_naive_bf16)(context, out, a, b, plus);
+  (a.type == Type::f32 ? gpu::matmul_tiled : matmul_naive_16bit)(context, out, a, b, plus);
 }
 
 }  // namespace pop::fast

@@ -44,6 +44,7 @@ Owned<cublasLtMatrixLayout_t> layout(const Tensor& view, Fp8 fp8 = {}) {
   const Tensor stored = as_stored(view);
   const cudaDataType type = view.type == Type::f32    ? CUDA_R_32F
                             : view.type == Type::bf16 ? CUDA_R_16BF
+                            : view.type == Type::f16  ? CUDA_R_16F
                                                       : fp8.format;
   return make(cublasLtMatrixLayoutDestroy, cublasLtMatrixLayoutCreate, type, stored.size(1),
               stored.size(0), leading_dimension(view));

@@ -17,7 +17,7 @@ namespace {
 constexpr double fewest_flops = 1e9;  // for a smaller matmul, tuning costs more than it saves
 constexpr int rounds = 3, blocks = 1024, threads = 256;
 
-// Random bits but for a few in the exponents. Read as f32, bf16 or fp8, all lie between -2 and 2.
+// Random bits but for a few in the exponents. Read as any type of float, all lie between -2 and 2.
 __global__ void randomise_kernel(uint32_t* words, int64_t count, Random random) {
   for (int64_t i = blockIdx.x * threads + threadIdx.x; i < count; i += blocks * threads) {
     words[i] = (random.bits(i) & 0x81bf81bf) | 0x3e003e00;

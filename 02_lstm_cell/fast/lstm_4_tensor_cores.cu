@@ -74,7 +74,7 @@ using Rung = Persistent<WarpTile, GlobalExchange>;
 }  // namespace
 
 bool persistent_tensor_cores_accepts(const Context& context, const LstmShape& shape) {
-  return Rung::accepts(context, shape);
+  return context.type() == Type::bf16 && Rung::accepts(context, shape);
 }
 
 const Recurrence persistent_tensor_cores{Rung::forward, Rung::backward};

@@ -9,11 +9,12 @@ namespace pop {
 
 // The numbers are random, since a GPU multiplies zeros with less power, and so at a higher clock.
 double tensor_core_limit(Context* context) {
-  if (!context || context->type() != Type::bf16) return 0;
+  if (!context || context->type() == Type::f32) return 0;
+  const Type type = context->type();
   constexpr int64_t n = 4096, band = 256;
-  const Buffer some = upload(*context, Random(1).uniforms(band * n), {band, n}, Type::bf16);
-  const Buffer a(*context, "a large matmul", {n, n}, Type::bf16);
-  const Buffer out(*context, "a large matmul", {n, n}, Type::bf16);
+  const Buffer some = upload(*context, Random(1).uniforms(band * n), {band, n}, type);
+  const Buffer a(*context, "a large matmul", {n, n}, type);
+  const Buffer out(*context, "a large matmul", {n, n}, type);
   for (int64_t row = 0; row < n; row += band) copy(a.slice(0, row, band), some);
 
   const Work work{0, 2.0 * n * n * n};

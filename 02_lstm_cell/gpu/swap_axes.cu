@@ -33,7 +33,7 @@ void swap_axes(Context&, Tensor out, Tensor in) {
   if (in.size(2) * size_of(in.type) % 16 == 0 && aligned(out.data) && aligned(in.data)) {
     return launch<float4>(out, in);
   }
-  in.type == Type::bf16 ? launch<uint16_t>(out, in) : launch<float>(out, in);
+  is_16_bit(in.type) ? launch<uint16_t>(out, in) : launch<float>(out, in);
 }
 
 }  // namespace pop::gpu

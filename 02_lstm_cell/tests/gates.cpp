@@ -47,7 +47,7 @@ void check_step(Context& context, int64_t batch, int64_t width, const Floats& su
 }  // namespace
 
 DEVICE_TEST("the gates match the reference, forward and backward") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     for (const auto& [batch, width] : {std::pair{1, 1}, {7, 19}, {35, 129}}) {
       check_step(context, batch, width, random_values(1, batch * 4 * width, Type::f32, 4));
     }
@@ -57,8 +57,7 @@ DEVICE_TEST("the gates match the reference, forward and backward") {
 DEVICE_TEST("sums of ±10,000 shut or open a gate, and give no NaN") {
   Floats sums = random_values(1, 5 * 4 * 33, Type::f32, 4);
   for (size_t i = 0; i < sums.size(); i += 5) sums[i] = std::copysign(1e4f, sums[i]);
-  for_each_context({Type::f32, Type::bf16},
-                   [&](Context& context) { check_step(context, 5, 33, sums); });
+  for_each_context(float_types, [&](Context& context) { check_step(context, 5, 33, sums); });
 }
 
 DEVICE_TEST("the gates give the worked example of the book") {
@@ -73,7 +72,7 @@ DEVICE_TEST("the gates give the worked example of the book") {
 }
 
 DEVICE_TEST("swap_axes moves every element to its place") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     for (const Shape& shape :
          {Shape{1, 1, 1}, Shape{5, 7, 3}, Shape{13, 6, 24}, Shape{35, 7, 19}}) {
       const Type type = context.type();

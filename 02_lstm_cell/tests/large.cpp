@@ -43,7 +43,7 @@ Floats multiplied(const Floats& a, const Floats& b, int64_t m, int64_t k, int64_
 GPU_TEST("a matmul can have more than 2^31 elements") {
   need_gpu_gib(10);
   const int64_t k = 8;
-  for_each_version(matmul_versions(), {Type::f32, Type::bf16}, [&](Context& context, auto version) {
+  for_each_version(matmul_versions(), float_types, [&](Context& context, auto version) {
     const Type type = context.type();
     const Floats last = random_values(1, k, type), weights = random_values(2, k * columns, type);
     const Buffer a = ending_in(context, last, {rows, k}, type);
@@ -59,7 +59,7 @@ GPU_TEST("a matmul can have more than 2^31 elements") {
 GPU_TEST("a factor can have more than 2^31 elements, as it lies or transposed") {
   need_gpu_gib(10);
   const int64_t n = 8;
-  for_each_version(matmul_versions(), {Type::f32, Type::bf16}, [&](Context& context, auto version) {
+  for_each_version(matmul_versions(), float_types, [&](Context& context, auto version) {
     const Type type = context.type();
     const Floats last = random_values(1, columns, type);
     const Buffer a = ending_in(context, last, {rows, columns}, type);
@@ -93,7 +93,7 @@ GPU_TEST("column sums can be of more than 2^31 elements") {
     version.code(context, sums, matrix);
     CHECK_CLOSE(download(sums), last, 0);
   };
-  for_each_version(add_column_sums_versions(), {Type::f32, Type::bf16}, test);
+  for_each_version(add_column_sums_versions(), float_types, test);
 }
 
 GPU_TEST("swap_axes can move more than 2^31 elements") {
@@ -124,7 +124,7 @@ GPU_TEST("a step can have more than 2^31 sums") {
   };
   Context host;
   const auto expected = last_sequence(host, 1);
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     const auto actual = last_sequence(context, rows);
     CHECK_CLOSE(actual.first, expected.first, tolerance(context.type(), 4));
     CHECK_CLOSE(actual.second, expected.second, tolerance(context.type(), 64));
@@ -142,7 +142,7 @@ GPU_TEST("an LSTM can save more than 2^31 sums") {
   expected.forward();
   expected.backward();
 
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     const Type type = context.type();
     const Shape in{large.batch, large.steps, large.inputs},
         out{large.batch, large.steps, large.width};

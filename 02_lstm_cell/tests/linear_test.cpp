@@ -70,7 +70,7 @@ TEST_CASE("a linear layer's gradients match finite differences, and those of par
 }
 
 DEVICE_TEST("a linear layer gives the reference's results on every path") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     const Type type = context.type();
     for (const bool tied : {false, true}) {
       const Layer layer =
@@ -107,7 +107,7 @@ DEVICE_TEST("every version of the column sums adds to what was there") {
       CHECK_CLOSE(download(sums), expected, tolerance(Type::f32, rows));
     }
   };
-  for_each_version(add_column_sums_versions(), {Type::f32, Type::bf16}, test);
+  for_each_version(add_column_sums_versions(), float_types, test);
 }
 
 GPU_TEST("a linear layer in fp8 is as near to one in bf16 as eight bits allow") {

@@ -78,7 +78,7 @@ void check_versions(const std::vector<LstmShape>& shapes, Context& reference) {
     const States states = random_states(shape);
     const Results expected = run(reference, values, states);
     for_each_version(
-        recurrence_versions(), {Type::f32, Type::bf16}, [&](Context& context, const auto& version) {
+        recurrence_versions(), float_types, [&](Context& context, const auto& version) {
           if (gpu_suits(context, version.name)) offered.push_back(version.code);
           if (!version.takes(context, shape)) return;
           taken.push_back(version.code);
@@ -145,7 +145,7 @@ GPU_TEST("the LSTM is right with few SMs, and with little shared memory") {
     const Results expected = run(reference, values, states);
     for (const auto& limits : {std::pair{14, 227}, {40, 64}, {132, 64}, {132, 99}}) {
       INFO(concat("width ", shape.width, ", ", limits.first, " x ", limits.second, " KiB"));
-      for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+      for_each_context(float_types, [&](Context& context) {
         if (!context.fast() || (context.type() == Type::bf16 && shape.width > 512)) return;
         DeviceProperties& gpu = const_cast<DeviceProperties&>(context.properties());
         gpu.sm_count = std::min(gpu.sm_count, limits.first);
@@ -170,7 +170,7 @@ GPU_TEST("a persistent rung that is given a width which it cannot take says so")
 
 DEVICE_TEST("the LSTM takes tensors that start at no multiple of 16 bytes") {
   const LstmShape shape = emulated() ? LstmShape{2, 2, 4, 8} : LstmShape{3, 9, 8, 40};
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     LstmLayer layer(context, random_lstm_values(shape, 1));
     Arena arena(context);
     const auto shifted = [&](Tensor from) {
@@ -229,7 +229,7 @@ DEVICE_TEST("the LSTM matches PyTorch") {
 }
 
 DEVICE_TEST("a sequence fed one step at a time gives the same output as all at once") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     LstmLayer layer(context, random_lstm_values({1, 5, 3, 8}, 1));
     layer.forward();
 
@@ -246,7 +246,7 @@ DEVICE_TEST("a sequence fed one step at a time gives the same output as all at o
 }
 
 DEVICE_TEST("the LSTM adds to the gradients of its weights") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     LstmLayer layer(context, random_lstm_values({2, 3, 3, 8}, 1));
     layer.forward();
     layer.backward();
@@ -261,7 +261,7 @@ DEVICE_TEST("the LSTM adds to the gradients of its weights") {
 // poison() writes the very bits by which the persistent kernels know what has not been sent yet.
 DEVICE_TEST("NaN in an LSTM's state comes out as NaN, and makes no kernel wait") {
   if (emulated()) return;  // its checker would rightly object to reading poison
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     LstmLayer layer(context, random_lstm_values({3, 4, 3, 40}, 1));
     const Buffer hidden = poisoned(context, {3, 40}, context.type());
     const Buffer cell = poisoned(context, {3, 40});

@@ -82,7 +82,7 @@ bool check_against_reference(Context& context, const Version<Matmul>& version, c
 
 void check_all_versions(const std::vector<Problem>& problems) {
   std::set<std::string> tried, taken;
-  for_each_version(matmul_versions(), {Type::f32, Type::bf16},
+  for_each_version(matmul_versions(), float_types,
                    [&](Context& context, const Version<Matmul>& version) {
                      if (!context.on_gpu() || emulated() || context.hopper())
                        tried.insert(version.name);
@@ -170,12 +170,12 @@ DEVICE_TEST("a matmul can be taller than a grid") {
 }
 
 DEVICE_TEST("a sum of 2^31 terms is left to a version that counts in 64 bits") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     const auto unallocated = [&](Shape shape) {
       return Tensor(nullptr, shape, context.type(), context.device());
     };
     const int64_t k = int64_t{1} << 31;
-    const std::set<std::string> able = {"reference", "packed tiles", "tiled", "naive in bf16"};
+    const std::set<std::string> able = {"reference", "packed tiles", "tiled", "naive in 16 bits"};
     const auto& version = matmul_versions().pick(context, unallocated({8, 8}), unallocated({8, k}),
                                                  unallocated({k, 8}), Tensor{});
     CHECK_MESSAGE(able.count(version.name) == 1, std::string(version.name));
@@ -183,7 +183,7 @@ DEVICE_TEST("a sum of 2^31 terms is left to a version that counts in 64 bits") {
 }
 
 GPU_TEST("a matmul that is large enough to be tuned gives the same bits in every context") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& first) {
+  for_each_context(float_types, [](Context& first) {
     if (!first.fast()) return;
     const Operand in(first, 1, 4096, 384, first.type(), 0, false);
     const auto weight_gradient = [&](Context& context) {

@@ -8,9 +8,10 @@ namespace pop::fast {
 namespace {
 
 // [region kernel]
+template <class Copy>
 __global__ void adamw_fused_kernel(float4* __restrict__ weights, float4* __restrict__ means,
                                    float4* __restrict__ squares, float4* __restrict__ gradients,
-                                   uint2* __restrict__ copy,  // four bf16; null in fp32
+                                   uint2* __restrict__ copy,  // four of Copy; null in fp32
                                    int64_t fours, int64_t decaying_fours, const float* squared_norm,
                                    const UpdateSettings* settings) {
   const int64_t i = blockIdx.x * int64_t{blockDim.x} + threadIdx.x;
@@ -31,7 +32,7 @@ __global__ void adamw_fused_kernel(float4* __restrict__ weights, float4* __restr
   means[i] = m;
   squares[i] = v;
   gradients[i] = {0, 0, 0, 0};
-  if (copy) copy[i] = {pack_bf16(w.x, w.y), pack_bf16(w.z, w.w)};
+  if (copy) copy[i] = {pack_pair<Copy>(w.x, w.y), pack_pair<Copy>(w.z, w.w)};
 }
 // [endregion]
 
@@ -39,9 +40,11 @@ __global__ void adamw_fused_kernel(float4* __restrict__ weights, float4* __restr
 
 void adamw_fused(Context&, const Update& u) {
   const int64_t fours = u.masters.count() / 4;
-  adamw_fused_kernel<<<blocks_for(fours, 256), 256>>>(
+  const auto kernel =
+      u.values.type == Type::f16 ? adamw_fused_kernel<f16> : adamw_fused_kernel<bf16>;
+  kernel<<<blocks_for(fours, 256), 256>>>(
       u.masters.as<float4>(), u.means.as<float4>(), u.squares.as<float4>(),
-      u.gradients.as<float4>(), u.values.type == Type::bf16 ? u.values.as<uint2>() : nullptr, fours,
+      u.gradients.as<float4>(), is_16_bit(u.values.type) ? u.values.as<uint2>() : nullptr, fours,
       u.decaying / 4, u.squared_norm.floats(), u.settings.as<UpdateSettings>());
   CUDA_CHECK_LAUNCH();
 }

@@ -35,6 +35,7 @@ void launch_on_rows(Tensor losses, Tensor logits, Tensor targets, int64_t vocabu
   };
 #ifndef POP_EMULATED
   if (logits.type == Type::bf16) return launch(rows_of(logits.as<bf16>()));
+  if (logits.type == Type::f16) return launch(rows_of(logits.as<f16>()));
 #endif
   launch(rows_of(logits.floats()));
 }

@@ -104,7 +104,7 @@ DEVICE_TEST("the classifier takes odd shapes") {
     if (emulated() && p.targets.size() > 5) continue;
     INFO(p.targets.size(), " tokens");
     const Outcome expected = run(cpu, p);
-    for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+    for_each_context(float_types, [&](Context& context) {
       const Outcome actual = run(context, p);
       const double limit = tolerance(context.type(), p.features.size());
       CHECK_CLOSE(actual.losses, expected.losses, limit);
@@ -116,13 +116,11 @@ DEVICE_TEST("the classifier takes odd shapes") {
 }
 
 DEVICE_TEST("logits of ±10,000 and a batch of padding put no NaN in the classifier's results") {
-  for_each_context({Type::f32, Type::bf16},
-                   [](Context& context) { check_extremes(context, 5, 19, 8); });
+  for_each_context(float_types, [](Context& context) { check_extremes(context, 5, 19, 8); });
 }
 
 DEVICE_TEST("NaN in a masked token or in the head's padding changes none of the results") {
-  for_each_context({Type::f32, Type::bf16},
-                   [](Context& context) { check_nan_in_padding(context, 5, 19, 8); });
+  for_each_context(float_types, [](Context& context) { check_nan_in_padding(context, 5, 19, 8); });
 }
 
 GPU_TEST("in fp8 the classifier keeps to its masks, and near to bf16") {
@@ -156,7 +154,7 @@ GPU_TEST("the classifier takes more than 2^31 logits at once") {
   Context cpu;
   const Outcome expected = run(cpu, end);
 
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     const Outcome actual = run(context, all, tokens);
     const double limit = tolerance(context.type(), vocabulary);
     CHECK_CLOSE(tail(actual.losses, last), expected.losses, limit);

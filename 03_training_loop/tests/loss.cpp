@@ -56,8 +56,7 @@ DEVICE_TEST("every cross-entropy agrees with the reference") {
   const int64_t shapes[][3] = {{1, 1, 1},       {11, 65, 128},   {5, 79, 79},
                                {3, 1031, 1033}, {3, 1041, 1152}, {4, 50257, 50304}};
   for_each_version(
-      cross_entropy_versions(), {Type::f32, Type::bf16},
-      [&](Context& context, const auto& version) {
+      cross_entropy_versions(), float_types, [&](Context& context, const auto& version) {
         int taken = 0;
         for (const auto& shape : shapes) {
           const int64_t rows = shape[0], vocabulary = shape[1], columns = shape[2];
@@ -95,7 +94,7 @@ DEVICE_TEST("a batch of nothing but padding has no loss and no gradient") {
     }
     CHECK(taken > 0);
   };
-  for_each_version(cross_entropy_versions(), {Type::f32, Type::bf16}, test);
+  for_each_version(cross_entropy_versions(), float_types, test);
 }
 
 TEST_CASE("a target outside the vocabulary is refused with its position") {
@@ -150,7 +149,7 @@ DEVICE_TEST("the classifier gives PyTorch's losses and gradients, in any number 
     values.resize(rows * row_length, 0);
     return values;
   };
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     const Type type = context.type();
     const Buffer weight = upload(context, padded("weight", width), {rows, width}, type);
     const Buffer bias = upload(context, padded("bias", 1), {rows}, type);
@@ -183,8 +182,7 @@ GPU_TEST("more than 2^31 logits") {
   need_gpu_gib(11);
   const int64_t rows = 42 * 1024, vocabulary = 50257, columns = 50304;
   for_each_version(
-      cross_entropy_versions(), {Type::f32, Type::bf16},
-      [&](Context& context, const auto& version) {
+      cross_entropy_versions(), float_types, [&](Context& context, const auto& version) {
         const Type type = context.type();
         const Rows last = random_rows(1, vocabulary, columns, type, 5);
         const Buffer logits(context, "logits", {rows, columns}, type),

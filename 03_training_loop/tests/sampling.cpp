@@ -87,7 +87,7 @@ DEVICE_TEST("logits of ±10,000 give a token, and one NaN or infinity gives none
 }
 
 DEVICE_TEST("reading a text in pieces gives the loss of reading it at once") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     const int64_t length = emulated() ? 4 : 70;
     const std::vector<int> text = Random(1).integers(length + 1, 11);
     LstmModel model({11, 8, 8, 2});

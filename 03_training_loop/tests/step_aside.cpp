@@ -20,7 +20,7 @@ Versions<Change> table(const char* name, Change* tuned) {
 }  // namespace
 
 DEVICE_TEST("none of this stage's tuned code steps aside") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     fast::hold_lstm_to_plain(context, 4);
     for (const Optimizer& optimizer : optimizers())
       fast::hold_optimizer_to_plain(context, optimizer);

@@ -61,7 +61,7 @@ struct Reference {
 
 DEVICE_TEST("the model's gradients are PyTorch's") {
   Reference reference;
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     Arena arena(context);
     const StepMemory m =
         lay_out_step(context, arena, reference.model, {4, 4, 5, &optimizer_named("sgd")});
@@ -84,7 +84,7 @@ DEVICE_TEST("the model's gradients are PyTorch's") {
 
 DEVICE_TEST("ten optimiser steps give PyTorch's losses, norms and weights") {
   Reference reference;
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     for (const std::string optimizer : {"sgd", "adamw"}) {
       INFO(optimizer);
       const size_t steps = emulated() ? 2 : 10;

@@ -1,6 +1,5 @@
 #include "03_training_loop/loss.hpp"
 #include "03_training_loop/trainer/trainer.hpp"
-#include "common/bf16.hpp"
 #include "common/support/testing/testing.hpp"
 
 using namespace pop;
@@ -41,8 +40,8 @@ State run(Context& context, const Version<UpdateRule>& version, const State& bef
   const Buffer gradients = after_zeros(context, zeros, before.gradients);
   const Buffer means = after_zeros(context, zeros, before.means);
   const Buffer squares = after_zeros(context, zeros, before.squares);
-  const bool bf16 = context.type() == Type::bf16;
-  const Buffer rounded = bf16 ? poisoned(context, weights.shape, Type::bf16) : Buffer();
+  const Buffer rounded =
+      is_16_bit(context.type()) ? poisoned(context, weights.shape, context.type()) : Buffer();
   const Buffer norm = upload(context, Floats{squared_norm}, {1});
   TrainingConfig config;
   config.lr = 0.5;
@@ -51,7 +50,7 @@ State run(Context& context, const Version<UpdateRule>& version, const State& bef
   const Buffer on_device(context, "settings", {sizeof settings}, Type::byte);
   copy(on_device, {&settings, on_device.shape, Type::byte, Device::cpu});
 
-  const Tensor values = bf16 ? rounded : weights;
+  const Tensor values = rounded ? rounded : weights;
   const int64_t decaying = zeros + count / 8 * 4;
   const Update update = {weights, gradients, values, means, squares, decaying, norm, on_device};
   if (!version.takes(context, update)) return {};
@@ -73,9 +72,7 @@ bool agrees_if_taken(Context& context, const Version<UpdateRule>& version,
   CHECK_CLOSE(after.means, expected.means, tolerance(Type::f32, 2));
   CHECK_CLOSE(after.squares, expected.squares, tolerance(Type::f32, 2));
   CHECK(after.gradients == Floats(count, 0));
-  Floats rounded = after.weights;
-  for (float& x : rounded) x = context.type() == Type::bf16 ? from_bf16(to_bf16(x)) : x;
-  CHECK(after.copy == rounded);
+  CHECK(after.copy == rounded_to(context.type(), after.weights));
   return true;
 }
 
@@ -92,7 +89,7 @@ DEVICE_TEST("every optimiser agrees with the reference, clears the gradients and
       }
       CHECK(taken > 0);
     };
-    for_each_version(*versions, {Type::f32, Type::bf16}, test);
+    for_each_version(*versions, float_types, test);
   }
 }
 
@@ -106,10 +103,9 @@ GPU_TEST("the norm and the optimisers take more than 2^31 weights") {
     CHECK(download(total)[0] == 55);
   });
   for (const auto* versions : {&sgd_versions(), &adamw_versions()}) {
-    for_each_version(*versions, {Type::f32, Type::bf16},
-                     [&](Context& context, const auto& version) {
-                       CHECK(agrees_if_taken(context, version, versions->rows[0], 516, 25, zeros));
-                     });
+    for_each_version(*versions, float_types, [&](Context& context, const auto& version) {
+      CHECK(agrees_if_taken(context, version, versions->rows[0], 516, 25, zeros));
+    });
   }
 }
 

@@ -23,10 +23,11 @@ void lay_out_inputs(Arena& arena, StepMemory& memory, const Shape& batch) {
   memory.ids = inputs.slice(0, header, tokens).reshaped(batch);
   memory.targets = inputs.slice(0, header + tokens, tokens).reshaped(batch);
   memory.step = field(inputs, offsetof(StepHeader, step), 1, Type::i32);
-  memory.results = field(inputs, offsetof(StepHeader, counted), 3, Type::f32);
+  memory.results = field(inputs, offsetof(StepHeader, counted), 4, Type::f32);
   memory.counted = memory.results[0];
   memory.total_loss = memory.results[1];
   memory.group.squared_norm = memory.results[2];
+  memory.loss_scale = memory.results[3];
   memory.group.settings = field(inputs, offsetof(StepHeader, update),
                                 sizeof(UpdateSettings) / sizeof(float), Type::f32);
 }
@@ -67,8 +68,12 @@ StepMemory lay_out_step(const Context& context, Arena& arena, Model& model,
 }
 
 std::vector<int> step_inputs(const Batch& batch, const TrainingConfig& config, int64_t step) {
-  const StepHeader header = {update_settings(config, step), static_cast<int>(step),
-                             static_cast<float>(batch.counted), 0, 0};
+  const StepHeader header = {update_settings(config, step),
+                             static_cast<int>(step),
+                             static_cast<float>(batch.counted),
+                             0,
+                             0,
+                             0};
   std::vector<int> inputs(sizeof header / sizeof(int));
   std::memcpy(inputs.data(), &header, sizeof header);
   inputs.insert(inputs.end(), batch.ids.begin(), batch.ids.end());

@@ -22,7 +22,7 @@ struct StepShape {
 struct alignas(256) StepHeader {
   UpdateSettings update;
   int step;
-  float counted, total_loss, squared_norm;  // the step's results
+  float counted, total_loss, squared_norm, loss_scale;  // the step's results
 };
 
 struct MemoryPlan {  // in bytes
@@ -31,11 +31,11 @@ struct MemoryPlan {  // in bytes
 };
 
 struct StepMemory {
-  Tensor inputs;                // i32: the header, the ids and the targets
-  Tensor step, results;         // views of the header
-  Tensor counted, total_loss;   // views of the results
-  Tensor ids, targets, losses;  // [sequences, length]
-  Tensor d_features;            // [micro_batch, length, width]
+  Tensor inputs;                           // i32: the header, the ids and the targets
+  Tensor step, results;                    // views of the header
+  Tensor counted, total_loss, loss_scale;  // views of the results
+  Tensor ids, targets, losses;             // [sequences, length]
+  Tensor d_features;                       // [micro_batch, length, width]
   ParameterGroup group;
   MemoryPlan plan;
 };

@@ -16,6 +16,7 @@ void Trainer::work() {
     add_gradients(first);
   }
   sum(context_, m.total_loss, m.losses, Terms::values);
+  scaler_.unscale(context_, m.group.gradients);  // only in fp16, which chapter 05 explains
   sum(context_, m.group.squared_norm, m.group.gradients, Terms::squares);
   shape_.optimizer->update(context_, m.group);
 }
@@ -28,6 +29,14 @@ void Trainer::add_gradients(int64_t first) {
   classifier_loss(context_, part(m.losses), m.d_features, features, model_.head(), part(m.targets),
                   m.counted);
   model_.backward(pass, m.d_features);
+}
+// [endregion]
+
+// [region scaled]
+void Trainer::scaled_work() {
+  scaler_.scale(context_, memory_.counted, memory_.loss_scale);
+  work();
+  scaler_.update(context_, memory_.group.squared_norm);
 }
 // [endregion]
 
@@ -45,10 +54,11 @@ std::vector<StepRecord> Trainer::collect() {
   std::vector<StepRecord> records;
   for (int64_t i = 0; i < count; ++i) {
     const float* result = &results[i * per_step];
-    const float counted = result[0], total_loss = result[1], squared_norm = result[2];
+    const float total_loss = result[1], squared_norm = result[2], loss_scale = result[3];
+    const float counted = result[0] * std::max(loss_scale, 1.0f);  // the scaler has divided it
     const int64_t step = steps_ - count + i;
     records.push_back({step + 1, total_loss / std::max(counted, 1.0f), std::sqrt(squared_norm),
-                       static_cast<float>(learning_rate(config_, step))});
+                       static_cast<float>(learning_rate(config_, step)), loss_scale});
   }
   return records;
 }
@@ -87,13 +97,16 @@ Trainer::Trainer(Context& context, Model& model, const TrainingConfig& config,
   fast::hold_optimizer_to_plain(context, *shape.optimizer);
   memory_ = lay_out_step(context, arena_, model, shape);
   if (options.initialise) model.parameters.initialise(context.seed());
+  if (context.type() == Type::f16) {
+    scaler_ = LossScaler(arena_, first_loss_scale(config.batch * shape.length));
+  }
 
   // The first step borrows memory to time cuBLASLt's kernels, but little more than was planned.
   const int64_t planned = memory_.plan.total();
   const int64_t most = gpu_bytes_allocated() - arena_.bytes() + planned + planned / 12;
   context.memory_limit = options.memory_limit > 0 ? std::min(options.memory_limit, most) : most;
 
-  const Step step = {memory_.inputs, memory_.results, [this] { work(); },
+  const Step step = {memory_.inputs, memory_.results, [this] { scaled_work(); },
                      shape.sequences == config.batch};
   const auto make =
       options.runner ? options.runner : step_runner_versions().pick(context, step).code;

@@ -4,6 +4,7 @@
 //   while (trainer.steps() < config.steps) trainer.step();
 #pragma once
 
+#include "03_training_loop/fast/loss_scaling.hpp"
 #include "03_training_loop/fast/step_runner.hpp"
 #include "03_training_loop/trainer/evaluate.hpp"
 #include "03_training_loop/trainer/memory.hpp"
@@ -15,6 +16,10 @@ struct StepRecord {
   float loss;           // the mean over its batch, before its update
   float gradient_norm;  // before clipping
   float lr;
+  float loss_scale;  // in fp16; otherwise 0
+
+  // Then the step was skipped, and the next one tries a lower scale.
+  bool overflowed() const { return loss_scale > smallest_loss_scale && !is_finite(gradient_norm); }
 };
 
 struct TrainerOptions {
@@ -51,6 +56,7 @@ class Trainer {
   const TrainingConfig& config() const { return config_; }
   const StepShape& shape() const { return shape_; }
   const StepMemory& memory() const { return memory_; }
+  const LossScaler& scaler() const { return scaler_; }
 
  protected:
   Trainer(Context& context, Model& model, const TrainingConfig& config, const BatchSource& source,
@@ -62,12 +68,15 @@ class Trainer {
   Model& model_;
 
  private:
+  void scaled_work();
+
   const TrainingConfig config_;
   const BatchSource& source_;
   int64_t steps_;
   const StepShape shape_;
   Arena arena_;
   StepMemory memory_;
+  LossScaler scaler_;
   std::unique_ptr<StepRunner> runner_;
 };
 

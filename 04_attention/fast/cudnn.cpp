@@ -159,7 +159,7 @@ void attention_backward_cudnn(Context& context, const Qkv& d_qkv, Tensor d_out, 
 // Only for training: a prompt of each new length would have to wait for a graph of its own.
 bool cudnn_accepts(const Context& context, Tensor out, Tensor saved, const Qkv& qkv,
                    const AttentionOptions& options) {
-  return saved && mma_accepts(context, out, saved, qkv, options) &&
+  return saved && out.type == Type::bf16 && mma_accepts(context, out, saved, qkv, options) &&
          suits_cudnn(sizes_of(qkv), options) &&
          can_run(context, forward_tensors(out, saved, qkv), options.causal);
 }
@@ -170,7 +170,7 @@ bool cudnn_accepts(const Context& context, Tensor out, Tensor saved, const Qkv& 
 bool cudnn_accepts_backward(const Context& context, const Qkv& d_qkv, Tensor d_out, Tensor out,
                             Tensor saved, const Qkv& qkv, const AttentionOptions& options) {
   const AttentionSizes n = sizes_of(qkv);
-  return context.settings().nondeterministic &&
+  return context.settings().nondeterministic && out.type == Type::bf16 &&
          mma_accepts_backward(context, d_qkv, d_out, out, saved, qkv, options) &&
          suits_cudnn(n, options) && n.queries % 128 == 0 && n.keys % 128 == 0 &&
          std::equal(out.strides, out.strides + out.rank(), d_out.strides) &&

@@ -19,16 +19,17 @@ bool wide_rows(std::initializer_list<Tensor> tensors) {
 // The copy engine is told on the host where the keys end, and needs at least one.
 bool suits_hopper(const Context& context, const Qkv& qkv, const AttentionOptions& options) {
   const AttentionSizes n = sizes_of(qkv);
-  return context.hopper() && n.head_size <= 64 && !options.offset.on_device &&
-         options.visible(n.queries - 1, n.keys) > 0;
+  return context.hopper() && qkv.q.type == Type::bf16 && n.head_size <= 64 &&
+         !options.offset.on_device && options.visible(n.queries - 1, n.keys) > 0;
 }
 
 }  // namespace
 
 bool mma_accepts(const Context& context, Tensor out, Tensor, const Qkv& qkv,
                  const AttentionOptions&) {
-  return context.architecture() >= 80 && out.type == Type::bf16 && out.size(3) <= 128 &&
-         wide_rows({out, qkv.q, qkv.k, qkv.v});
+  const bool has_type =
+      out.type == Type::f16 || (out.type == Type::bf16 && context.architecture() >= 80);
+  return has_type && out.size(3) <= 128 && wide_rows({out, qkv.q, qkv.k, qkv.v});
 }
 
 bool mma_accepts_backward(const Context& context, const Qkv& d_qkv, Tensor d_out, Tensor out,

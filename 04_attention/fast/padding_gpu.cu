@@ -26,16 +26,15 @@ void launch(const Head& head) {
 }  // namespace
 
 void mend_outputs(Context&, Tensor out, Tensor, const Qkv& qkv, const AttentionOptions& options) {
-  if (out.type == Type::f32) return launch(MendedOutputs<float>(out, qkv, options));
-  launch(MendedOutputs<Bf16Bits>(out, qkv, options));
+  with_element(out.type,
+               [&](auto element) { launch(MendedOutputs<decltype(element)>(out, qkv, options)); });
 }
 
 void mend_gradients(Context&, const Qkv& d_qkv, Tensor d_out, Tensor out, Tensor saved,
                     const Qkv& qkv, const AttentionOptions& options) {
-  if (out.type == Type::f32) {
-    return launch(MendedGradients<float>(d_qkv, d_out, out, saved, qkv, options));
-  }
-  launch(MendedGradients<Bf16Bits>(d_qkv, d_out, out, saved, qkv, options));
+  with_element(out.type, [&](auto element) {
+    launch(MendedGradients<decltype(element)>(d_qkv, d_out, out, saved, qkv, options));
+  });
 }
 
 }  // namespace pop::gpu

@@ -1,4 +1,4 @@
-// Positions for the fast path: f32 or bf16, and four numbers to a load where the sizes allow it.
+// Positions for the fast path: any type of float, and four to a load where the sizes allow it.
 #include <cmath>
 
 #include "04_attention/positions.hpp"
@@ -75,9 +75,8 @@ void add(Tensor x, Tensor table, Offset offset) {
 }
 
 template <class X>
-void add_either_table(Tensor x, Tensor table, Offset offset) {
-  if (table.type == Type::f32) return add<X, float>(x, table, offset);
-  add<X, Bf16Bits>(x, table, offset);
+void add_any_table(Tensor x, Tensor table, Offset offset) {
+  with_element(table.type, [&](auto element) { add<X, decltype(element)>(x, table, offset); });
 }
 
 template <class X>
@@ -89,13 +88,11 @@ void backward(Tensor d_table, Tensor d_x) {
 }  // namespace
 
 void add_positions_wide(Context&, Tensor x, Tensor table, Offset offset) {
-  if (x.type == Type::f32) return add_either_table<float>(x, table, offset);
-  add_either_table<Bf16Bits>(x, table, offset);
+  with_element(x.type, [&](auto element) { add_any_table<decltype(element)>(x, table, offset); });
 }
 
 void add_positions_backward_wide(Context&, Tensor d_table, Tensor d_x) {
-  if (d_x.type == Type::f32) return backward<float>(d_table, d_x);
-  backward<Bf16Bits>(d_table, d_x);
+  with_element(d_x.type, [&](auto element) { backward<decltype(element)>(d_table, d_x); });
 }
 
 }  // namespace pop::fast

@@ -1,5 +1,5 @@
 // Flash attention in plain CUDA: the scores exist one tile at a time, and never reach the GPU's
-// memory. It takes f32 or bf16, any head size and any GPU, and uses no atomics. The fast path
+// memory. It takes any type of float, head size and GPU, and uses no atomics. The fast path
 // falls back on it wherever no tensor-core kernel applies.
 #pragma once
 

@@ -67,7 +67,7 @@ void launch(Tensor d_k, Tensor d_v, Tensor means, const FlashBackward& pass) {
 }  // namespace
 
 void flash_backward_keys(Tensor d_k, Tensor d_v, Tensor means, const FlashBackward& pass) {
-  (d_k.type == Type::f32 ? launch<float> : launch<Bf16Bits>)(d_k, d_v, means, pass);
+  with_element(d_k.type, [&](auto element) { launch<decltype(element)>(d_k, d_v, means, pass); });
 }
 
 }  // namespace pop::gpu

@@ -74,7 +74,7 @@ void launch(Tensor d_q, Tensor means, const FlashBackward& pass) {
 }  // namespace
 
 void flash_backward_queries(Tensor d_q, Tensor means, const FlashBackward& pass) {
-  (d_q.type == Type::f32 ? launch<float> : launch<Bf16Bits>)(d_q, means, pass);
+  with_element(d_q.type, [&](auto element) { launch<decltype(element)>(d_q, means, pass); });
 }
 
 }  // namespace pop::gpu

@@ -80,7 +80,8 @@ void launch(Tensor out, Tensor saved, const Qkv& qkv, const AttentionOptions& op
 
 void flash_attention(Context&, Tensor out, Tensor saved, const Qkv& qkv,
                      const AttentionOptions& options) {
-  (out.type == Type::f32 ? launch<float> : launch<Bf16Bits>)(out, saved, qkv, options);
+  with_element(out.type,
+               [&](auto element) { launch<decltype(element)>(out, saved, qkv, options); });
 }
 
 }  // namespace pop::gpu

@@ -32,7 +32,7 @@ void launch(Tensor out, Tensor each) {
 }  // namespace
 
 void sum_groups(Context&, Tensor out, Tensor each) {
-  (out.type == Type::f32 ? launch<float> : launch<Bf16Bits>)(out, each);
+  with_element(out.type, [&](auto element) { launch<decltype(element)>(out, each); });
 }
 
 }  // namespace pop::gpu

@@ -19,6 +19,7 @@ std::vector<Entry> entries(Lesson& lesson, bool real_gpu) {
       {"stored", "stored", real_gpu ? lesson.gpu() : &lesson.reference(), Type::f32},
       {"flash", "flash", fast, Type::f32}};
   if (fast->type() == Type::bf16) list.push_back({"flash in bf16", "flash_bf16", fast, Type::bf16});
+  if (fast->type() == Type::f16) list.push_back({"flash in fp16", "flash_fp16", fast, Type::f16});
   return list;
 }
 

@@ -8,8 +8,6 @@ using namespace pop::testing;
 
 namespace {
 
-const std::vector<Type> both_types = {Type::f32, Type::bf16};
-
 std::vector<AttentionProblem> problems() {
   // batch, queries, keys, heads, head size, causal, offset, dropout
   std::vector<AttentionProblem> list = {
@@ -61,7 +59,7 @@ void check_all_problems(Context& context, const Run& run) {
 }  // namespace
 
 DEVICE_TEST("every forward version of attention matches the reference") {
-  for_each_version(attention_versions(), both_types, [](Context& context, const auto& version) {
+  for_each_version(attention_versions(), float_types, [](Context& context, const auto& version) {
     check_all_problems(context,
                        [&](const auto& problem) { return problem.run(context, &version); });
   });
@@ -69,14 +67,14 @@ DEVICE_TEST("every forward version of attention matches the reference") {
 
 DEVICE_TEST("every backward version of attention matches the reference") {
   for_each_version(
-      attention_backward_versions(), both_types, [](Context& context, const auto& version) {
+      attention_backward_versions(), float_types, [](Context& context, const auto& version) {
         check_all_problems(
             context, [&](const auto& problem) { return problem.run(context, nullptr, &version); });
       });
 }
 
 GPU_TEST("attention takes every problem on every GPU, and repeats bit for bit") {
-  for_each_context(both_types, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     for (const AttentionProblem& sizes : problems()) {
       const AttentionProblem problem = sizes.filled(context.type());
       const AttentionResult first = problem.run(context), second = problem.run(context);
@@ -97,7 +95,7 @@ TEST_CASE("attention refuses heads that cannot form equal groups") {
 }
 
 DEVICE_TEST("a NaN in a key that is seen reaches the result") {
-  for_each_context(both_types, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     AttentionProblem problem = AttentionProblem{1, 4, 4, 1, emulated() ? 2 : 64}.filled();
     problem.k.back() = NAN;
     CHECK(std::isnan(problem.run(context).out.back()));
@@ -105,7 +103,7 @@ DEVICE_TEST("a NaN in a key that is seen reaches the result") {
 }
 
 DEVICE_TEST("attention needs nothing saved if no backward pass follows") {
-  for_each_context(both_types, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     const Type type = context.type();
     const int width = emulated() ? 6 : 128;
     const std::vector<float> values = random_values(5, 2 * 9 * 3 * width, type);
@@ -121,7 +119,7 @@ DEVICE_TEST("attention needs nothing saved if no backward pass follows") {
 }
 
 DEVICE_TEST("with no keys at all, attention and its gradient are zero") {
-  for_each_context(both_types, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     const AttentionResult result = AttentionProblem{1, 3, 0, 1, 8, false}.filled().run(context);
     CHECK(result.out == std::vector<float>(24, 0));
     CHECK(result.d_q == std::vector<float>(24, 0));
@@ -129,7 +127,7 @@ DEVICE_TEST("with no keys at all, attention and its gradient are zero") {
 }
 
 DEVICE_TEST("with no queries at all, the gradient of keys and values is zero") {
-  for_each_context(both_types, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     const AttentionResult result = AttentionProblem{1, 0, 3, 1, 8, false}.filled().run(context);
     CHECK(result.d_k == std::vector<float>(24, 0));
     CHECK(result.d_v == std::vector<float>(24, 0));

@@ -9,8 +9,6 @@ using namespace pop::testing;
 
 namespace {
 
-const std::vector<Type> both_types = {Type::f32, Type::bf16};
-
 using Forward = Version<Attention>;
 using Backward = Version<AttentionBackward>;
 
@@ -18,13 +16,14 @@ using Backward = Version<AttentionBackward>;
 // null. Its problem must suit the tensor cores. It returns whether the version took that.
 template <class Test>
 void for_each_rung(const Test& taken) {
-  for_each_version(attention_versions(), both_types, [&](Context& strict, const Forward& forward) {
+  for_each_version(attention_versions(), float_types, [&](Context& strict, const Forward& forward) {
     Settings loose = strict.settings();
     loose.nondeterministic = true;
     Context context(loose);
     const std::string name = forward.name;
-    const bool ours = name == "tensor cores" || (name == "Hopper" && context.hopper());
-    const bool must_take = !forward.accepts || (ours && context.type() == Type::bf16);
+    const bool must_take = !forward.accepts ||
+                           (name == "tensor cores" && is_16_bit(context.type())) ||
+                           (name == "Hopper" && context.hopper() && context.type() == Type::bf16);
     CHECK((taken(context, &forward, named(attention_backward_versions(), name)) || !must_take));
   });
 }
@@ -77,7 +76,7 @@ void check_last_sequence(int64_t batch, int length, int64_t stride = 0) {
 }  // namespace
 
 DEVICE_TEST("scores of ten thousand either way give no NaN") {
-  for_each_context(both_types, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     const int length = emulated() ? 5 : 70, head_size = emulated() ? 4 : 64;
     AttentionProblem problem = AttentionProblem{1, length, length, 1, head_size}.filled();
     const float size = std::sqrt(1e4f / std::sqrt(1.0f * head_size));
@@ -120,7 +119,7 @@ DEVICE_TEST("a query may score every key at ten thousand, or every key at minus 
 }
 
 DEVICE_TEST("attention takes views that start at any element") {
-  for_each_context(both_types, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     const int length = emulated() ? 3 : 129, head_size = emulated() ? 8 : 64;
     AttentionProblem problem =
         AttentionProblem{2, length, length, 2, head_size}.filled(context.type());

@@ -15,7 +15,7 @@ using Floats = std::vector<float>;
 // turn, unless it declines.
 void for_each_as_the_best(const std::function<void(Context&)>& test) {
   const auto& forward = attention_versions();
-  for_each_version(forward, {Type::f32, Type::bf16}, [&](Context& strict, const auto& version) {
+  for_each_version(forward, float_types, [&](Context& strict, const auto& version) {
     Settings loose = strict.settings();
     loose.nondeterministic = true;
     Context context(loose);

@@ -31,43 +31,41 @@ DEVICE_TEST("sinusoidal positions match PyTorch, at an odd width too") {
 }
 
 DEVICE_TEST("every version of add_positions matches the reference") {
-  for_each_version(
-      add_positions_versions(), {Type::f32, Type::bf16}, [](Context& context, auto& row) {
-        for (const int width : {1, 19, 136}) {
-          for (const Type table_type : {context.type(), Type::f32}) {
-            const auto added = [&](Context& on, Type type, AddPositions* add) {
-              const Buffer x = upload(on, random_values(1, 3 * 5 * width, context.type()),
-                                      {3, 5, width}, on.type());
-              const Buffer table =
-                  upload(on, random_values(2, 9 * width, table_type), {9, width}, type);
-              const Buffer offset = upload(on, std::vector<int>{3}, {1});
-              add(on, x, table, {1, offset.ints()});
-              return download(x);
-            };
-            Context host;
-            CHECK_CLOSE(added(context, table_type, row.code),
-                        added(host, Type::f32, cpu::add_positions), tolerance(context.type()));
-          }
-        }
-      });
+  for_each_version(add_positions_versions(), float_types, [](Context& context, auto& row) {
+    for (const int width : {1, 19, 136}) {
+      for (const Type table_type : {context.type(), Type::f32}) {
+        const auto added = [&](Context& on, Type type, AddPositions* add) {
+          const Buffer x =
+              upload(on, random_values(1, 3 * 5 * width, context.type()), {3, 5, width}, on.type());
+          const Buffer table =
+              upload(on, random_values(2, 9 * width, table_type), {9, width}, type);
+          const Buffer offset = upload(on, std::vector<int>{3}, {1});
+          add(on, x, table, {1, offset.ints()});
+          return download(x);
+        };
+        Context host;
+        CHECK_CLOSE(added(context, table_type, row.code),
+                    added(host, Type::f32, cpu::add_positions), tolerance(context.type()));
+      }
+    }
+  });
 }
 
 DEVICE_TEST("every version of add_positions_backward adds to the gradient as the reference does") {
-  for_each_version(
-      add_positions_backward_versions(), {Type::f32, Type::bf16}, [](Context& context, auto& row) {
-        for (const int width : {1, 19, 72}) {
-          const auto gradient = [&](Context& on, AddPositionsBackward* backward) {
-            const Buffer d_x = upload(on, random_values(1, 11 * 5 * width, context.type()),
-                                      {11, 5, width}, on.type());
-            const Buffer d_table = upload(on, random_values(2, 9 * width), {9, width});
-            backward(on, d_table, d_x);
-            return download(d_table);
-          };
-          Context host;
-          CHECK_CLOSE(gradient(context, row.code), gradient(host, cpu::add_positions_backward),
-                      tolerance(Type::f32, 11));
-        }
-      });
+  for_each_version(add_positions_backward_versions(), float_types, [](Context& context, auto& row) {
+    for (const int width : {1, 19, 72}) {
+      const auto gradient = [&](Context& on, AddPositionsBackward* backward) {
+        const Buffer d_x =
+            upload(on, random_values(1, 11 * 5 * width, context.type()), {11, 5, width}, on.type());
+        const Buffer d_table = upload(on, random_values(2, 9 * width), {9, width});
+        backward(on, d_table, d_x);
+        return download(d_table);
+      };
+      Context host;
+      CHECK_CLOSE(gradient(context, row.code), gradient(host, cpu::add_positions_backward),
+                  tolerance(Type::f32, 11));
+    }
+  });
 }
 
 DEVICE_TEST("a position beyond the table is refused, or is NaN if only the device knows it") {
@@ -84,7 +82,7 @@ DEVICE_TEST("a position beyond the table is refused, or is NaN if only the devic
 }
 
 DEVICE_TEST("positions take tensors that start at any element") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     for (const auto& shifts : {std::pair{1, 0}, {0, 1}, {2, 2}}) {
       const auto both_passes = [&](Context& on) {
         const Buffer xs = upload(on, random_values(1, 50, context.type()), {50}, on.type());
@@ -106,7 +104,7 @@ GPU_TEST("positions take more than 2^31 numbers") {
   constexpr int batch = 32'770, side = 256;
   std::vector<float> values(side * side), sums(side * side);
   for (int i = 0; i < side * side; ++i) values[i] = i % 7, sums[i] = (batch + 1) * values[i];
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     const Buffer x(context, "x", {batch, side, side}, context.type());
     const Buffer table = upload(context, values, {side, side});
     zero(x);

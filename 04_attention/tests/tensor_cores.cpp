@@ -8,64 +8,41 @@ using namespace pop::testing;
 namespace {
 
 // Each rung that this GPU has must take the problem, match the reference, and repeat its bits.
-void check_rungs(AttentionProblem problem) {
-  Context context(bf16_settings());
+void check_rungs_in(Type type, const AttentionProblem& sizes) {
+  Context context(settings(Kernels::fast, precision_of(type)));
+  AttentionProblem problem = sizes.filled(type);
   problem.offset_on_host = true;
   const AttentionResult expected = problem.reference();
   const auto check = [&](const char* name) {
     const auto& forward = *named(attention_versions(), name);
     const auto& backward = *named(attention_backward_versions(), name);
     if (!forward.code) return;  // Hopper's files are left out of a build for other GPUs
-    INFO(std::string(forward.name), ", ", problem.describe());
+    INFO(concat(forward.name, ", ", type), ", ", problem.describe());
     const AttentionResult first = problem.run(context, &forward, &backward);
     const AttentionResult second = problem.run(context, &forward, &backward);
     REQUIRE(!first.out.empty());
-    problem.check(first, expected, Type::bf16);
+    problem.check(first, expected, type);
     CHECK((first.out == second.out && first.d_q == second.d_q && first.d_k == second.d_k &&
            first.d_v == second.d_v));
   };
   check("tensor cores");
-  if (context.hopper() && problem.head_size <= 64) check("Hopper");
+  if (context.hopper() && type == Type::bf16 && problem.head_size <= 64) check("Hopper");
 }
 
-}  // namespace
-
-GPU_TEST("attention on tensor cores pads any head size that is a multiple of 8") {
-  for (const int head_size : {8, 32, 40, 64, 80, 96, 128}) {
-    check_rungs(AttentionProblem{2, 81, 81, 2, head_size, true, 0, 0.1f}.filled(Type::bf16));
+void check_rungs(const AttentionProblem& sizes) {
+  for (const Type type : {Type::bf16, Type::f16}) {
+    if (has_type(type)) check_rungs_in(type, sizes);
   }
 }
 
-GPU_TEST("attention on tensor cores takes a diagonal that cuts its tiles anywhere") {
-  for (const int offset : {-130, -64, -1, 1, 15, 63, 64, 150, 500}) {
-    check_rungs(AttentionProblem{1, 140, 330, 2, 64, true, offset}.filled(Type::bf16));
-  }
-}
-
-GPU_TEST("attention on tensor cores takes grouped heads") {
-  for (const int group : {2, 3, 6}) {
-    const AttentionProblem sizes{3, 200, 200, 6, 64, true, 0, 0.1f};
-    check_rungs(sizes.in_groups_of(group).filled(Type::bf16));
-  }
-  check_rungs(AttentionProblem{2, 70, 140, 4, 128, false}.in_groups_of(2).filled(Type::bf16));
-}
-
-GPU_TEST("attention on tensor cores goes round its ring, and through several jobs in a block") {
-  check_rungs(AttentionProblem{1, 900, 900, 1, 16}.filled(Type::bf16));
-  check_rungs(AttentionProblem{1, 200, 850, 1, 16, false, 0, 0.2f}.filled(Type::bf16));
-  check_rungs(AttentionProblem{30, 130, 130, 10, 8}.filled(Type::bf16));
-}
-
-// A race with the copy engine shows only while the GPU's memory is busy, and then seldom.
-GPU_TEST("attention on tensor cores repeats its bits with the GPU under load") {
-  Context context(bf16_settings());
+void check_under_load(Context& context) {
   constexpr int batch = 16, length = 256, heads = 24, width = 64 * heads, runs = 30;
   const auto random = [&](uint64_t seed, int64_t columns) {
     return upload(context, random_values(seed, batch * length * columns), {batch, length, columns},
-                  Type::bf16);
+                  context.type());
   };
   const Buffer packed = random(1, 3 * width), d_merged = random(2, width);
-  const Buffer results(context, "out and the gradient", {batch, length, 4 * width}, Type::bf16);
+  const Buffer results(context, "out and the gradient", {batch, length, 4 * width}, context.type());
   const Buffer saved(context, "saved", {batch, heads, length});
   const Qkv qkv = split_qkv(packed, heads),
             d_qkv = split_qkv(results.slice(2, 0, 3 * width), heads);
@@ -77,25 +54,58 @@ GPU_TEST("attention on tensor cores repeats its bits with the GPU under load") {
     poison(results);
     attention(context, out, saved, qkv, {});
     attention_backward(context, d_qkv, split_heads(d_merged, heads), out, saved, qkv, {});
-    copy({bytes.data(), results.shape, Type::bf16, Device::cpu}, results);
+    copy({bytes.data(), results.shape, context.type(), Device::cpu}, results);
     if (run == 0) first = bytes;
     differing += bytes != first;
   }
   CHECK(differing == 0);
 }
 
+}  // namespace
+
+GPU_TEST("attention on tensor cores pads any head size that is a multiple of 8") {
+  for (const int head_size : {8, 32, 40, 64, 80, 96, 128}) {
+    check_rungs(AttentionProblem{2, 81, 81, 2, head_size, true, 0, 0.1f});
+  }
+}
+
+GPU_TEST("attention on tensor cores takes a diagonal that cuts its tiles anywhere") {
+  for (const int offset : {-130, -64, -1, 1, 15, 63, 64, 150, 500}) {
+    check_rungs(AttentionProblem{1, 140, 330, 2, 64, true, offset});
+  }
+}
+
+GPU_TEST("attention on tensor cores takes grouped heads") {
+  for (const int group : {2, 3, 6}) {
+    const AttentionProblem sizes{3, 200, 200, 6, 64, true, 0, 0.1f};
+    check_rungs(sizes.in_groups_of(group));
+  }
+  check_rungs(AttentionProblem{2, 70, 140, 4, 128, false}.in_groups_of(2));
+}
+
+GPU_TEST("attention on tensor cores goes round its ring, and through several jobs in a block") {
+  check_rungs(AttentionProblem{1, 900, 900, 1, 16});
+  check_rungs(AttentionProblem{1, 200, 850, 1, 16, false, 0, 0.2f});
+  check_rungs(AttentionProblem{30, 130, 130, 10, 8});
+}
+
+// A race with a copy shows only while the GPU's memory is busy, and then seldom.
+GPU_TEST("attention on tensor cores repeats its bits with the GPU under load") {
+  for_each_context({Type::bf16, Type::f16}, check_under_load);
+}
+
 GPU_TEST("the lazy maximum rises when a later tile has far larger scores") {
-  // The first column adds 96 to the scores of the middle keys, and e^96 overflows. The other keys
-  // fill the tile that a kernel takes first, from whichever end it starts.
-  AttentionProblem problem = AttentionProblem{1, 70, 256, 1, 64, false}.filled(Type::bf16);
-  for (int i = 0; i < problem.queries; ++i) problem.q[i * 64] = i % 3 == 0 ? 0 : 32;
-  for (int j = 0; j < problem.keys; ++j) problem.k[j * 64] = j >= 100 && j < 180 ? 0 : -24;
-  const std::vector<float> expected = problem.reference().out;
-  for (const int architecture : {80, 1000}) {
-    Settings its = bf16_settings();
-    its.max_architecture = architecture;
-    Context context(its);
-    CHECK_CLOSE(problem.run(context).out, expected, tolerance(Type::bf16, 256));
+  // The first column adds 96 to the scores of the middle keys, and e^96 overflows. Or it adds 12,
+  // which is too much only for f16. The other keys fill the tile that a kernel takes first, from
+  // whichever end it starts.
+  for (const float first_column : {32.0f, 4.0f}) {
+    AttentionProblem problem = AttentionProblem{1, 70, 256, 1, 64, false}.filled(Type::bf16);
+    for (int i = 0; i < problem.queries; ++i) problem.q[i * 64] = i % 3 == 0 ? 0 : first_column;
+    for (int j = 0; j < problem.keys; ++j) problem.k[j * 64] = j >= 100 && j < 180 ? 0 : -24;
+    const std::vector<float> expected = problem.reference().out;
+    for_each_context({Type::bf16, Type::f16}, [&](Context& context) {
+      CHECK_CLOSE(problem.run(context).out, expected, tolerance(context.type(), 256));
+    });
   }
 }
 
@@ -115,6 +125,11 @@ GPU_TEST("attention on tensor cores declines what it cannot take") {
   CHECK(fast::mma_accepts_backward(context, {x, x, x}, x, x, {}, {x, x, x}, {}));
   CHECK(
       !fast::mma_accepts_backward(context, {x, wide.slice(3, 4, 64), x}, x, x, {}, {x, x, x}, {}));
+
+  Tensor in_f16 = x;
+  in_f16.type = Type::f16;
+  CHECK(takes(fast::mma_accepts, in_f16));
+  CHECK(!takes(fast::hopper_accepts, in_f16));
 
   const Buffer position = upload(context, std::vector<int>{0}, {1});
   CHECK(takes(fast::hopper_accepts, wide.slice(3, 0, 64)) == context.hopper());

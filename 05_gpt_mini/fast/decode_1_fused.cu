@@ -27,7 +27,7 @@ void launch_token(const Context& context, const Decode<Element>& d) {
 }  // namespace
 
 std::unique_ptr<Decoder> decoder_fused(Context& context, const FusedGpt& model) {
-  return token_decoder(context, model, launch_token<float>, launch_token<bf16>);
+  return token_decoder(context, model, launch_token<float>, launch_token<bf16>, launch_token<f16>);
 }
 
 }  // namespace pop::fast

@@ -1,4 +1,4 @@
-// Rung 1: GELU on 16 bytes per thread, in f32 or bf16.
+// Rung 1: GELU on 16 bytes per thread, in any type of float.
 #include "05_gpt_mini/fast/quick_gelu.hpp"
 #include "05_gpt_mini/fast/versions.hpp"
 #include "common/gpu/packed.cuh"

@@ -1,5 +1,5 @@
 // Rung 1: dropout, the addition and the norm in one kernel, so that no tensor makes a round trip
-// through memory between them. It takes any width, in f32 or bf16.
+// through memory between them. It takes any width, and any type of float.
 #include <algorithm>
 
 #include "05_gpt_mini/fast/norm_arguments.hpp"

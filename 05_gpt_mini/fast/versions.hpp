@@ -1,5 +1,5 @@
 // The operations of the fused GPT, and this stage's tuned versions. Each ladder's rungs are
-// numbered files. On the GPU they take f32 or bf16.
+// numbered files. On the GPU they take f32, bf16 or f16.
 #pragma once
 
 #include "05_gpt_mini/gpt.hpp"

@@ -37,6 +37,8 @@ std::vector<std::vector<Panel>> attention_panels(Context& context, const Gpt& mo
 std::string attention_picture(const std::vector<Panel>& panels, const Tokenizer& tokenizer,
                               const std::vector<int>& ids);
 
+void add_loss_scaling(Program& program);
+
 void add_bench(Program& program);  // and its parts:
 void bench_norm(Lesson& lesson);
 void bench_mlp(Lesson& lesson);

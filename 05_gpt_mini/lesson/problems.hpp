@@ -10,7 +10,7 @@
 
 namespace pop::gpt_lesson {
 
-// Hands out tensors. The same calls give the same numbers on every device, in f32 and in bf16.
+// Hands out tensors. The same calls give the same numbers on every device, and in every type.
 class RandomTensors {
  public:
   explicit RandomTensors(Context& context) : context_(context), arena_(context) {}
@@ -33,7 +33,7 @@ class RandomTensors {
 // branches that add up to it, with the head, have a dozen on the way from their inputs and weights.
 inline double tolerance_of_a_pass(Type type, const GptConfig& config) {
   const double of_one_operation = tolerance(type, config.layers * config.inner);
-  return of_one_operation * (type == Type::bf16 ? std::sqrt((2.0 * config.layers + 12) / 9) : 1);
+  return of_one_operation * (is_16_bit(type) ? std::sqrt((2.0 * config.layers + 12) / 9) : 1);
 }
 
 class NormProblem : RandomTensors {

@@ -13,7 +13,7 @@ const GptConfig one_block{5003, length, 1, 12, 768, 3072};
 
 // Besides for_each_context's, the one in fp8 if the GPU has it.
 void for_each_fast_context(const std::function<void(Context&)>& test) {
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     if (context.fast()) test(context);
   });
   if (Context(settings(Kernels::fast)).architecture() < 89) return;
@@ -24,6 +24,7 @@ void for_each_fast_context(const std::function<void(Context&)>& test) {
 
 double allowed_error(const Context& context) {
   const Precision precision = context.settings().precision;
+  if (precision == Precision::fp16) return 0.0025;
   return precision == Precision::fp32 ? 1e-4 : precision == Precision::bf16 ? 0.02 : 0.2;
 }
 
@@ -92,7 +93,7 @@ GPU_TEST("a batch may have more than 2^31 logits, in parts or all at once") {
   constexpr int64_t batch = 42, vocabulary = 50257;
   static_assert(batch * length * vocabulary > INT32_MAX);
   const auto text = random_text(vocabulary, length);
-  for_each_context({Type::f32, Type::bf16}, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     if (context.architecture() < context.properties().architecture) return;
     Rig rig(context, {vocabulary, length, 1, 1, 16, 16}, batch, length);
     randomise(rig.model);
@@ -144,7 +145,7 @@ GPU_TEST("the norm and GELU take more than 2^31 elements") {
   Context cpu;
   const auto expected = results(cpu, 1, dropout_add_layer_norm, dropout_add_layer_norm_backward);
   const auto& forwards = dropout_add_layer_norm_versions();
-  for_each_version(forwards, {Type::f32, Type::bf16}, [&](Context& context, auto& version) {
+  for_each_version(forwards, float_types, [&](Context& context, auto& version) {
     const auto& back =
         dropout_add_layer_norm_backward_versions().rows[&version - &forwards.rows[0]];
     const auto actual = results(context, batch, version.code, back.code);

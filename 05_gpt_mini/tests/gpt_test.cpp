@@ -8,7 +8,6 @@ using namespace pop::testing;
 
 namespace {
 
-const std::vector<Type> both_types = {Type::f32, Type::bf16};
 const GptConfig reference_config{11, 8, 2, 2, 8, 32};
 constexpr int64_t through_the_model = 4096;  // as the length of a sum, for a tolerance
 
@@ -33,16 +32,16 @@ class ReferenceBatches : public BatchSource {
   std::vector<int> ids_;
 };
 
-// Rounding to bf16 happens dozens of times on the way through the model and back.
+// Rounding to 16 bits happens dozens of times on the way through the model and back.
 double model_tolerance(Type type) {
-  return tolerance(type, through_the_model) * (type == Type::bf16 ? 4 : 1);
+  return tolerance(type, through_the_model) * (is_16_bit(type) ? 4 : 1);
 }
 
 }  // namespace
 
 DEVICE_TEST("the GPT's features, loss and every gradient match PyTorch's") {
   const Golden golden("05_gpt_mini", "gpt");
-  for_each_context(both_types, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     Rig rig(context, reference_config, 3, 7);
     load_reference(rig.model, golden);
     const double limit = model_tolerance(context.type());
@@ -66,7 +65,7 @@ DEVICE_TEST("ten steps of training give PyTorch's losses") {
   const int steps = emulated() ? 3 : 10;
   std::vector<float> expected = golden.floats("losses");
   expected.resize(steps);
-  for_each_context(both_types, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     if (emulated() && context.fast()) return;  // it would run the same kernels again
     const std::unique_ptr<Gpt> made = gpt_for(context, reference_config);
     Gpt& model = *made;
@@ -111,7 +110,7 @@ DEVICE_TEST("every path gives the reference's gradients, with dropout and at odd
     Rig reference(cpu, config, 2, config.positions);
     randomise(reference.model);
     const double loss = reference.run(*text);
-    for_each_context(both_types, [&](Context& context) {
+    for_each_context(float_types, [&](Context& context) {
       Rig rig(context, config, 2, config.positions);
       randomise(rig.model);
       const double limit = model_tolerance(context.type());
@@ -129,7 +128,7 @@ DEVICE_TEST("training repeats bit for bit, and splitting the batch changes only 
   const auto text = random_text(50, length);
   TrainingConfig config;
   config.batch = 4;
-  for_each_context(both_types, [&](Context& context) {
+  for_each_context(float_types, [&](Context& context) {
     if (!context.fast()) return;
     const auto train = [&](int64_t micro_batch) {
       FusedGpt model({50, length, 2, 1, width, 4 * width, {0.1f, 0.1f, 0.1f}});
@@ -188,7 +187,7 @@ DEVICE_TEST("every decoder gives the logits of a whole pass, at every position")
     randomise(textbook.model);
     check(plain, textbook.model.decoder(plain));
 
-    for_each_version(decoder_versions(), both_types, [&](Context& context, auto& version) {
+    for_each_version(decoder_versions(), float_types, [&](Context& context, auto& version) {
       Rig rig(context, std::make_unique<FusedGpt>(config), 1, 1);
       randomise(rig.model);
       const auto& fused = static_cast<const FusedGpt&>(rig.model);
@@ -202,7 +201,7 @@ DEVICE_TEST("every decoder gives the logits of a whole pass, at every position")
 DEVICE_TEST("NaN in the vocabulary's padding or in unused rows of the cache reaches no logit") {
   const GptConfig even{13, 14, 1, 1, emulated() ? 16 : 64, 24}, odd{7, 14, 1, 3, 9, 14};
   for (const GptConfig& config : {even, odd}) {
-    for_each_context(both_types, [&](Context& context) {
+    for_each_context(float_types, [&](Context& context) {
       Rig rig(context, config, 1, 1);
       randomise(rig.model);
       const auto decoder = rig.model.decoder(context);
@@ -229,7 +228,7 @@ DEVICE_TEST("NaN in the vocabulary's padding or in unused rows of the cache reac
 }
 
 DEVICE_TEST("none of the tuned code steps aside") {
-  for_each_context(both_types, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     for (const int64_t layers : {1, 12, 48}) {
       const auto model =
           make_gpt(context, {50257, 1024, layers, 32, 768, 3072, {0.1f, 0.1f, 0.1f}});

@@ -13,7 +13,6 @@ namespace {
 
 using Values = std::vector<float>;
 using Results = std::vector<Values>;
-const std::vector<Type> both_types = {Type::f32, Type::bf16};
 
 Buffer random_tensor(const Context& context, uint64_t seed, Shape shape, Type type,
                      float scale = 1) {
@@ -166,13 +165,14 @@ DEVICE_TEST("every version of dropout_add_layer_norm matches the reference") {
   for (const NormCase& test : norm_cases()) {
     INFO(to_string(test.shape));
     const Results expected = NormTensors(cpu, test).forward(cpu, dropout_add_layer_norm);
-    for_each_version(dropout_add_layer_norm_versions(), both_types, [&](Context& c, auto& version) {
-      NormTensors t(c, test);
-      const bool taken = version.takes(c, t.out, t.stream, t.branch, t.weights, t.dropout);
-      if (test.shape.sizes[2] == 40) REQUIRE(taken);
-      if (!taken) return;
-      check_all_close(t.forward(c, version.code), expected, tolerance(c.type(), t.row.count()));
-    });
+    for_each_version(
+        dropout_add_layer_norm_versions(), float_types, [&](Context& c, auto& version) {
+          NormTensors t(c, test);
+          const bool taken = version.takes(c, t.out, t.stream, t.branch, t.weights, t.dropout);
+          if (test.shape.sizes[2] == 40) REQUIRE(taken);
+          if (!taken) return;
+          check_all_close(t.forward(c, version.code), expected, tolerance(c.type(), t.row.count()));
+        });
   }
 }
 
@@ -192,7 +192,7 @@ DEVICE_TEST("every version of the norm's backward pass matches the reference") {
       check_all_close(actual, expected, tolerance(c.type(), terms));
       if (c.fast()) CHECK(NormTensors(c, test).backward(c, version.code) == actual);
     };
-    for_each_version(dropout_add_layer_norm_backward_versions(), both_types, check);
+    for_each_version(dropout_add_layer_norm_backward_versions(), float_types, check);
   }
 }
 
@@ -225,12 +225,12 @@ DEVICE_TEST("every version of GELU matches the formula, and huge inputs give no 
       y.push_back(gelu_of(x[i]));
       d_x.push_back(d_y[i] * gelu_slope(x[i]));
     }
-    for_each_version(gelu_versions(), both_types, [&](Context& c, auto& version) {
+    for_each_version(gelu_versions(), float_types, [&](Context& c, auto& version) {
       const Buffer in = upload(c, x, {count}, c.type()), out = poisoned(c, {count}, c.type());
       version.code(c, out, in);
       CHECK_CLOSE(download(out), y, tolerance(c.type(), 16));
     });
-    for_each_version(gelu_backward_versions(), both_types, [&](Context& c, auto& version) {
+    for_each_version(gelu_backward_versions(), float_types, [&](Context& c, auto& version) {
       const Buffer in = upload(c, x, {count}, c.type()), d = upload(c, d_y, {count}, c.type());
       version.code(c, d, d, in);
       CHECK_CLOSE(download(d), d_x, tolerance(c.type(), 16));
@@ -261,13 +261,13 @@ DEVICE_TEST("GELU and the norm take views that start between two packs") {
   };
   Context cpu;
   const Results expected = results(cpu);
-  for_each_context(both_types, [&](Context& c) {
+  for_each_context(float_types, [&](Context& c) {
     check_all_close(results(c), expected, tolerance(c.type(), count));
   });
 }
 
 DEVICE_TEST("a NaN in one token's row stays in that row, and shows there") {
-  for_each_context(both_types, [](Context& c) {
+  for_each_context(float_types, [](Context& c) {
     NormTensors norm(c, {{1, 3, 40}, 0});
     MlpTensors t(c, 3, 40, 16);
     poison(norm.branch[0][1]);
@@ -289,14 +289,14 @@ DEVICE_TEST("every version of the MLP matches the reference, forward and backwar
       if (inner != 160 || version.name[0] == '4') return false;
       return version.name[0] != '3' || (c.hopper() && c.type() == Type::bf16);
     };
-    for_each_version(mlp_versions(), both_types, [&](Context& c, auto& version) {
+    for_each_version(mlp_versions(), float_types, [&](Context& c, auto& version) {
       MlpTensors t(c, rows, width, inner);
       const bool taken = version.takes(c, t.out, t.saved, t.in, t.weights);
       if (must_take(c, version)) REQUIRE(taken);
       if (!taken) return;
       check_all_close(t.forward(c, version.code), out, tolerance(c.type(), width + inner));
     });
-    for_each_version(mlp_backward_versions(), both_types, [&](Context& c, auto& version) {
+    for_each_version(mlp_backward_versions(), float_types, [&](Context& c, auto& version) {
       MlpTensors t(c, rows, width, inner);
       const bool taken = version.takes(c, t.d_in, t.d_weights, t.d_out, t.saved, t.in, t.weights);
       if (must_take(c, version)) REQUIRE(taken);

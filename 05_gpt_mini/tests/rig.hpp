@@ -42,13 +42,13 @@ struct Rig {
     model.allocate(context, arena, {batch, length, true});
   }
 
-  // Returns the mean loss, and adds to the gradients.
+  // Returns the mean loss, and adds to the gradients, in fp16 with a loss scale.
   double run(const BatchSource& source, int64_t logit_rows = 0) {
     const Batch batch = read_batch(source, model.config.vocabulary, 0, shape.sizes[0]);
     const Buffer ids = upload(context, batch.ids, shape);
     const Buffer targets = upload(context, batch.targets, shape);
     const Buffer step = upload(context, std::vector<int>{2}, {1});
-    const Buffer counted = upload(context, std::vector<float>{1.0f * batch.counted}, {1});
+    const Buffer counted = upload(context, std::vector<float>{batch.counted / loss_scale()}, {1});
     const Buffer losses = poisoned(context, shape);
     const Pass pass{context, ids, true, step};
     features = model.forward(pass);
@@ -66,7 +66,13 @@ struct Rig {
   }
 
   std::vector<float> gradient(const Parameter& p) {
-    return download(p.stored(model.parameters.gradients));
+    std::vector<float> values = download(p.stored(model.parameters.gradients));
+    for (float& value : values) value /= loss_scale();
+    return values;
+  }
+
+  float loss_scale() const {
+    return context.type() == Type::f16 ? first_loss_scale(shape.count()).scale : 1;
   }
 
   Context& context;

@@ -1,5 +1,5 @@
-// Lets a plain kernel, which knows only f32, take part in a run in bf16. It works on f32 copies of
-// its bf16 tensors, and they are rounded back afterwards.
+// Lets a plain kernel, which knows only f32, take part in a run in 16 bits. It works on f32 copies
+// of its 16-bit tensors, and they are rounded back afterwards.
 #pragma once
 
 #include <deque>
@@ -15,7 +15,7 @@ class WideCopies {
 
   template <class Argument>
   Argument of(Argument argument) {
-    for_each_tensor(argument, [this](Tensor& x) { x = x.type == Type::bf16 ? copy_of(x) : x; });
+    for_each_tensor(argument, [this](Tensor& x) { x = is_16_bit(x.type) ? copy_of(x) : x; });
     return argument;
   }
 

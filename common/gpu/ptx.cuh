@@ -1,5 +1,5 @@
-// PTX instructions that CUDA C++ has no words for, each under a name. Asynchronous copies and the
-// tensor cores' matmuls came with sm_80: for an older GPU they compile, but must not be launched.
+// PTX instructions that CUDA C++ has no words for, each under a name. Asynchronous copies and
+// matmuls in bf16 came with sm_80: for an older GPU they compile, but must not be launched.
 #pragma once
 
 #include "common/gpu/packed.cuh"
@@ -50,21 +50,21 @@ __device__ inline void wait_for_copies() {
 }
 // [endregion]
 
-// A warp loads four 8 × 8 matrices of bf16. Lanes 8i to 8i + 7 each point at a row of matrix i.
-// Lane l receives in to[i] the columns 2 (l % 4) and 2 (l % 4) + 1 of row l / 4.
+// A warp loads four 8 × 8 matrices of 16-bit numbers. Lanes 8i to 8i + 7 each point at a row of
+// matrix i. Lane l receives in to[i] the columns 2 (l % 4) and 2 (l % 4) + 1 of row l / 4.
 __device__ inline void load_matrices(uint32_t (&to)[4], const void* shared_row) {
-  SM80_ASM("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-           : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-           : "r"(shared_address(shared_row))
-           : "memory");
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+               : "r"(shared_address(shared_row))
+               : "memory");
 }
 
 // The same, but each of the four arrives transposed.
 __device__ inline void load_matrices_transposed(uint32_t (&to)[4], const void* shared_row) {
-  SM80_ASM("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-           : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-           : "r"(shared_address(shared_row))
-           : "memory");
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+               : "r"(shared_address(shared_row))
+               : "memory");
 }
 
 // [region mma]
@@ -80,6 +80,18 @@ __device__ inline void mma_16x8x16(float (&sums)[4], const uint32_t (&a)[4], uin
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+}
+// [endregion]
+
+// [region mma75]
+// The largest that sm_75 has, in f16: sums[16, 8] += a[16, 8] · b[8, 8]. The lanes hold what they
+// hold of the first half of a and b above.
+__device__ inline void mma_16x8x8(float (&sums)[4], uint32_t a0, uint32_t a1, uint32_t b) {
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 "
+      "{%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a0), "r"(a1), "r"(b));
 }
 // [endregion]
 

@@ -1,7 +1,7 @@
-#include "common/bf16.hpp"
 #include "common/runtime.hpp"
 
 #include "common/gpu/cuda.cuh"
+#include "common/gpu/elements.hpp"
 #include "common/support/host/limits.hpp"
 
 #if !defined(POP_EMULATED) && __has_include(<nvtx3/nvToolsExt.h>)
@@ -58,8 +58,8 @@ __global__ void convert_kernel(Tensor to, Tensor from, int64_t count) {
     to_at += index * to.strides[d];
     from_at += index * from.strides[d];
   }
-  const float value = load_float(from.data, from_at, from.type == Type::bf16);
-  store_float(to.data, to_at, to.type == Type::bf16, value);
+  const float value = load_float(from.data, from_at, from.type);
+  store_float(to.data, to_at, to.type, value);
 }
 
 std::string cuda_version(int number) { return concat(number / 1000, ".", number % 1000 / 10); }

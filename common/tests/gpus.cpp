@@ -54,11 +54,13 @@ TEST_CASE("with no usable GPU a stage says why and takes the CPU, unless --devic
 
 TEST_CASE("the default precision is the best that both the GPU and its code have") {
   const std::pair<const char*, const char*> machines[] = {
-      {"sm=75", "fp32"}, {"sm=80", "bf16"}, {"sm=120", "bf16"}, {"sm=90 code=75", "fp32"}};
+      {"sm=75", "fp16"}, {"sm=80", "bf16"}, {"sm=120", "bf16"}, {"sm=90 code=75", "fp16"}};
   for (const auto& [machine, precision] : machines) {
     CHECK(run_on(machine, {"train", "--json"}).text("hardware") ==
           concat("Toy, fast kernels, ", precision));
   }
+  check_says(run_on("sm=90", {"train", "--max-sm", "75"}).err, "fast kernels, fp16");
+  check_says(run_on("sm=75", {"train", "--kernels", "plain"}).err, "plain kernels, fp32");
   check_says(run_on("sm=90", {"train", "--kernels", "plain"}).err, "plain kernels, fp32");
 }
 
@@ -73,7 +75,8 @@ TEST_CASE("a precision that the GPU lacks is refused by name") {
   } cases[] = {{"sm=75", "bf16", "bf16 needs sm_80 or newer, and the Toy runs code for sm_75"},
                {"sm=86", "fp8", "fp8 needs sm_89 or newer, and the Toy runs code for sm_86"},
                {"sm=90 code=75", "bf16", "bf16 needs sm_80"},
-               {"count=100", "bf16", "bf16 needs a GPU"}};
+               {"count=100", "bf16", "bf16 needs a GPU"},
+               {"count=100", "fp16", "fp16 needs a GPU"}};
   for (const auto& [machine, precision, refusal] : cases) {
     for (const Finished& run : {run_on(machine, {"--precision", precision}),
                                 run_on(machine, {"train", "--precision", precision})}) {

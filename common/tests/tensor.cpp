@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "common/bf16.hpp"
+#include "common/f16.hpp"
 #include "common/support/testing/testing.hpp"
 
 using namespace pop;
@@ -47,6 +48,24 @@ TEST_CASE("bf16 rounds to the nearest, and a tie to even") {
   CHECK(from_bf16(to_bf16(1 + 0x1p-8f)) == 1);
   CHECK(from_bf16(to_bf16(1 + 3 * 0x1p-8f)) == 1 + 0x1p-6f);
   CHECK(std::isnan(from_bf16(to_bf16(NAN))));
+}
+
+TEST_CASE("f16 holds each of its numbers, and rounds to the nearest, and a tie to even") {
+  CHECK(from_f16(0x0001) == 0x1p-24f);
+  CHECK(from_f16(0x3c00) == 1);
+  CHECK(from_f16(0xfbff) == -65504);
+  CHECK(from_f16(to_f16(65519)) == 65504);
+  CHECK(from_f16(to_f16(-65520)) == -INFINITY);
+  CHECK(std::isnan(from_f16(to_f16(NAN))));
+  int wrong = 0;
+  for (int bits = 0; bits < 0x7bff; ++bits) {
+    const float low = from_f16(bits), tie = (low + from_f16(bits + 1)) / 2;
+    wrong +=
+        to_f16(low) != bits || to_f16(-low) != (bits | 0x8000) || to_f16(tie) != bits + bits % 2;
+    wrong +=
+        to_f16(std::nextafter(tie, 0.0f)) != bits || to_f16(std::nextafter(tie, 1e5f)) != bits + 1;
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("a comparison fails on NaN, on another size, and on one wrong element") {

@@ -8,6 +8,7 @@
 
 #include "common/bf16.hpp"
 #include "common/buffer.hpp"
+#include "common/f16.hpp"
 #include "common/support/files.hpp"
 #include "common/support/json.hpp"
 #include "common/support/text.hpp"
@@ -30,17 +31,6 @@ int64_t element_bytes(const JsonField& type) {
   }
   throw InputError(type.origin(), " is ", excerpt(dumped(type.value())),
                    ", which is not a type that we know");
-}
-
-// A sign, five bits of exponent and ten of fraction.
-float from_f16(uint16_t bits) {
-  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  const float size = exponent == 0 ? std::ldexp(static_cast<float>(fraction), -24)
-                     : exponent < 31
-                         ? std::ldexp(static_cast<float>(1024 + fraction), exponent - 25)
-                     : fraction == 0 ? INFINITY
-                                     : NAN;
-  return bits >> 15 ? -size : size;
 }
 
 bool all_finite(const std::vector<float>& values) {

@@ -183,9 +183,7 @@ Curve learn(Lesson& lesson, const Architecture& gpt, const Settings& settings, c
 // Does a model learn as well in fewer bits? The same run, once in each precision that the GPU has.
 void compare_precisions(Lesson& lesson, const Toolkit& kit, const PrecisionTrial& trial) {
   lesson.refuse({"--precision"}, "on precisions, which tries them all");
-  if (!real_gpu(lesson) || real_gpu(lesson)->architecture() < 80) {
-    throw InputError("only a GPU from sm_80 on has more than one precision to compare");
-  }
+  if (!real_gpu(lesson)) throw InputError("only a GPU has more than one precision to compare");
   Preset preset = kit.architecture.preset("gpt2");
   preset.sizes.context = trial.context;
   preset.training.steps = trial.steps;
@@ -199,13 +197,13 @@ void compare_precisions(Lesson& lesson, const Toolkit& kit, const PrecisionTrial
       kit.data->open_data(corpus, *tokenizer, {preset.sizes.context, settings.seed});
   lesson.say(dataset.description);
 
-  std::vector<Precision> precisions = {Precision::fp32, Precision::bf16};
-  if (real_gpu(lesson)->architecture() >= 89) precisions.push_back(Precision::fp8);
   std::vector<Curve> runs;
   std::vector<Series> curves;
   std::vector<std::vector<std::string>> table = {
       {"", "training loss", "validation loss", "seconds"}};
-  for (const Precision precision : precisions) {
+  for (const Precision precision :
+       {Precision::fp32, Precision::bf16, Precision::fp16, Precision::fp8}) {
+    if (real_gpu(lesson)->architecture() < architecture_for(precision)) continue;
     settings.precision = precision;
     const Curve& run = runs.emplace_back(
         learn(lesson, kit.architecture, settings, preset, tokenizer->vocabulary_size(), dataset));
@@ -219,8 +217,9 @@ void compare_precisions(Lesson& lesson, const Toolkit& kit, const PrecisionTrial
                         preset.training.batch, " × ", preset.sizes.context, " tokens"));
   lesson.table(table);
   for (size_t i = 1; i < runs.size(); ++i) {
+    const double allowed = runs[i].curve.name == "fp16" ? 0.005 : 0.02;
     lesson.check_error(runs[i].curve.name + " learns as well as fp32",
-                       std::abs(runs[i].val_loss / runs[0].val_loss - 1), 0.02);
+                       std::abs(runs[i].val_loss / runs[0].val_loss - 1), allowed);
   }
   if (!lesson.wants_pictures()) return;
   lesson.show({"precisions", "One run in each precision",
@@ -247,7 +246,7 @@ void add_gpt_experiments(Program& program, const Toolkit& kit) {
 
   PrecisionTrial& trial = program.own<PrecisionTrial>();
   program
-      .experiment("precisions", "Train GPT-2 124M in fp32, bf16 and fp8, and compare the losses",
+      .experiment("precisions", "Train GPT-2 124M in each precision, and compare the losses",
                   [&](Lesson& lesson) { compare_precisions(lesson, kit, trial); })
       .add("--data", trial.data, "A text file, shards, or the name of a download")
       .add("--steps", trial.steps, "Steps of each run", 1, 1e7)

@@ -46,13 +46,14 @@ void History::add(const std::vector<StepRecord>& records, int64_t tokens_per_ste
   for (const StepRecord& record : records) add_point(training_, record.step, record.loss);
   std::string lines;
   for (const StepRecord& record : records) {
-    lines += dumped({{"step", record.step},
-                     {"tokens", record.step * tokens_per_step},
-                     {"loss", as_written(record.loss)},
-                     {"gradient_norm", as_written(record.gradient_norm)},
-                     {"lr", as_written(record.lr)},
-                     {"ms", as_written(1e3 * seconds / records.size())}}) +
-             '\n';
+    Json line = {{"step", record.step},
+                 {"tokens", record.step * tokens_per_step},
+                 {"loss", as_written(record.loss)},
+                 {"gradient_norm", as_written(record.gradient_norm)},
+                 {"lr", as_written(record.lr)},
+                 {"ms", as_written(1e3 * seconds / records.size())}};
+    if (record.loss_scale > 0) line["loss_scale"] = static_cast<int64_t>(record.loss_scale);
+    lines += dumped(line) + '\n';
   }
   log(lines);
 }

@@ -59,6 +59,7 @@ class Train {
     if (saved_) training.recall_best();
     if (stored_) stored_->load_weights();
     if (saved_) stored_->checkpoint.load_state(model_->parameters, trainer.memory().group);
+    if (saved_) training.recall_loss_scale(*saved_);
     introduce(trainer, dataset);
 
     // Only now that all the input has proved good does anything appear on the disk.
@@ -70,6 +71,7 @@ class Train {
     run_.record("peak_memory_bytes", peak.bytes());
     run_.record("steady_memory_bytes", peak.steady_bytes());
     training.show_speed();
+    training.show_loss_scale();
     conclude(trainer, training, dataset, finished);
     if (folder_) say_what_next(trainer, finished);
   }

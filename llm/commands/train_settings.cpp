@@ -276,6 +276,7 @@ Settings resumed_settings(Run& run, const JsonField& saved) {
     const std::string precision = saved["precision"].text();
     const int architecture = run.context().architecture();
     if (precision == "fp32") settings.precision = Precision::fp32;
+    if (precision == "fp16" && architecture >= 75) settings.precision = Precision::fp16;
     if (precision == "bf16" && architecture >= 80) settings.precision = Precision::bf16;
     if (precision == "fp8" && architecture >= 89) settings.precision = Precision::fp8;
   }

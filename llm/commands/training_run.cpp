@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 namespace pop {
 namespace {
@@ -108,7 +109,9 @@ void TrainingRun::take_steps() {
   for (const StepRecord& record : records) {
     if (!is_finite(record.loss))
       give_up(concat("the loss is ", record.loss, " at step ", record.step));
-    if (!is_finite(record.gradient_norm)) {
+    if (record.overflowed()) {
+      ++skipped_steps_;
+    } else if (!is_finite(record.gradient_norm)) {
       give_up(concat("the gradient is NaN or infinite at step ", record.step));
     }
   }
@@ -192,9 +195,26 @@ void TrainingRun::save() {
   Arena room(host);
   const std::vector<NamedState> state = trainer_.whole_state(room);
   if (folder_ && folder_->saved_step() != step) {
-    folder_->save(step, trainer_.parameters(), state, plan_.settings);
+    folder_->save(step, trainer_.parameters(), state, settings_to_save());
   }
   saved_at_ = seconds_now();
+}
+
+std::string TrainingRun::settings_to_save() const {
+  if (!trainer_.scaler()) return plan_.settings;
+  const LossScale now = trainer_.scaler().get();
+  Json settings = Json::parse(plan_.settings);
+  settings["loss_scale"] = {{"scale", static_cast<int64_t>(now.scale)},
+                            {"good_steps", now.good_steps}};
+  return dumped(settings);
+}
+
+void TrainingRun::recall_loss_scale(const JsonField& saved_settings) {
+  const JsonField saved = saved_settings["loss_scale"];
+  if (!saved || !trainer_.scaler()) return;
+  const double scale = saved["scale"].number(smallest_loss_scale, largest_loss_scale);
+  const int64_t good_steps = saved["good_steps"].integer(0, good_steps_to_double - 1);
+  trainer_.scaler().set({static_cast<float>(scale), static_cast<int>(good_steps)});
 }
 
 void TrainingRun::give_up(const std::string& what) const {
@@ -210,8 +230,19 @@ void TrainingRun::give_up(const std::string& what) const {
     }
     if (folder_->replacing()) kept += concat(". The earlier model stays in ", folder_->path());
   }
-  throw std::runtime_error(concat(what, ": try a lower --lr",
-                                  trainer_.config().clip > 0 ? ". " : ", or --clip 1. ", kept));
+  std::string advice = "try a lower --lr";
+  if (trainer_.config().clip <= 0) advice += ", or --clip 1";
+  if (trainer_.scaler()) advice += ", or --precision fp32";  // a number may have outgrown fp16
+  throw std::runtime_error(concat(what, ": ", advice, ". ", kept));
+}
+
+void TrainingRun::show_loss_scale() {
+  if (!trainer_.scaler()) return;
+  const int64_t scale = trainer_.scaler().get().scale;
+  output_.record("loss_scale", scale);
+  output_.record("skipped_steps", skipped_steps_);
+  output_.say("The loss scale is ", with_commas(scale),
+              ". Steps skipped for an overflow: ", with_commas(skipped_steps_));
 }
 
 void TrainingRun::show_speed() {

@@ -25,9 +25,12 @@ class TrainingRun {
   // case. If the loss stops being finite it throws, and the last checkpoint stays.
   bool train();
 
+  void recall_loss_scale(const JsonField& saved_settings);  // of a run that is resumed
+
   double validate();  // on the whole validation split
 
-  void show_speed();  // of the steps alone, and their profile if there is one
+  void show_speed();       // of the steps alone, and their profile if there is one
+  void show_loss_scale();  // in fp16
 
   // A model that overfits was better before. So a run keeps the weights of its best validation too.
   Evaluation offer_best();  // validates the trainer's weights, and keeps them if they are the best
@@ -52,6 +55,7 @@ class TrainingRun {
   std::string progress() const;
   void show_validation();
   void save();
+  std::string settings_to_save() const;
   [[noreturn]] void give_up(const std::string& what) const;
 
   Output& output_;
@@ -65,7 +69,7 @@ class TrainingRun {
   double lowest_loss_ = INFINITY;
   double step_seconds_ = 0;
   double steady_seconds_ = 0;  // without the steps that warm up or are profiled
-  int64_t steady_steps_ = 0;
+  int64_t steady_steps_ = 0, skipped_steps_ = 0;
   StepProfile profile_;
 };
 

@@ -52,6 +52,7 @@ void ParallelTrainer::work() {
   ranks.sum(m.total_loss);
   exchange_.send_the_rest();
 
+  scaler().unscale(context_, m.group.gradients);
   sum(context_, m.group.squared_norm, m.group.gradients, Terms::squares);
   if (ranks.sharded) ranks.sum(m.group.squared_norm);
   shape().optimizer->update(context_, m.group);

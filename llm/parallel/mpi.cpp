@@ -11,7 +11,6 @@
 #include <deque>
 #include <thread>
 
-#include "common/bf16.hpp"
 #include "common/buffer.hpp"
 #include "common/support/profile.hpp"
 
@@ -91,9 +90,7 @@ class MpiCommunicator : public Communicator {
     wait();
     if (c.to.type == Type::f32) return copy(c.to, view(result));
 
-    std::vector<uint16_t> rounded(result.size());
-    std::transform(result.begin(), result.end(), rounded.begin(), to_bf16);
-    copy(c.to, {rounded.data(), c.to.shape, Type::bf16, Device::cpu});
+    copy(c.to, upload(Context(), result, c.to.shape, c.to.type));  // rounded on the host
   }
 
   void finish_all_but(size_t count) {

@@ -1,4 +1,6 @@
 // The program as a user runs it.
+#include <cmath>
+
 #include "common/support/testing/testing.hpp"
 
 using namespace pop;
@@ -81,6 +83,46 @@ DEVICE_TEST("a GPT trains, resumes to the same bytes, evaluates, samples and is 
   run(folder, {"cache", "--model", "whole", "--tokens", "17"}, 2);
   run(folder, {"attention", "--model", "whole", "--prompt", "<b> & <b>", "--report", "maps.html"});
   CHECK(file_bytes(folder / "maps.html").find("<svg") != std::string::npos);
+}
+
+GPU_TEST("in fp16 a run skips the steps that overflow, and resumes to the same bytes") {
+  const TemporaryFolder folder;
+  folder.write("pan.txt", some_text());
+  const auto train = tiny({"train", "--data", "pan.txt", "--tokenizer", "char", "--max-sm", "75"});
+  for (const char* out : {"whole", "halves"}) {
+    std::vector<std::string> words = train;
+    words.insert(words.end(), {"--out", out, "--stop-after", "2"});
+    CHECK(run(folder, words).number("loss_scale") == 1024);
+
+    // We raise the stored scale far too high, in as many characters.
+    const std::string state = concat(out, "/state-2.safetensors");
+    std::string bytes = file_bytes(folder / state);
+    const size_t at = bytes.find(R"(\"scale\":1024)");
+    REQUIRE(at != std::string::npos);
+    folder.write(state, bytes.replace(at + 10, 4, "64e6"));
+  }
+  const Finished whole = run(folder, {"train", "--resume", "whole"});
+  CHECK(whole.number("skipped_steps") > 3);
+  CHECK(whole.number("skipped_steps") < 18);
+  CHECK(whole.number("loss_scale") == std::floor(std::ldexp(64e6, -whole.number("skipped_steps"))));
+
+  CHECK(run(folder, {"train", "--resume", "halves", "--stop-after", "4"}).number("loss_scale") ==
+        16e6);
+  run(folder, {"train", "--resume", "halves", "--stop-after", "17"});
+  run(folder, {"train", "--resume", "halves"});
+  for (const std::string file : {"/model.safetensors", "/state-20.safetensors"}) {
+    CHECK((file_bytes(folder / "halves" + file) == file_bytes(folder / "whole" + file)));
+  }
+}
+
+TEST_CASE(
+    "without a loss scale most gradients vanish in fp16, and with too large a one some overflow") {
+  const Finished lesson = run(TemporaryFolder(), {"loss-scaling"});
+  CHECK(lesson.number("fixed/0/zero_share") > 0.99);
+  CHECK(lesson.number("fixed/5/median_error") < 0x1p-11);
+  CHECK(lesson.number("fixed/5/infinite") == 0);
+  CHECK(lesson.number("fixed/8/infinite") == 4);  // the targets of its rows
+  CHECK(lesson.number("loss_scale") == 0x1p30);   // the last at which scale / 2^15 is below 2^16
 }
 
 TEST_CASE("the largest preset is planned without memory, and impossible sizes are refused") {

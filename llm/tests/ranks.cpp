@@ -98,6 +98,21 @@ TEST_CASE("two ranks in two network namespaces give the same losses") {
   CHECK(std::stod(file_bytes(folder / "bytes_received")) > 20 * 4 * parameters);
 }
 
+GPU_TEST("in fp16, ranks unscale their gradients as one process does") {
+  const RanksFolder folder;
+  const std::string train = RanksFolder::train() + "--precision fp16 ";
+  folder.succeeds(train + "--out alone");
+  folder.succeeds(train + "--out whole --ranks 2");
+  folder.succeeds(train + "--out sharded --ranks 2 --shard-optimizer");
+  for (const char* run : {"whole", "sharded"}) {
+    for (const char* key : {"loss", "gradient_norm", "loss_scale"}) {
+      INFO(concat(run, ", ", key));
+      REQUIRE(folder.logged(run, key).size() == 20);
+      CHECK_CLOSE(folder.logged(run, key), folder.logged("alone", key), tolerance(Type::f16));
+    }
+  }
+}
+
 DEVICE_TEST("the split block gives one process's outputs and gradients, at the predicted cost") {
   const RanksFolder folder;
   std::vector<std::string> cases = {"--ranks 2"};
@@ -105,8 +120,8 @@ DEVICE_TEST("the split block gives one process's outputs and gradients, at the p
     cases.push_back("--ranks 4 --width 128");
     cases.push_back("--ranks 3 --heads 3 --width 111 --context 9 --batch 5 --kernels plain");
   }
-  if (Context(settings(Kernels::fast)).architecture() >= 80 && !emulated())
-    cases.push_back("--precision bf16");
+  if (has_type(Type::bf16)) cases.push_back("--precision bf16");
+  if (has_type(Type::f16)) cases.push_back("--precision fp16");
   for (const std::string& flags : cases) {
     INFO(flags);
     const Finished run = folder.succeeds(

@@ -74,7 +74,7 @@ Finished run(const std::vector<std::string>& arguments, const std::string& folde
 }  // namespace
 
 DEVICE_TEST("recomputation changes no gradient, and each kind keeps less") {
-  for_each_context({Type::f32, Type::bf16}, [](Context& context) {
+  for_each_context(float_types, [](Context& context) {
     if (emulated() && context.fast()) return;
     GptConfig config =
         emulated() ? GptConfig{7, 3, 3, 2, 4, 16} : GptConfig{50, 64, 3, 2, 128, 512};

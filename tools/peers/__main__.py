@@ -14,6 +14,8 @@ JOBS = {
     "lstm": operations.lstm,
     "attention": operations.attention,
     "gpt2": training.gpt2_step,
+    "gpt2-t4": training.gpt2_step_for_t4,
+    "attention-t4": operations.attention_for_t4,
     "mini": training.mini,
     "gpt2-cpu": training.gpt2_step_on_cpu,
 }

@@ -52,9 +52,11 @@ class Gpt(nn.Module):
 
 
 class Trainer:
-    """Fused AdamW with clipping. On a GPU, the model is compiled and runs in bf16."""
+    """Fused AdamW with clipping. On a GPU, the model is compiled and runs in 16 bits."""
 
-    def __init__(self, model: Gpt, beta2: float) -> None:
+    def __init__(self, model: Gpt, beta2: float, dtype: torch.dtype = torch.bfloat16) -> None:
+        self.dtype = dtype
+        self.scaler = torch.amp.GradScaler(enabled=dtype == torch.float16)
         self.weights = list(model.parameters())
         self.on_gpu = self.weights[0].is_cuda
         self.loss = torch.compile(model) if self.on_gpu else model
@@ -72,11 +74,13 @@ class Trainer:
         )
 
     def step(self, ids: Tensor, targets: Tensor) -> None:
-        with torch.autocast(ids.device.type, torch.bfloat16, self.on_gpu, cache_enabled=False):
+        with torch.autocast(ids.device.type, self.dtype, self.on_gpu, cache_enabled=False):
             loss = self.loss(ids, targets)
-        loss.backward()
+        self.scaler.scale(loss).backward()
+        self.scaler.unscale_(self.optimizer)
         nn.utils.clip_grad_norm_(self.weights, 1.0)
-        self.optimizer.step()
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
         self.optimizer.zero_grad()
 
 
@@ -88,8 +92,10 @@ class GraphedTrainer(Trainer):
 
     WARM_UP_STEPS = 3
 
-    def __init__(self, model: Gpt, beta2: float, batch: int, length: int) -> None:
-        super().__init__(model, beta2)
+    def __init__(
+        self, model: Gpt, beta2: float, batch: int, length: int, dtype: torch.dtype = torch.bfloat16
+    ) -> None:
+        super().__init__(model, beta2, dtype)
         device = self.weights[0].device
         self.inputs = [
             torch.zeros(batch, length, dtype=torch.long, device=device) for _ in range(2)

@@ -42,14 +42,23 @@ def lstm() -> Rows:
         yield row(f"LSTM {batch} x {width}, {bits} bits", "cuDNN through PyTorch", ms)
 
 
-def attention() -> Rows:
+def attention_with(dtype: torch.dtype, backends: dict[str, SDPBackend]) -> Rows:
     shape = (32, 12, 1024, 64)
-    inputs = [torch.randn(shape, device="cuda").bfloat16().requires_grad_() for _ in range(3)]
+    inputs = [torch.randn(shape, device="cuda").to(dtype).requires_grad_() for _ in range(3)]
     gradient = torch.randn_like(inputs[0])
     forward = partial(functional.scaled_dot_product_attention, *inputs, is_causal=True)
-    backends = {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
     for version, backend in backends.items():
         with sdpa_kernel(backend):
             backward = partial(torch.autograd.grad, forward(), inputs, gradient, retain_graph=True)
             times = {"forward": on_gpu(forward, 9, 10), "backward": on_gpu(backward, 9, 10)}
         yield from (row(f"attention {name}", version, ms) for name, ms in times.items())
+
+
+def attention() -> Rows:
+    backends = {"FlashAttention-2": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
+    return attention_with(torch.bfloat16, backends)
+
+
+def attention_for_t4() -> Rows:
+    """The one tuned attention that PyTorch has for sm_75."""
+    return attention_with(torch.float16, {"memory-efficient": SDPBackend.EFFICIENT_ATTENTION})

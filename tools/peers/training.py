@@ -15,19 +15,28 @@ from tools.peers.gpt import Gpt, GraphedTrainer, Trainer
 GRAPHED = "torch.compile in one CUDA graph"
 
 
-def gpt2_step() -> Rows:
-    """With the vocabulary padded and cuDNN's attention: the fastest of PyTorch's usual set-ups."""
+def gpt2_steps(dtype: torch.dtype, attention: SDPBackend) -> Rows:
     torch.cuda.reset_peak_memory_stats()
-    trainer = Trainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), beta2=0.95)
+    trainer = Trainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), 0.95, dtype)
     ids, targets = (torch.randint(50_257, (32, 1024), device="cuda") for _ in range(2))
-    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+    with sdpa_kernel(attention):
         ms = on_gpu(lambda: trainer.step(ids, targets), runs=30)
     yield row("GPT-2 step", "torch.compile", ms, peak_bytes=torch.cuda.max_memory_allocated())
 
-    trainer = GraphedTrainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), 0.95, *ids.shape)
-    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+    trainer = GraphedTrainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), 0.95, 32, 1024, dtype)
+    with sdpa_kernel(attention):
         ms = on_gpu(lambda: trainer.step(ids, targets), runs=30)
     yield row("GPT-2 step", GRAPHED, ms)
+
+
+def gpt2_step() -> Rows:
+    """With the vocabulary padded and cuDNN's attention: the fastest of PyTorch's usual set-ups."""
+    return gpt2_steps(torch.bfloat16, SDPBackend.CUDNN_ATTENTION)
+
+
+def gpt2_step_for_t4() -> Rows:
+    """What PyTorch gives a T4: fp16 with loss scaling, and its memory-efficient attention."""
+    return gpt2_steps(torch.float16, SDPBackend.EFFICIENT_ATTENTION)
 
 
 def gpt2_step_on_cpu() -> Rows:

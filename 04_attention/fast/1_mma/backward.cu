@@ -14,12 +14,11 @@ constexpr int warps = 4, block_rows = warps * fragment_rows;
 
 // A warp keeps 16 queries, walks over the keys that they see, and sums d_q. It also writes the
 // notes on its queries.
-template <int HeadSize>
+template <class Element, int HeadSize>
 __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 3 : 1)
-    queries_kernel(Heads<bf16> d_q, Notes* notes, Heads<const bf16> d_out, Heads<const bf16> out,
-                   Inputs in, Problem problem) {
-#if __CUDA_ARCH__ >= 800
-  constexpr int keys = HeadSize <= 64 ? 64 : 32;  // in a tile
+    queries_kernel(Heads<Element> d_q, Notes* notes, Heads<const Element> d_out,
+                   Heads<const Element> out, Inputs<Element> in, Problem problem) {
+  constexpr int keys = keys_in_tile<Element, HeadSize>;
   __shared__ TileMemory<keys, HeadSize, warps> shared;
 
   const int blocks_per_head = tiles_for(problem.n.queries, block_rows);
@@ -29,10 +28,10 @@ __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 3 : 1)
   const Horizon horizon(problem.n, problem.options);
   const DropoutMask mask = head.mask(problem);
 
-  const auto mine = [&](const Heads<const bf16>& x) {
+  const auto mine = [&](const Heads<const Element>& x) {
     return load_operand<HeadSize>(head.rows(problem, x, problem.n.queries), first_query);
   };
-  const Operand<HeadSize> q = mine(in.q), d_o = mine(d_out);
+  const Operand<HeadSize, Element> q = mine(in.q), d_o = mine(d_out);
   QueryRows queries(problem, head, first_query);
   queries.find_mean(d_o, mine(out));
   queries.write(notes, problem, head, first_query);
@@ -48,21 +47,20 @@ __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 3 : 1)
     to_probabilities(p, queries, problem.scale_log2());
     Fragment<keys> d_p = times_transposed(d_o, tile.second);
     if (mask.threshold) drop_and_scale(d_p, kept<keys>(mask, corner), mask.scale);
-    add_matmul(sum, score_gradient(p, d_p, queries), tile.first);
+    add_matmul(sum, score_gradient<Element>(p, d_p, queries), tile.first);
   });
 
   store_fragment(head.rows(problem, d_q, problem.n.queries), first_query,
-                 rounded(sum, {problem.n.scale, problem.n.scale}), shared.staging[warp_index()]);
-#endif
+                 rounded<Element>(sum, {problem.n.scale, problem.n.scale}),
+                 shared.staging[warp_index()]);
 }
 
 // A warp keeps 16 keys and their values, walks over the queries that see them, and sums d_k and
 // d_v. It works on the transposed scores, so that p and d_s come out as left factors.
-template <int HeadSize>
+template <class Element, int HeadSize>
 __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 3 : 1)
-    keys_kernel(Heads<bf16> d_k, Heads<bf16> d_v, const Notes* notes, Heads<const bf16> d_out,
-                Inputs in, Problem problem) {
-#if __CUDA_ARCH__ >= 800
+    keys_kernel(Heads<Element> d_k, Heads<Element> d_v, const Notes* notes,
+                Heads<const Element> d_out, Inputs<Element> in, Problem problem) {
   constexpr int queries = HeadSize <= 64 ? 32 : 16;  // in a tile
   __shared__ TileMemory<queries, HeadSize, warps> shared;
 
@@ -89,24 +87,24 @@ __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 3 : 1)
     hide_transposed(p, horizon, corner);
     to_probabilities(p, columns, problem.scale_log2());
     Fragment<queries> d_p = times_transposed(v, tile.second);
-    Operand<queries> weights = rounded(p);
+    Operand<queries, Element> weights = rounded<Element>(p);
     if (mask.threshold) {
       const Kept survivors = kept_transposed<queries>(mask, corner);
       drop(weights, survivors);
       drop_and_scale(d_p, survivors, mask.scale);
     }
     add_matmul(v_sum, weights, tile.second);
-    add_matmul(k_sum, score_gradient(p, d_p, columns), tile.first);
+    add_matmul(k_sum, score_gradient<Element>(p, d_p, columns), tile.first);
   };
   shared.for_each_tile(q, d_o, horizon.first_to_see(top) / queries,
                        tiles_for(problem.n.queries, queries), step, notes);
   // [endregion]
 
   store_fragment(head.rows(problem, d_k, problem.n.keys), first_key,
-                 rounded(k_sum, {problem.n.scale, problem.n.scale}), shared.staging[warp_index()]);
+                 rounded<Element>(k_sum, {problem.n.scale, problem.n.scale}),
+                 shared.staging[warp_index()]);
   store_fragment(head.rows(problem, d_v, problem.n.keys), first_key,
-                 rounded(v_sum, {mask.scale, mask.scale}), shared.staging[warp_index()]);
-#endif
+                 rounded<Element>(v_sum, {mask.scale, mask.scale}), shared.staging[warp_index()]);
 }
 
 }  // namespace
@@ -118,15 +116,17 @@ void attention_backward_mma(Context& context, const Qkv& d_qkv, Tensor d_out, Te
   const auto blocks = [&](int rows) {
     return blocks_for(problem.all_heads() * tiles_for(rows, block_rows), 1);
   };
-  with_padded_head_size(problem.n.head_size, [&](auto size) {
-    queries_kernel<size()><<<blocks(problem.n.queries), 32 * warps>>>(
-        Heads<bf16>(d_qkv.q), notes.as<Notes>(), Heads<const bf16>(d_out), Heads<const bf16>(out),
-        Inputs(qkv), problem);
-    keys_kernel<size()><<<blocks(problem.n.keys), 32 * warps>>>(
-        Heads<bf16>(d_qkv.k), Heads<bf16>(d_qkv.v), notes.as<Notes>(), Heads<const bf16>(d_out),
-        Inputs(qkv), problem);
+  launch_for_16_bits(out.type, [&](auto element) {
+    using Element = decltype(element);
+    with_padded_head_size(problem.n.head_size, [&](auto size) {
+      queries_kernel<Element, size()><<<blocks(problem.n.queries), 32 * warps>>>(
+          Heads<Element>(d_qkv.q), notes.as<Notes>(), Heads<const Element>(d_out),
+          Heads<const Element>(out), Inputs<Element>(qkv), problem);
+      keys_kernel<Element, size()><<<blocks(problem.n.keys), 32 * warps>>>(
+          Heads<Element>(d_qkv.k), Heads<Element>(d_qkv.v), notes.as<Notes>(),
+          Heads<const Element>(d_out), Inputs<Element>(qkv), problem);
+    });
   });
-  CUDA_CHECK_LAUNCH();
 }
 
 }  // namespace pop::fast

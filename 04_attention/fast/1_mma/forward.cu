@@ -11,11 +11,10 @@ using namespace flash;
 
 constexpr int warps = 4, block_rows = warps * fragment_rows;
 
-template <int HeadSize>
+template <class Element, int HeadSize>
 __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 4 : 1)
-    forward_kernel(Heads<bf16> out, Inputs in, Problem problem) {
-#if __CUDA_ARCH__ >= 800
-  constexpr int keys = HeadSize <= 64 ? 64 : 32;  // in a tile
+    forward_kernel(Heads<Element> out, Inputs<Element> in, Problem problem) {
+  constexpr int keys = keys_in_tile<Element, HeadSize>;
   __shared__ TileMemory<keys, HeadSize, warps> shared;
 
   // Late queries see the most keys, so their blocks start first.
@@ -31,14 +30,14 @@ __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 4 : 1)
   const int tiles = tiles_for(horizon.keys_seen_by(top + block_rows - 1), keys);
 
   // [region loop]
-  LazySoftmax softmax(problem.scale_log2());
+  LazySoftmax<Element> softmax(problem.scale_log2());
   Fragment<HeadSize> sum = {};
   shared.for_each_tile(k, v, 0, tiles, [&](int first_key, const auto& tile) {
     if (first_key >= horizon.keys_seen_by(first_query + fragment_rows - 1)) return;
     const Corner corner{first_query, first_key};
     Fragment<keys> scores = times_transposed(q, tile.first);
     hide(scores, horizon, corner);
-    Operand<keys> weights = softmax.weigh(scores, sum, first_key == 0);
+    Operand<keys, Element> weights = softmax.weigh(scores, sum, first_key == 0);
     if (mask.threshold) drop(weights, kept<keys>(mask, corner));
     add_matmul(sum, weights, tile.second);
   });
@@ -47,7 +46,6 @@ __global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 4 : 1)
   store_fragment(head.rows(problem, out, problem.n.queries), first_query,
                  softmax.finish(sum, mask.scale, problem, head, first_query),
                  shared.staging[warp_index()]);
-#endif
 }
 
 }  // namespace
@@ -57,10 +55,13 @@ void attention_mma(Context&, Tensor out, Tensor saved, const Qkv& qkv,
   const Problem problem{sizes_of(qkv), options, saved.as<float>()};
   const unsigned blocks =
       blocks_for(problem.all_heads() * tiles_for(problem.n.queries, block_rows), 1);
-  with_padded_head_size(problem.n.head_size, [&](auto size) {
-    forward_kernel<size()><<<blocks, 32 * warps>>>(Heads<bf16>(out), Inputs(qkv), problem);
+  launch_for_16_bits(out.type, [&](auto element) {
+    using Element = decltype(element);
+    with_padded_head_size(problem.n.head_size, [&](auto size) {
+      forward_kernel<Element, size()>
+          <<<blocks, 32 * warps>>>(Heads<Element>(out), Inputs<Element>(qkv), problem);
+    });
   });
-  CUDA_CHECK_LAUNCH();
 }
 
 }  // namespace pop::fast

@@ -25,8 +25,8 @@ struct Fragment {  // in fp32: the result of a matmul
   float2 pair[Columns / 8][2];
 };
 
-template <int Columns>
-struct Operand {  // in bf16: the left factor of a matmul
+template <int Columns, class Element = bf16>
+struct Operand {  // in 16 bits: the left factor of a matmul
   uint32_t pair[Columns / 8][2];
 };
 
@@ -55,14 +55,14 @@ __device__ inline float quad_max(float x) {
 }
 
 // One matmul's result becomes the next one's operand without leaving its lane.
-template <int Columns>
-__device__ inline Operand<Columns> rounded(const Fragment<Columns>& fragment,
-                                           float2 row_scale = {1, 1}) {
-  Operand<Columns> operand;
+template <class Element = bf16, int Columns>
+__device__ inline Operand<Columns, Element> rounded(const Fragment<Columns>& fragment,
+                                                    float2 row_scale = {1, 1}) {
+  Operand<Columns, Element> operand;
   each_pair<Columns>([&](int block, int half) {
     const float scale = half ? row_scale.y : row_scale.x;
     const float2 x = fragment.pair[block][half];
-    operand.pair[block][half] = pack_bf16(x.x * scale, x.y * scale);
+    operand.pair[block][half] = pack_pair<Element>(x.x * scale, x.y * scale);
   });
   return operand;
 }
@@ -79,14 +79,15 @@ struct Rows {
 // four banks.
 template <int Columns>
 struct alignas(16) Staging {
-  bf16 at[fragment_rows][Columns + 8];
+  uint16_t at[fragment_rows][Columns + 8];
 };
 
 // Stored from where they lie, a quad's pairs would fill only half of a 32-byte sector. So the
 // warp regroups them in shared memory, and then each lane stores 16 bytes.
-template <int Columns>
-__device__ inline void store_fragment(const Rows<bf16>& to, int first_row,
-                                      const Operand<Columns>& fragment, Staging<Columns>& staging) {
+template <int Columns, class Element>
+__device__ inline void store_fragment(const Rows<Element>& to, int first_row,
+                                      const Operand<Columns, Element>& fragment,
+                                      Staging<Columns>& staging) {
   __syncwarp();  // the fragment before this one has left
   each_pair<Columns>([&](int block, int half) {
     reinterpret_cast<uint32_t&>(staging.at[row_of(half)][column_of(block)]) =
@@ -96,7 +97,7 @@ __device__ inline void store_fragment(const Rows<bf16>& to, int first_row,
   constexpr int lanes_per_row = Columns / 8;
   const int row = lane() / lanes_per_row, column = lane() % lanes_per_row * 8;
   const int rows_left = column < to.columns ? to.count - first_row - row : 0;
-  bf16* target = to.data + (first_row + row) * to.stride + column;
+  Element* target = to.data + (first_row + row) * to.stride + column;
 #pragma unroll
   for (int down = 0; down < fragment_rows; down += 32 / lanes_per_row) {
     const uint4 chunk = reinterpret_cast<const uint4&>(staging.at[row + down][column]);

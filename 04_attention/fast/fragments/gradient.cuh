@@ -43,11 +43,13 @@ struct QueryRows {
     }
   }
 
-  template <int HeadSize>
-  __device__ void find_mean(const Operand<HeadSize>& d_out, const Operand<HeadSize>& out) {
+  template <int HeadSize, class Element>
+  __device__ void find_mean(const Operand<HeadSize, Element>& d_out,
+                            const Operand<HeadSize, Element>& out) {
     float sum[2] = {0, 0};
     each_pair<HeadSize>([&](int block, int half) {
-      const float2 a = unpack_bf16(d_out.pair[block][half]), b = unpack_bf16(out.pair[block][half]);
+      const float2 a = unpack_pair<Element>(d_out.pair[block][half]);
+      const float2 b = unpack_pair<Element>(out.pair[block][half]);
       sum[half] = fmaf(a.x, b.x, fmaf(a.y, b.y, sum[half]));
     });
     mean[0] = quad_sum(sum[0]);
@@ -95,15 +97,15 @@ __device__ inline void to_probabilities(Fragment<Columns>& scores, const Queries
   });
 }
 
-template <int Columns, class Queries>
-__device__ inline Operand<Columns> score_gradient(const Fragment<Columns>& p,
-                                                  const Fragment<Columns>& d_p,
-                                                  const Queries& queries) {
-  Operand<Columns> d_s;
+template <class Element = bf16, int Columns, class Queries>
+__device__ inline Operand<Columns, Element> score_gradient(const Fragment<Columns>& p,
+                                                           const Fragment<Columns>& d_p,
+                                                           const Queries& queries) {
+  Operand<Columns, Element> d_s;
   each_pair<Columns>([&](int block, int half) {
     const float2 mean = queries.means(block, half);
     const float2 x = p.pair[block][half], d = d_p.pair[block][half];
-    d_s.pair[block][half] = pack_bf16(x.x * (d.x - mean.x), x.y * (d.y - mean.y));
+    d_s.pair[block][half] = pack_pair<Element>(x.x * (d.x - mean.x), x.y * (d.y - mean.y));
   });
   return d_s;
 }

@@ -91,8 +91,8 @@ __device__ inline Kept kept_transposed(const DropoutMask& mask, Corner corner) {
 }
 
 // Only zeroes. The survivors' scale is the same for all, so it waits for the finished sum.
-template <int Columns>
-__device__ inline void drop(Operand<Columns>& p, Kept kept) {
+template <int Columns, class Element>
+__device__ inline void drop(Operand<Columns, Element>& p, Kept kept) {
   each_pair<Columns>([&](int block, int half) {
     if (!kept(block, half, 0)) p.pair[block][half] &= 0xffff0000;
     if (!kept(block, half, 1)) p.pair[block][half] &= 0x0000ffff;

@@ -3,28 +3,32 @@
 // Softmax gives the same whatever is subtracted from a row's scores. The maximum is subtracted
 // only so that nothing overflows, and fp32 and bf16 have room to spare. So we take the maximum of
 // the first tile as the reference, and keep it until a later tile's weights add up to more than
-// 2^32. Most tiles then need no search, no shuffle and no rescaling of the output.
+// 2^32. Most tiles then need no search, no shuffle and no rescaling of the output. f16 ends just
+// short of 2^16, so there the limit is 2^15.
 #pragma once
 
 #include "04_attention/fast/fragments/problem.cuh"
 
 namespace pop::fast::flash {
 
+template <class Element = bf16>
 class LazySoftmax {
  public:
+  static constexpr float limit = std::is_same_v<Element, f16> ? 0x1p15f : 0x1p32f;
+
   __device__ explicit LazySoftmax(float scale_log2) : scale_(scale_log2) {}
 
   // The weights of the next tile of keys, not yet divided by their sum. `out` is the weighted sum
   // of the values so far, which shrinks if the reference rises.
   // [region weigh]
   template <int Keys, int HeadSize>
-  __device__ Operand<Keys> weigh(const Fragment<Keys>& scores, Fragment<HeadSize>& out,
-                                 bool first) {
-    Operand<Keys> weights;
+  __device__ Operand<Keys, Element> weigh(const Fragment<Keys>& scores, Fragment<HeadSize>& out,
+                                          bool first) {
+    Operand<Keys, Element> weights;
     float added[2];
     if (first) raise_reference(scores, out);
     exponentiate(weights, added, scores);
-    if (__any_sync(all_lanes, added[0] + added[1] > 0x1p32f)) {
+    if (__any_sync(all_lanes, added[0] + added[1] > limit)) {
       raise_reference(scores, out);
       exponentiate(weights, added, scores);
     }
@@ -36,8 +40,9 @@ class LazySoftmax {
 
   // After the last tile: saves the log of each row's sum, and returns the finished output.
   template <int HeadSize>
-  __device__ Operand<HeadSize> finish(const Fragment<HeadSize>& out, float dropout_scale,
-                                      const Problem& problem, const Head& head, int first_query) {
+  __device__ Operand<HeadSize, Element> finish(const Fragment<HeadSize>& out, float dropout_scale,
+                                               const Problem& problem, const Head& head,
+                                               int first_query) {
     float scale[2];
 #pragma unroll
     for (int half = 0; half < 2; ++half) {
@@ -49,17 +54,17 @@ class LazySoftmax {
             sum == 0 ? 0 : (reference_[half] + __log2f(sum)) * (1 / log2_e);
       }
     }
-    return rounded(out, {scale[0], scale[1]});
+    return rounded<Element>(out, {scale[0], scale[1]});
   }
 
  private:
   template <int Keys>
-  __device__ void exponentiate(Operand<Keys>& weights, float (&added)[2],
+  __device__ void exponentiate(Operand<Keys, Element>& weights, float (&added)[2],
                                const Fragment<Keys>& scores) const {
     each_pair<Keys>([&](int block, int half) {
       const float x = fast_exp2(fmaf(scores.pair[block][half].x, scale_, -reference_[half]));
       const float y = fast_exp2(fmaf(scores.pair[block][half].y, scale_, -reference_[half]));
-      weights.pair[block][half] = pack_bf16(x, y);
+      weights.pair[block][half] = pack_pair<Element>(x, y);
       added[half] = block == 0 ? x + y : added[half] + (x + y);
     });
   }

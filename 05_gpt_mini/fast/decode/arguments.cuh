@@ -60,6 +60,7 @@ using LaunchToken = void(const Context& context, const Decode<Element>& decode);
 
 std::unique_ptr<Decoder> token_decoder(Context& context, const FusedGpt& model,
                                        LaunchToken<float>* launch_f32,
-                                       LaunchToken<bf16>* launch_bf16);
+                                       LaunchToken<bf16>* launch_bf16,
+                                       LaunchToken<f16>* launch_f16);
 
 }  // namespace pop::fast

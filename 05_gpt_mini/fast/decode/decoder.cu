@@ -119,7 +119,8 @@ bool has_cooperative_launch(const Context& context) {
 
 std::unique_ptr<Decoder> token_decoder(Context& context, const FusedGpt& model,
                                        LaunchToken<float>* launch_f32,
-                                       LaunchToken<bf16>* launch_bf16) {
+                                       LaunchToken<bf16>* launch_bf16,
+                                       LaunchToken<f16>* launch_f16) {
   // The second copy of the blocks' weights, and the cache, must leave some room to spare.
   const int64_t cache =
       2 * model.config.layers * model.window() * model.width() * size_of(context.type());
@@ -128,6 +129,9 @@ std::unique_ptr<Decoder> token_decoder(Context& context, const FusedGpt& model,
   }
   if (context.type() == Type::bf16) {
     return std::make_unique<TokenDecoder<bf16>>(context, model, launch_bf16);
+  }
+  if (context.type() == Type::f16) {
+    return std::make_unique<TokenDecoder<f16>>(context, model, launch_f16);
   }
   return std::make_unique<TokenDecoder<float>>(context, model, launch_f32);
 }

@@ -31,8 +31,9 @@ __device__ inline void* shared_room() {
 }
 
 __device__ inline void store_four(float* to, const Four& x) { Packed128<float>::of(x).store(to); }
-__device__ inline void store_four(bf16* to, const Four& x) {
-  *reinterpret_cast<uint2*>(to) = {pack_bf16(x[0], x[1]), pack_bf16(x[2], x[3])};
+template <class Element>
+__device__ void store_four(Element* to, const Four& x) {
+  *reinterpret_cast<uint2*>(to) = {pack_pair<Element>(x[0], x[1]), pack_pair<Element>(x[2], x[3])};
 }
 
 // Like block_sum(), but two sums in a row take different slots, which saves a barrier.

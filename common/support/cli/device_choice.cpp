@@ -30,9 +30,13 @@ void become_sibling(const std::string& suffix, char** argv) {
 }
 
 Precision choose_precision(const std::string& asked, Precision best, int architecture) {
-  if (asked.empty()) return architecture >= 80 ? best : Precision::fp32;
+  if (asked.empty()) {
+    if (best == Precision::fp32 || architecture == 0) return Precision::fp32;
+    return architecture >= architecture_for(best) ? best : Precision::fp16;
+  }
   if (asked == "fp32") return Precision::fp32;
   if (best == Precision::fp32) throw InputError("this stage has no --precision ", asked);
+  if (asked == "fp16") return Precision::fp16;
   return asked == "bf16" ? Precision::bf16 : Precision::fp8;
 }
 
@@ -48,7 +52,7 @@ void DeviceFlags::add_everyday(Flags& flags) {
 void DeviceFlags::add_advanced(Flags& flags) {
   flags
       .choose("--precision", precision, "Of the fast GPU path [the best that the GPU has]",
-              {"fp32", "bf16", "fp8"})
+              {"fp32", "bf16", "fp16", "fp8"})
       .add("--threads", threads, "Of the tuned CPU code [one for each core]", 1, 1024)
       .add("--nondeterministic", settings.nondeterministic,
            "Allow faster kernels that do not repeat bit for bit")

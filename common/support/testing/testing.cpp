@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "common/bf16.hpp"
+#include "common/f16.hpp"
 
 namespace pop::testing {
 
@@ -20,6 +21,18 @@ void need_gpu_gib(int64_t gib) {
 }
 
 Settings settings(Kernels kernels, Precision precision) { return {device(), kernels, precision}; }
+
+Precision precision_of(Type type) {
+  return type == Type::f32   ? Precision::fp32
+         : type == Type::f16 ? Precision::fp16
+                             : Precision::bf16;
+}
+
+bool has_type(Type type) {
+  if (type == Type::f32) return true;
+  return !emulated() &&
+         Context(settings(Kernels::fast)).architecture() >= architecture_for(precision_of(type));
+}
 
 void for_each_context(const std::vector<Type>& types, const std::function<void(Context&)>& test) {
   const auto run = [&](Kernels kernels, Precision precision, int max_architecture) {
@@ -38,9 +51,11 @@ void for_each_context(const std::vector<Type>& types, const std::function<void(C
     run(Kernels::fast, Precision::fp32, any);
     if (newest > 75) run(Kernels::fast, Precision::fp32, 75);
   }
-  if (has(Type::bf16) && newest >= 80) {
-    run(Kernels::fast, Precision::bf16, any);
-    if (newest > 80) run(Kernels::fast, Precision::bf16, 80);
+  for (const Type type : {Type::bf16, Type::f16}) {
+    if (!has(type) || !has_type(type)) continue;
+    const int oldest = architecture_for(precision_of(type));
+    run(Kernels::fast, precision_of(type), any);
+    if (newest > oldest) run(Kernels::fast, precision_of(type), oldest);
   }
 }
 
@@ -50,12 +65,16 @@ Buffer poisoned(const Context& context, Shape shape, Type type) {
   return buffer;
 }
 
-std::vector<float> random_values(uint64_t seed, int64_t count, Type type, float scale) {
-  std::vector<float> values = Random(seed).uniforms(count, -scale, scale);
-  if (type == Type::bf16) {
-    for (float& value : values) value = from_bf16(to_bf16(value));
+std::vector<float> rounded_to(Type type, std::vector<float> values) {
+  for (float& value : values) {
+    if (type == Type::bf16) value = from_bf16(to_bf16(value));
+    if (type == Type::f16) value = from_f16(to_f16(value));
   }
   return values;
+}
+
+std::vector<float> random_values(uint64_t seed, int64_t count, Type type, float scale) {
+  return rounded_to(type, Random(seed).uniforms(count, -scale, scale));
 }
 
 void check_close(const std::vector<float>& actual, const std::vector<float>& expected, double limit,

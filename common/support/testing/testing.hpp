@@ -32,8 +32,12 @@ void need_gpu_gib(int64_t gib);
 
 Settings settings(Kernels kernels, Precision precision = Precision::fp32);  // on device()
 
+inline const std::vector<Type> float_types = {Type::f32, Type::bf16, Type::f16};
+Precision precision_of(Type type);
+bool has_type(Type type);  // whether the fast path on device() does
+
 // Calls the test with each way to run on device(): plain, fast, and on a GPU also fast with the
-// fallbacks for sm_75 forced and, if `bf16` is among the types, in bf16 as sm_80 and as itself.
+// fallbacks for sm_75 forced. Each 16-bit type runs as the oldest GPU that has it, and as itself.
 void for_each_context(const std::vector<Type>& types, const std::function<void(Context&)>& test);
 
 // Calls test(context, version) for each row of the table on device(), in each of the types that
@@ -44,13 +48,8 @@ void for_each_version(const Versions<Code>& versions, const std::vector<Type>& t
   for (const Version<Code>& version : versions.rows) {
     if (!version.code || device_of(version.path) != device()) continue;
     for (const Type type : types) {
-      const Precision precision = type == Type::bf16 ? Precision::bf16 : Precision::fp32;
-      if (type == Type::bf16 &&
-          (version.path != Path::gpu_fast || Context(settings(Kernels::fast)).architecture() < 80 ||
-           emulated())) {
-        continue;
-      }
-      Context context(settings(kernels_of(version.path), precision));
+      if (is_16_bit(type) && (version.path != Path::gpu_fast || !has_type(type))) continue;
+      Context context(settings(kernels_of(version.path), precision_of(type)));
       INFO(concat(versions.operation, ", version ", version.name, ", ", context.describe()));
       test(context, version);
     }
@@ -58,6 +57,8 @@ void for_each_version(const Versions<Code>& versions, const std::vector<Type>& t
 }
 
 Buffer poisoned(const Context& context, Shape shape, Type type = Type::f32);
+
+std::vector<float> rounded_to(Type type, std::vector<float> values);
 
 // Uniform in [-scale, scale], rounded to `type`, so that the reference sees the same numbers.
 std::vector<float> random_values(uint64_t seed, int64_t count, Type type = Type::f32,

@@ -110,9 +110,10 @@ class NcclCommunicator : public Communicator {
   // [endregion]
 
   void launch(const Collective& c) {
-    expect(c.to.device == Device::gpu && (c.to.type == Type::f32 || c.to.type == Type::bf16),
-           "NCCL takes floats on a GPU");
-    const ncclDataType_t type = c.to.type == Type::f32 ? ncclFloat32 : ncclBfloat16;
+    expect(c.to.device == Device::gpu && is_float(c.to.type), "NCCL takes floats on a GPU");
+    const ncclDataType_t type = c.to.type == Type::f32   ? ncclFloat32
+                                : c.to.type == Type::f16 ? ncclFloat16
+                                                         : ncclBfloat16;
     void *to = c.to.data, *from = c.from.data;
     switch (c.kind) {
       case Collective::Kind::all_reduce:

@@ -14,7 +14,7 @@ void choose_defaults(const std::string& command, DeviceFlags& device) {
   for (const char* lesson : {"recompute", "tensor-parallel", "scaling", "scaling-law"}) {
     if (command == lesson && device.device == "auto" && visible_gpus() == 0) device.device = "cpu";
   }
-  // This one is a check, which bf16 would blunt.
+  // This one is a check, which 16 bits would blunt.
   if (command == "tensor-parallel" && device.precision.empty()) device.precision = "fp32";
 }
 

@@ -156,8 +156,8 @@ void split_a_block(Lesson& lesson, Job& job, Sizes n) {
     lesson.heading(split == Split::tensor ? "Tensor parallel" : "Tensor and sequence parallel");
     show_costs(lesson, name, costs_of(split, communicator.ranks(), w, s, a), outcomes);
 
-    // In bf16 both sides are rounded, and each may lie a whole tolerance from the exact result.
-    const double allowed = (context.type() == Type::bf16 ? 2 : 1) *
+    // In 16 bits both sides are rounded, and each may lie a whole tolerance from the exact result.
+    const double allowed = (is_16_bit(context.type()) ? 2 : 1) *
                            tolerance(context.type(), std::max(4 * n.width, n.batch * n.length));
     const auto check = [&](const char* what, double Outcome::*error) {
       double worst = 0;
