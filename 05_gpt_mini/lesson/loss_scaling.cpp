@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "05_gpt_mini/lesson/parts.hpp"
+#include "common/random.hpp"
 
 namespace pop::gpt_lesson {
 namespace {

@@ -204,8 +204,7 @@ std::string TrainingRun::settings_to_save() const {
   if (!trainer_.scaler()) return plan_.settings;
   const LossScale now = trainer_.scaler().get();
   Json settings = Json::parse(plan_.settings);
-  settings["loss_scale"] = {{"scale", static_cast<int64_t>(now.scale)},
-                            {"good_steps", now.good_steps}};
+  settings["loss_scale"] = {{"scale", now.scale}, {"good_steps", now.good_steps}};
   return dumped(settings);
 }
 

@@ -97,9 +97,9 @@ GPU_TEST("in fp16 a run skips the steps that overflow, and resumes to the same b
     // We raise the stored scale far too high, in as many characters.
     const std::string state = concat(out, "/state-2.safetensors");
     std::string bytes = file_bytes(folder / state);
-    const size_t at = bytes.find(R"(\"scale\":1024)");
+    const size_t at = bytes.find(R"(\"scale\":1024.0)");
     REQUIRE(at != std::string::npos);
-    folder.write(state, bytes.replace(at + 10, 4, "64e6"));
+    folder.write(state, bytes.replace(at + 10, 6, "64.0e6"));
   }
   const Finished whole = run(folder, {"train", "--resume", "whole"});
   CHECK(whole.number("skipped_steps") > 3);
