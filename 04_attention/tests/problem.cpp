@@ -164,9 +164,12 @@ void AttentionProblem::check(const AttentionResult& actual, const AttentionResul
     }
     INFO(std::string(name));
     CHECK(got_parts[0] == wanted_parts[0]);
+    // f16's allowance covers one round. Where a query sees two keys, the roundings of `out` and of
+    // d_s alone can exceed it, in exact arithmetic.
+    const double rounds = cancels && type == Type::f16 ? std::sqrt(2.0) : 1;
     for (const int part : {1, 2}) {
       CHECK_CLOSE(beside_d_v(got_parts[part]), beside_d_v(wanted_parts[part]),
-                  tolerance(type, cancels ? 4 * terms : terms));
+                  rounds * tolerance(type, cancels ? 4 * terms : terms));
     }
   };
   const AttentionOptions mask{causal, {offset}};

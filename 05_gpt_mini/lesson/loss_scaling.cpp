@@ -1,9 +1,8 @@
 // What fp16 does to the gradient of GPT-2's logits, and how a loss scale saves it. It all runs on
 // the CPU, which rounds to f16 just as a GPU does.
-#include "03_training_loop/fast/loss_scaling.hpp"
-
 #include <algorithm>
 
+#include "03_training_loop/trainer/trainer.hpp"
 #include "05_gpt_mini/lesson/parts.hpp"
 #include "common/random.hpp"
 

@@ -11,8 +11,11 @@ using namespace flash;
 
 constexpr int warps = 4, block_rows = warps * fragment_rows;
 
+template <class Element>
+constexpr int blocks_per_sm = for_sm75<Element> ? 3 : 4;
+
 template <class Element, int HeadSize>
-__global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? 4 : 1)
+__global__ void __launch_bounds__(32 * warps, HeadSize <= 64 ? blocks_per_sm<Element> : 1)
     forward_kernel(Heads<Element> out, Inputs<Element> in, Problem problem) {
   constexpr int keys = keys_in_tile<Element, HeadSize>;
   __shared__ TileMemory<keys, HeadSize, warps> shared;

@@ -51,7 +51,6 @@ union TileMemory {
   } stages[2];
   Staging<HeadSize> staging[Warps];
 
-  // [region walk]
   // Calls step(first row, tiles) for tiles `begin` up to `end`, while the next are on their way.
   template <class Element, class Step>
   __device__ __forceinline__ void for_each_tile(const Rows<const Element>& first,
@@ -74,7 +73,6 @@ union TileMemory {
     }
     __syncthreads();  // `staging` is free
   }
-  // [endregion]
 
  private:
   static constexpr int threads_per_row = HeadSize / 8, rows_at_once = 32 * Warps / threads_per_row;
