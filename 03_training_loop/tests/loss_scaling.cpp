@@ -36,6 +36,7 @@ DEVICE_TEST("a loss scaler undoes its scale, halves it at an overflow, and doubl
 }
 
 DEVICE_TEST("in fp16 an overflow skips its step and lowers the scale, also in a recorded graph") {
+  if (!has_type(Type::f16)) skip("only the fast GPU path has fp16");
   const auto text = random_windows(Random(5).integers(100, 11), 4, 1);
   for_each_context({Type::f16}, [&](Context& context) {
     TrainingConfig config;
