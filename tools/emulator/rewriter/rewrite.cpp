@@ -133,9 +133,7 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
       i = rewrite_include(source, i, resolve);
       continue;
     }
-    // Defining these two under their own names would mislead the system's headers.
-    if (source[i].is("__CUDACC__")) source.replace(i, "POP_EMULATED");
-    if (source[i].is("__CUDA_ARCH__")) source.replace(i, "POP_CUDA_ARCH");
+    rewrite_nvcc_dialect(source, i);
     if (source[i].is("__noinline__") && !source[i - 1].is("(")) source.erase(i, i);
     rewrite_launch(source, i);
     rewrite_kernel(source, i);
@@ -144,7 +142,6 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
     rewrite_by_value(source, i);
     refuse_unsupported(source, i);
     refuse_parts_of_libraries(source, i);
-    warn_of_host_only(source, i);
   }
   for (int i = 0; i < source.size(); ++i) i = rewrite_arithmetic(source, i);
   return source.edited();

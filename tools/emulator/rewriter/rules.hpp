@@ -13,7 +13,7 @@ void rewrite_vector(Source& source, int i);    // float4 v = ...
 void rewrite_by_value(Source& source, int i);  // __device__ half f(half x) {
 void refuse_unsupported(Source& source, int i);
 void refuse_parts_of_libraries(Source& source, int i);
-void warn_of_host_only(Source& source, int i);  // std::min in a kernel
+void rewrite_nvcc_dialect(Source& source, int i);  // __CUDA_ARCH__, #pragma unroll
 
 // Casts and shifts, in all of the device function that begins here. Returns its last token, or `i`.
 int rewrite_arithmetic(Source& source, int i);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <sstream>
 
@@ -101,6 +102,12 @@ std::string advice_on(const std::string& error, const std::string& line) {
     return "Compare their number and types. A pointer comes from cudaMalloc or, in the course's\n"
            "code, from a tensor's .floats() or .ints().\n";
   }
+  if (has(error, "omp.h")) {
+    return "This compiler lacks OpenMP. Install libomp-dev, or add --compiler g++.\n";
+  }
+  if (has(error, "No such file") || has(error, "file not found")) {
+    return "If it is a header of the program's own, name its folder with -I FOLDER.\n";
+  }
   if (has(error, "a __shared__ variable cannot")) {
     return "Let one thread set it, and the others wait at __syncthreads().\n";
   }
@@ -150,8 +157,29 @@ std::string explain_compiler(const std::string& messages, bool succeeded,
 }
 
 bool warns_of_fault(const std::string& warnings) {
-  return has(warnings, "uninitialized") || has(warnings, "nvcc refuses") ||
-         has(warnings, "-Wreturn-type");
+  return has(warnings, "uninitialized") || has(warnings, "-Wreturn-type");
+}
+
+bool any_is_error(const Breaches& breaches) {
+  return std::any_of(breaches.begin(), breaches.end(),
+                     [](const Breach& breach) { return breach.weight != Breach::doubtful; });
+}
+
+std::string explain_breaches(const Breaches& breaches, const std::string& root) {
+  const bool errors = any_is_error(breaches);
+  std::map<std::pair<std::string, int>, const Breach*> by_line;
+  for (const Breach& breach : breaches) {
+    if (errors && breach.weight == Breach::doubtful) continue;
+    by_line.try_emplace({breach.file, breach.line}, &breach);
+  }
+  std::string text;
+  for (const auto& [place, breach] : by_line) {
+    text += breach->file + (breach->line > 0 ? pop::concat(':', breach->line) : "");
+    text += (errors ? ": error: " : ": warning: ") + breach->what + '\n';
+    if (breach->line > 0) text += quoted_line({breach->file, size_t(breach->line), ""}, root);
+    if (!has(text, breach->advice)) text += breach->advice + '\n';
+  }
+  return text.empty() ? "" : text + "See docs/reference/emulator.md#nvccs-rules\n";
 }
 
 std::string explain_linker(const std::string& messages) {

@@ -12,6 +12,27 @@ namespace pop_emulator {
 std::string explain_compiler(const std::string& messages, bool succeeded,
                              const std::vector<std::string>& files, const std::string& root);
 
+// Where a program breaks one of the rules that nvcc has, and a C++ compiler has not.
+struct Breach {
+  enum Weight {
+    doubtful,  // nvcc warns of it, or takes it only with a flag or in another version
+    refused,   // when nvcc compiles the kernels
+    wrong,     // whatever nvcc says of the kernels
+  };
+
+  Weight weight;
+  std::string file;
+  int line;  // 0 if it is about the whole file
+  std::string what, advice;
+};
+
+using Breaches = std::vector<Breach>;
+
+bool any_is_error(const Breaches& breaches);
+
+// The errors if there are any, and else the warnings: one for each line.
+std::string explain_breaches(const Breaches& breaches, const std::string& root);
+
 std::string explain_linker(const std::string& messages);  // that failed
 
 // Is one of these about a fault that the checker cannot see, such as a variable that was never set?

@@ -12,7 +12,7 @@ bool has(const std::string& text, const std::string& part) { return text.find(pa
 Finished emulate(const std::string& source, std::vector<std::string> flags = {}) {
   const TemporaryFolder folder;
   folder.write("my kernel.cu", source);
-  flags.insert(flags.begin(), "my kernel.cu");
+  flags.insert(flags.begin(), {"my kernel.cu", "--nvcc", "none"});  // nvcc_rules.cpp asks it
   return run_program("pop-emulate", flags, folder.path());
 }
 
@@ -59,26 +59,6 @@ void check_messages(const std::string& compiler) {
   CHECK(has(unset.err, ": warning: "));
   CHECK(has(unset.err, "uninitialized"));
   CHECK(!has(unset.err, "found no fault"));
-
-  const Finished library = emulate(
-      "#include <algorithm>\n#include <limits>\n"
-      "__device__ int least(int a, int b) { return std::min(a, b); }\n"
-      "__global__ void k(float* p) {\n"
-      "  std::swap(p[0], p[1]);\n"
-      "  p[2] = std::numeric_limits<float>::lowest();\n"
-      "  p[3] = std::exp(p[0]) + std::numeric_limits<float>::digits;\n"
-      "#if 0\n  std::sort(p, p + 2);\n#endif\n"
-      "}\n"
-      "__host__ inline __device__ int both(int a) { return std::max(a, 1); }\n"
-      "__device__ int table[] = {1};\n"
-      "int main() { return std::max(0, -1); }\n",
-      {"--compiler", compiler});
-  INFO(library.err);
-  CHECK(library.status == 0);
-  CHECK(has(library.err, "my kernel.cu:3: warning: nvcc refuses std::min in device code: use"));
-  CHECK(has(library.err, "my kernel.cu:5: warning: nvcc refuses std::swap"));
-  CHECK(has(library.err, "my kernel.cu:6: warning: nvcc refuses std::numeric_limits"));
-  for (const char* sound : {"digits", "std::sort", "std::max"}) CHECK(!has(library.err, sound));
 }
 
 }  // namespace

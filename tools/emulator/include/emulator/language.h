@@ -17,7 +17,13 @@
 #endif
 #ifndef POP_HOST_PASS
 #define POP_CUDA_ARCH POP_ARCH
+#if POP_ARCH == 900
+#define POP_CUDA_ARCH_90A 1
 #endif
+#endif
+#define POP_NVCC_MAJOR (CUDART_VERSION / 1000)
+#define POP_NVCC_MINOR (CUDART_VERSION % 1000 / 10)
+#define POP_NVCC_BUILD 0
 
 namespace pop_emulator {
 
