@@ -15,3 +15,8 @@ def examples(group: str) -> list[Path]:
 def fault_of(example: Path) -> str:
     """The kind that its faulty lines are marked with."""
     return re.findall(r"// <- (\S+)", example.read_text())[0]
+
+
+def hangs_a_gpu(example: Path) -> bool:
+    marked = "// hangs a GPU" in example.read_text()
+    return marked or fault_of(example) in ("deadlock", "endless-loop")

@@ -3,12 +3,14 @@
 import argparse
 import csv
 import json
+import os
 import re
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from tools.emulator.compare import RECORD, ROOT, examples, fault_of
+from tools.emulator.compare import RECORD, ROOT, examples, hangs_a_gpu
 
 SECTORS = [
     f"l1tex__t_sectors_pipe_lsu_mem_global_op_{op}.sum" for op in ("ld", "st", "atom", "red")
@@ -18,24 +20,28 @@ PASSES, FEWEST_PASSES = "memory_l1_wavefronts_shared", "memory_l1_wavefronts_sha
 # How often their threads repeat an atomic depends on timing, so no two runs count the same.
 UNREPEATABLE = ("atomic_maximum", "flags", "lock", "scan_chained")
 PRINTING = ("arithmetic", "idle_lanes")  # made for their output, not for their accesses
+SECONDS_FOR_FAULTS = 30  # of one process, which mostly waits for the others to start the GPU
 
 
-def run(*words: Any) -> subprocess.CompletedProcess[str]:
-    command = ["timeout", "--signal=KILL", "60", *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True)
+def run(*words: Any, seconds: int = 120) -> subprocess.CompletedProcess[str]:
+    """`timeout` kills the whole process group, so no kernel is left running on the GPU."""
+    command = ["timeout", "--signal=KILL", str(seconds), *map(str, words)]
+    return subprocess.run(command, capture_output=True, text=True, errors="replace")
 
 
-def run_each(command: list[Any], names: list[str]) -> dict[str, tuple[str, bool]]:
-    """What each example printed, and whether it ended its process."""
-    results: dict[str, tuple[str, bool]] = {}
+def run_each(command: list[Any], names: list[str], seconds: int = 60) -> dict[str, tuple[str, str]]:
+    """What each example printed, and "crash" or "hang" if it ended its process."""
+    results: dict[str, tuple[str, str]] = {}
     while names:
-        done = run(*command, *names, names[-1])  # with one name alone, there would be no headings
+        # With one name alone there would be no headings, so "end" follows, which is no example.
+        done = run(*command, *names, "end", seconds=seconds)
         texts = re.split(r"^#### .*\n", done.stdout, flags=re.MULTILINE)[1:]
         if not texts:
-            raise SystemExit(done.stdout + done.stderr)
+            raise SystemExit(f"{command} did not start\n{done.stdout}{done.stderr}")
         # The one that ends a process gets a fresh one, in case an earlier one was to blame.
         whole = max(len(texts) - 1, 1)
-        results |= {n: (t, len(texts) == 1) for n, t in zip(names, texts[:whole], strict=False)}
+        ending = "" if len(texts) > 1 else "hang" if done.returncode in (-9, 137) else "crash"
+        results |= {n: (t, ending) for n, t in zip(names, texts[:whole], strict=False)}
         names = names[whole:]
     return results
 
@@ -79,25 +85,34 @@ def number(cell: str) -> int:
     return round(float(cell.split()[0].replace(",", "")))
 
 
-def faults(program: Path) -> dict[str, Any]:
+def verdicts_on(program: Path, names: list[str]) -> dict[str, dict[str, str]]:
     """Each tool of compute-sanitizer gets the programs in which the earlier ones found nothing."""
-    # No tool looks for an endless loop, which would only hold the GPU.
-    names = [e.stem for e in examples("faulty") if fault_of(e) != "endless-loop"]
     verdicts = {name: {"verdict": "nothing"} for name in names}
     flags = ["--destroy-on-device-error=kernel", "--show-backtrace=no", "--print-limit=0"]
     for tool in ("memcheck", "synccheck", "racecheck", "initcheck"):
         passed = [name for name in names if verdicts[name]["verdict"] == "nothing"]
         command = ["compute-sanitizer", f"--tool={tool}", *flags, program]
-        for name, (text, fatal) in run_each(command, passed).items():
+        for name, (text, ending) in run_each(command, passed, SECONDS_FOR_FAULTS).items():
             reports = re.findall(
                 r"^=+ (?!.*SUMMARY|Target|Error: process)(\S.*)", text, re.MULTILINE
             )
             if reports:
                 verdicts[name] = {"verdict": tool, "report": reports[0]}
-            elif fatal:
-                verdicts[name] = {"verdict": "crash"}
+            elif ending:
+                verdicts[name] = {"verdict": ending}
+    return verdicts
+
+
+def faults(program: Path) -> dict[str, Any]:
+    """No tool looks for a deadlock or an endless loop, which would only hold the GPU."""
+    names = [example.stem for example in examples("faulty") if not hangs_a_gpu(example)]
+    workers = min(len(os.sched_getaffinity(0)), 16)
+    verdicts: dict[str, dict[str, str]] = {}
+    with ThreadPoolExecutor(workers) as pool:
+        for part in pool.map(lambda i: verdicts_on(program, names[i::workers]), range(workers)):
+            verdicts |= part
     version = first_match(r"Version (\S+)", "compute-sanitizer", "--version")
-    return {"compute_sanitizer": version, "faults": verdicts}
+    return {"compute_sanitizer": version, "faults": dict(sorted(verdicts.items()))}
 
 
 def main() -> None:

@@ -9,7 +9,11 @@ from typing import Any
 from tools.emulator.compare import EXAMPLES, RECORD, ROOT, examples, fault_of
 
 PAGE = ROOT / "docs" / "reference" / "emulator.md"
-VERDICTS = {"nothing": "nothing", "crash": "nothing; the host crashes"}
+VERDICTS = {
+    "nothing": "nothing",
+    "crash": "nothing; the host crashes",
+    "hang": "nothing; the program hangs",
+}
 
 
 def table(titles: str, rule: str, rows: list[list[str]]) -> str:
