@@ -5,6 +5,7 @@
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/races.hpp"
+#include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/write_log.hpp"
 
 namespace pop_emulator {
@@ -50,9 +51,18 @@ void check_that_block_lives(const Region& parked, const Attempt& attempt) {
                 "meet at its barrier before any block leaves the kernel.");
 }
 
+bool is_in_registered_memory(const Attempt& attempt) {
+  if (!find_registered(attempt.address, attempt.size)) return false;
+  if (first_time(Fault::none, &gpu().registered)) {
+    leave_unchecked("In memory from cudaHostRegister, only the bounds of accesses were checked.");
+  }
+  return true;
+}
+
 // Returns the region, if the access is one that can be checked further.
 Region* admit(const Attempt& attempt) {
   Region* const region = region_near(attempt.address);
+  if (!region && is_in_registered_memory(attempt)) return nullptr;
   if (!region) report_wild(attempt);
   const char* last = attempt.address + attempt.size - 1;
   const bool inside = region->holds(attempt.address, attempt.size);

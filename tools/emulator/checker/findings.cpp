@@ -16,11 +16,11 @@ namespace pop_emulator {
 namespace {
 
 constexpr const char* fault_names[] = {
-    "out-of-bounds",    "use-after-free", "misaligned",     "host-pointer",  "device-pointer",
-    "bad-copy",         "bad-free",       "uninitialised",  "race",          "missing-synchronize",
-    "barrier",          "shuffle",        "illegal-launch", "endless-loop",  "assertion",
-    "division-by-zero", "stream-race",    "missing-wait",   "missing-fence", "collective",
-    "wrong-space",      "bad-argument"};
+    "out-of-bounds",    "use-after-free",  "misaligned",     "host-pointer",  "device-pointer",
+    "bad-copy",         "bad-free",        "uninitialised",  "race",          "missing-synchronize",
+    "barrier",          "shuffle",         "illegal-launch", "endless-loop",  "assertion",
+    "division-by-zero", "stream-race",     "missing-wait",   "missing-fence", "collective",
+    "wrong-space",      "illegal-capture", "bad-texture",    "bad-argument"};
 
 struct Ledger {
   std::set<std::tuple<Fault, const void*, const void*, bool>> seen;
@@ -132,6 +132,7 @@ std::string join_words(std::initializer_list<Word> parts) {
 }
 
 CallStack call_stack() {
+  if (OnBehalfOf::place && !running_block) return *OnBehalfOf::place;
   void* frames[40];
   const int depth = backtrace(frames, std::size(frames));
   return CallStack(frames, frames + depth);

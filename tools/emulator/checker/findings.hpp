@@ -31,12 +31,23 @@ enum class Fault {
   missing_fence,
   collective,
   wrong_space,
+  illegal_capture,
+  bad_texture,
   bad_argument,
   none,  // for first_time() alone
 };
 
 using CallStack = std::vector<const void*>;  // return addresses, innermost first
 CallStack call_stack();
+
+// While one of these lives, the host does work that was asked for earlier, as by a graph's node.
+// Its findings name that place.
+struct OnBehalfOf {
+  static inline __thread const CallStack* place = nullptr;
+  const CallStack* const outer = place;
+  explicit OnBehalfOf(const CallStack& where) { place = where.empty() ? outer : &where; }
+  ~OnBehalfOf() { place = outer; }
+};
 
 struct Clue {
   CallStack where;

@@ -136,6 +136,7 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
     rewrite_nvcc_dialect(source, i);
     if (source[i].is("__noinline__") && !source[i - 1].is("(")) source.erase(i, i);
     rewrite_launch(source, i);
+    rewrite_address(source, i);
     rewrite_kernel(source, i);
     rewrite_variable(source, i);
     rewrite_vector(source, i);

@@ -7,6 +7,7 @@
 namespace pop_emulator {
 
 void rewrite_launch(Source& source, int i);    // <<<grid, block>>>
+void rewrite_address(Source& source, int i);   // (void*)kernel
 void rewrite_kernel(Source& source, int i);    // the body of a __global__ function
 void rewrite_variable(Source& source, int i);  // __shared__, __device__, __constant__, __managed__
 void rewrite_vector(Source& source, int i);    // float4 v = ...

@@ -1,9 +1,7 @@
-// The runtime's calls about errors, and about the GPU itself.
+// The runtime's calls about the GPU itself.
 #include <cuda_emulator.h>
 
 #include <algorithm>
-#include <optional>
-#include <utility>
 
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
@@ -12,8 +10,29 @@
 namespace pop_emulator {
 namespace {
 
-thread_local cudaError_t last_error = cudaSuccess;
+void describe_textures(cudaDeviceProp& p) {
+  const auto set = [](int* sizes, std::initializer_list<int> values) {
+    std::copy(values.begin(), values.end(), sizes);
+  };
+  p.textureAlignment = p.surfaceAlignment = 512;
+  p.texturePitchAlignment = 32;
+  p.maxTexture1D = 131072;
+  p.maxTexture1DLinear = 1 << 28;
+  p.maxSurface1D = p.maxTextureCubemap = p.maxSurfaceCubemap = 32768;
+  set(p.maxTexture2DLinear, {131072, 65000, 2097120});
+  set(p.maxTexture2DGather, {32768, 32768});
+  set(p.maxTexture3DAlt, {8192, 8192, 32768});
+  for (int* sizes : {p.maxTexture2D, p.maxSurface2D}) set(sizes, {131072, 65536});
+  for (int* sizes : {p.maxTexture3D, p.maxSurface3D}) set(sizes, {16384, 16384, 16384});
+  for (int* sizes : {p.maxTexture1DLayered, p.maxSurface1DLayered}) set(sizes, {32768, 2048});
+  for (int* sizes : {p.maxTexture2DLayered, p.maxSurface2DLayered})
+    set(sizes, {32768, 32768, 2048});
+  for (int* sizes : {p.maxTextureCubemapLayered, p.maxSurfaceCubemapLayered}) {
+    set(sizes, {32768, 2046});
+  }
+}
 
+// What it leaves at 0, the emulated GPU does not have.
 cudaDeviceProp describe_gpu() {
   cudaDeviceProp p{"emulated GPU", model().architecture / 10, model().architecture % 10};
   p.multiProcessorCount = model().sms;
@@ -39,10 +58,22 @@ cudaDeviceProp describe_gpu() {
   p.clockRate = p.memoryClockRate = 1'000'000;
   p.deviceOverlap = p.asyncEngineCount = p.concurrentKernels = p.cooperativeLaunch = 1;
   p.canMapHostMemory = p.unifiedAddressing = p.managedMemory = p.concurrentManagedAccess = 1;
+  p.streamPrioritiesSupported = p.computePreemptionSupported = p.memoryPoolsSupported = 1;
+  p.globalL1CacheSupported = p.localL1CacheSupported = 1;
+  p.hostRegisterSupported = p.canUseHostPointerForRegisteredMem = 1;
+  p.deviceNumaId = p.hostNumaId = -1;
+  p.singleToDoublePrecisionPerfRatio = p.major >= 8 ? 2 : 32;
+  p.clusterLaunch = p.major >= 9;
+  if (p.major >= 8) {
+    p.reservedSharedMemPerBlock = 1024;
+    p.persistingL2CacheMaxSize = p.l2CacheSize / 2;
+    p.accessPolicyMaxWindowSize = 128 << 20;
+  }
+  describe_textures(p);
   return p;
 }
 
-std::optional<int> attribute_value(cudaDeviceAttr attribute) {
+int attribute_value(cudaDeviceAttr attribute) {
   const cudaDeviceProp p = describe_gpu();
   switch (attribute) {
     case cudaDevAttrMaxThreadsPerBlock: return p.maxThreadsPerBlock;
@@ -55,32 +86,85 @@ std::optional<int> attribute_value(cudaDeviceAttr attribute) {
     case cudaDevAttrMaxSharedMemoryPerBlock: return p.sharedMemPerBlock;
     case cudaDevAttrTotalConstantMemory: return p.totalConstMem;
     case cudaDevAttrWarpSize: return p.warpSize;
+    case cudaDevAttrMaxPitch: return p.memPitch;
     case cudaDevAttrMaxRegistersPerBlock: return p.regsPerBlock;
     case cudaDevAttrClockRate: return p.clockRate;
+    case cudaDevAttrTextureAlignment: return p.textureAlignment;
+    case cudaDevAttrGpuOverlap: return p.deviceOverlap;
     case cudaDevAttrMultiProcessorCount: return p.multiProcessorCount;
+    case cudaDevAttrCanMapHostMemory: return p.canMapHostMemory;
+    case cudaDevAttrMaxTexture1DWidth: return p.maxTexture1D;
+    case cudaDevAttrMaxTexture2DWidth: return p.maxTexture2D[0];
+    case cudaDevAttrMaxTexture2DHeight: return p.maxTexture2D[1];
+    case cudaDevAttrMaxTexture3DWidth: return p.maxTexture3D[0];
+    case cudaDevAttrMaxTexture3DHeight: return p.maxTexture3D[1];
+    case cudaDevAttrMaxTexture3DDepth: return p.maxTexture3D[2];
+    case cudaDevAttrMaxTexture3DWidthAlt: return p.maxTexture3DAlt[0];
+    case cudaDevAttrMaxTexture3DHeightAlt: return p.maxTexture3DAlt[1];
+    case cudaDevAttrMaxTexture3DDepthAlt: return p.maxTexture3DAlt[2];
+    case cudaDevAttrMaxTexture1DLayeredWidth: return p.maxTexture1DLayered[0];
+    case cudaDevAttrMaxTexture1DLayeredLayers: return p.maxTexture1DLayered[1];
+    case cudaDevAttrMaxTexture2DLayeredWidth: return p.maxTexture2DLayered[0];
+    case cudaDevAttrMaxTexture2DLayeredHeight: return p.maxTexture2DLayered[1];
+    case cudaDevAttrMaxTexture2DLayeredLayers: return p.maxTexture2DLayered[2];
+    case cudaDevAttrMaxTexture2DGatherWidth: return p.maxTexture2DGather[0];
+    case cudaDevAttrMaxTexture2DGatherHeight: return p.maxTexture2DGather[1];
+    case cudaDevAttrMaxTextureCubemapWidth: return p.maxTextureCubemap;
+    case cudaDevAttrMaxTextureCubemapLayeredWidth: return p.maxTextureCubemapLayered[0];
+    case cudaDevAttrMaxTextureCubemapLayeredLayers: return p.maxTextureCubemapLayered[1];
+    case cudaDevAttrMaxTexture1DLinearWidth: return p.maxTexture1DLinear;
+    case cudaDevAttrMaxTexture2DLinearWidth: return p.maxTexture2DLinear[0];
+    case cudaDevAttrMaxTexture2DLinearHeight: return p.maxTexture2DLinear[1];
+    case cudaDevAttrMaxTexture2DLinearPitch: return p.maxTexture2DLinear[2];
+    case cudaDevAttrMaxSurface1DWidth: return p.maxSurface1D;
+    case cudaDevAttrMaxSurface2DWidth: return p.maxSurface2D[0];
+    case cudaDevAttrMaxSurface2DHeight: return p.maxSurface2D[1];
+    case cudaDevAttrMaxSurface3DWidth: return p.maxSurface3D[0];
+    case cudaDevAttrMaxSurface3DHeight: return p.maxSurface3D[1];
+    case cudaDevAttrMaxSurface3DDepth: return p.maxSurface3D[2];
+    case cudaDevAttrMaxSurface1DLayeredWidth: return p.maxSurface1DLayered[0];
+    case cudaDevAttrMaxSurface1DLayeredLayers: return p.maxSurface1DLayered[1];
+    case cudaDevAttrMaxSurface2DLayeredWidth: return p.maxSurface2DLayered[0];
+    case cudaDevAttrMaxSurface2DLayeredHeight: return p.maxSurface2DLayered[1];
+    case cudaDevAttrMaxSurface2DLayeredLayers: return p.maxSurface2DLayered[2];
+    case cudaDevAttrMaxSurfaceCubemapWidth: return p.maxSurfaceCubemap;
+    case cudaDevAttrMaxSurfaceCubemapLayeredWidth: return p.maxSurfaceCubemapLayered[0];
+    case cudaDevAttrMaxSurfaceCubemapLayeredLayers: return p.maxSurfaceCubemapLayered[1];
+    case cudaDevAttrTexturePitchAlignment: return p.texturePitchAlignment;
+    case cudaDevAttrSurfaceAlignment: return p.surfaceAlignment;
+    case cudaDevAttrConcurrentKernels: return p.concurrentKernels;
     case cudaDevAttrMemoryClockRate: return p.memoryClockRate;
     case cudaDevAttrGlobalMemoryBusWidth: return p.memoryBusWidth;
     case cudaDevAttrL2CacheSize: return p.l2CacheSize;
     case cudaDevAttrMaxThreadsPerMultiProcessor: return p.maxThreadsPerMultiProcessor;
+    case cudaDevAttrAsyncEngineCount: return p.asyncEngineCount;
+    case cudaDevAttrUnifiedAddressing: return p.unifiedAddressing;
     case cudaDevAttrComputeCapabilityMajor: return p.major;
     case cudaDevAttrComputeCapabilityMinor: return p.minor;
+    case cudaDevAttrStreamPrioritiesSupported: return p.streamPrioritiesSupported;
+    case cudaDevAttrGlobalL1CacheSupported: return p.globalL1CacheSupported;
+    case cudaDevAttrLocalL1CacheSupported: return p.localL1CacheSupported;
     case cudaDevAttrMaxSharedMemoryPerMultiprocessor: return p.sharedMemPerMultiprocessor;
     case cudaDevAttrMaxRegistersPerMultiprocessor: return p.regsPerMultiprocessor;
     case cudaDevAttrManagedMemory: return p.managedMemory;
+    case cudaDevAttrSingleToDoublePrecisionPerfRatio: return p.singleToDoublePrecisionPerfRatio;
     case cudaDevAttrConcurrentManagedAccess: return p.concurrentManagedAccess;
+    case cudaDevAttrComputePreemptionSupported: return p.computePreemptionSupported;
+    case cudaDevAttrCanUseHostPointerForRegisteredMem: return p.canUseHostPointerForRegisteredMem;
     case cudaDevAttrCooperativeLaunch: return p.cooperativeLaunch;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin: return p.sharedMemPerBlockOptin;
+    case cudaDevAttrHostRegisterSupported: return p.hostRegisterSupported;
     case cudaDevAttrMaxBlocksPerMultiprocessor: return p.maxBlocksPerMultiProcessor;
+    case cudaDevAttrMaxPersistingL2CacheSize: return p.persistingL2CacheMaxSize;
+    case cudaDevAttrMaxAccessPolicyWindowSize: return p.accessPolicyMaxWindowSize;
+    case cudaDevAttrReservedSharedMemoryPerBlock: return p.reservedSharedMemPerBlock;
+    case cudaDevAttrMemoryPoolsSupported: return p.memoryPoolsSupported;
+    case cudaDevAttrClusterLaunch: return p.clusterLaunch;
+    case cudaDevAttrNumaId: return p.deviceNumaId;
+    case cudaDevAttrHostNumaId: return p.hostNumaId;
+    case cudaDevAttrMemSyncDomainCount: return 1;
+    default: return 0;
   }
-  return {};
-}
-
-template <class T>
-cudaError_t answer(T* result, T value, int device = 0) {
-  if (device != 0) return remember_error(cudaErrorInvalidDevice);
-  if (!result) return remember_error(cudaErrorInvalidValue);
-  *result = value;
-  return cudaSuccess;
 }
 
 }  // namespace
@@ -102,42 +186,17 @@ Gpu& gpu() {
   return only;
 }
 
-cudaError_t remember_error(cudaError_t error) {
-  if (error) last_error = error;
-  return error;
-}
-
-void forget_fault() { gpu().fault = last_error = cudaSuccess; }
-
 }  // namespace pop_emulator
 
 using namespace pop_emulator;
 
-cudaError_t cudaPeekAtLastError() { return last_error; }
-
-cudaError_t cudaGetLastError() {
-  const std::lock_guard lock(gpu().mutex);
-  return std::exchange(last_error, last_error ? gpu().fault : cudaSuccess);
-}
-
-const char* cudaGetErrorName(cudaError_t error) {
-#define POP_NAME(name, number, text) \
-  if (error == number) return "cudaError" #name;
-  POP_CUDA_ERRORS(POP_NAME)
-  return error ? "unrecognized error code" : "cudaSuccess";
-}
-
-const char* cudaGetErrorString(cudaError_t error) {
-#define POP_TEXT(name, number, text) \
-  if (error == number) return text;
-  POP_CUDA_ERRORS(POP_TEXT)
-  return error ? "unrecognized error code" : "no error";
-}
-
 cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 1); }
 cudaError_t cudaGetDevice(int* device) { return answer(device, 0); }
 cudaError_t cudaSetDevice(int device) { return answer(&device, 0, device); }
-cudaError_t cudaSetDeviceFlags(unsigned) { return cudaSuccess; }
+cudaError_t cudaSetDeviceFlags(unsigned flags) { return answer(&gpu().flags, flags); }
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return answer(flags, gpu().flags | cudaDeviceMapHost);
+}
 cudaError_t cudaDriverGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 cudaError_t cudaRuntimeGetVersion(int* version) { return answer(version, CUDART_VERSION); }
 
@@ -146,8 +205,11 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* result, int device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int* result, cudaDeviceAttr attribute, int device) {
-  const std::optional<int> value = attribute_value(attribute);
-  return value ? answer(result, *value, device) : remember_error(cudaErrorInvalidValue);
+  if (attribute < cudaDevAttrMaxThreadsPerBlock ||
+      attribute > cudaDevAttrOnlyPartialHostNativeAtomicSupported) {
+    return remember_error(cudaErrorInvalidValue);
+  }
+  return answer(result, attribute_value(attribute), device);
 }
 
 cudaError_t cudaDeviceReset() {
@@ -156,24 +218,7 @@ cudaError_t cudaDeviceReset() {
   for_each_region([&](Region& region) {
     if (!region.variable.name) free_region(region, caller);
   });
+  gpu().registered.clear();
   forget_fault();
   return cudaDeviceSynchronize();
-}
-
-cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute attribute, int value) {
-  return api_call([&] {
-    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess;
-    if (static_cast<size_t>(value) > model().shared_per_block) return cudaErrorInvalidValue;
-    gpu().kernels[kernel].shared_limit = value;
-    return cudaSuccess;
-  });
-}
-
-// Registers and shared arrays of fixed size do not count here, as they do on a GPU.
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int threads,
-                                                          size_t shared_bytes) {
-  if (threads <= 0) return remember_error(cudaErrorInvalidValue);
-  const int by_threads = model().threads_per_sm / warpSize / ((threads - 1) / warpSize + 1);
-  const int by_memory = static_cast<int>(model().shared_per_sm / std::max<size_t>(shared_bytes, 1));
-  return answer(blocks, std::min({by_threads, by_memory, model().blocks_per_sm}));
 }

@@ -1,20 +1,15 @@
-// The runtime's calls that allocate, copy and fill. A call that is wrong returns the error that a
-// GPU would, and under the checker is also a finding, because few programs look at that error.
+// The runtime's calls that allocate, copy and fill.
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/findings.hpp"
 #include "tools/emulator/checker/host_heap.hpp"
-#include "tools/emulator/runtime/gpu.hpp"
+#include "tools/emulator/runtime/block.hpp"
 #include "tools/emulator/runtime/memory.hpp"
-#include "tools/emulator/runtime/streams.hpp"
+#include "tools/emulator/runtime/tasks.hpp"
 
-using namespace pop_emulator;
-
-namespace {
-
-enum class Side { host, device, either };
+namespace pop_emulator {
 
 cudaError_t refuse_call(Fault fault, const std::string& what, const std::string& explanation,
-                        const Region* region = nullptr) {
+                        const Region* region) {
   checker::bad_call(fault, what, explanation, region);
   return cudaErrorInvalidValue;
 }
@@ -33,10 +28,14 @@ cudaError_t allocate(void** pointer, Space space, size_t bytes, const void* call
   });
 }
 
-// Without a stream, it waits for the whole GPU first.
-cudaError_t release(void* pointer, bool pinned, const void* caller, Stream* stream = nullptr) {
+cudaError_t release(void* pointer, Space space, const void* caller, Stream* stream) {
   return api_call([&] {
-    if (!stream) wait_for_device();
+    if (!stream && !running_block) {
+      if (const cudaError_t error = capturer ? capturer->may("frees memory") : cudaSuccess) {
+        return error;
+      }
+      wait_for_device();
+    }
     if (!pointer) return cudaSuccess;
     Region* region = region_near(pointer);
     if (!region || region->begin != pointer || region->variable.name) {
@@ -48,7 +47,7 @@ cudaError_t release(void* pointer, bool pinned, const void* caller, Stream* stre
       return refuse_call(Fault::bad_free, "frees memory that is already free",
                          "Each allocation is freed once.", region);
     }
-    if (pinned != (region->space == Space::pinned)) {
+    if ((space == Space::pinned) != (region->space == Space::pinned)) {
       return refuse_call(Fault::bad_free, "frees memory with the wrong call",
                          "cudaFree goes with cudaMalloc, and cudaFreeHost with cudaMallocHost.",
                          region);
@@ -59,7 +58,6 @@ cudaError_t release(void* pointer, bool pinned, const void* caller, Stream* stre
   });
 }
 
-// `action` is "copies from", "copies to" or "fills".
 cudaError_t check_range(const char* action, const void* pointer, size_t bytes, Side side) {
   const Region* region = region_near(pointer);
   if (!pointer) {
@@ -67,7 +65,8 @@ cudaError_t check_range(const char* action, const void* pointer, size_t bytes, S
                        "Was it allocated? cudaMalloc takes the address of the pointer: &p.");
   }
   const bool on_device = region && !region->host_may_touch();
-  if ((side == Side::device && !region) || (side == Side::host && on_device)) {
+  const bool mapped = region || find_registered(pointer, bytes);
+  if ((side == Side::device && !mapped) || (side == Side::host && on_device)) {
     return refuse_call(Fault::bad_copy,
                        words(action, region ? " device memory as if it were the host's"
                                             : " host memory as if it were the device's"),
@@ -96,6 +95,8 @@ cudaError_t check_range(const char* action, const void* pointer, size_t bytes, S
   return cudaSuccess;
 }
 
+namespace {
+
 bool host_can_reach(const void* pointer) {
   const Region* region = region_near(pointer);
   return !region || region->host_may_touch();
@@ -108,98 +109,103 @@ bool host_waits_for_copy(const void* to, const void* from, cudaMemcpyKind kind, 
   return !is_device_address(to) || kind == cudaMemcpyHostToHost;
 }
 
-cudaError_t copy_rows(const Span& to, const Span& from, cudaMemcpyKind kind, cudaStream_t handle,
+cudaError_t copy_rows(const Span& to, const Span& from, cudaMemcpyKind kind, cudaStream_t stream,
                       bool async) {
-  return in_stream(handle, [&](Stream& stream) {
-    if (static_cast<unsigned>(kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
-    if (to.row_bytes > to.pitch || from.row_bytes > from.pitch) return cudaErrorInvalidPitchValue;
-    if (to.row_bytes == 0 || to.rows == 0) return cudaSuccess;
+  return api_call([&] { return submit(stream, CopyTask{to, from, kind, async}); });
+}
 
-    const auto side = [&](int bit) {  // of the direction: 1 for the destination, 2 for the source
-      return kind == cudaMemcpyDefault ? Side::either : kind & bit ? Side::device : Side::host;
-    };
-    cudaError_t error = check_range("copies to", to.begin, to.extent(), side(1));
-    if (!error) error = check_range("copies from", from.begin, from.extent(), side(2));
-    if (error) return error;
+cudaError_t fill_rows(const Span& to, int value, cudaStream_t stream, bool async) {
+  return api_call([&] { return submit(stream, FillTask{to, value & 0xffu, 1, async}); });
+}
 
-    Work work(stream, async ? "cudaMemcpyAsync" : "cudaMemcpy");
-    work.reads(from);
-    work.writes(to);
-    for (size_t row = 0; row < to.rows; ++row) {
-      memmove(to.row(row), from.row(row), to.row_bytes);
-      checker::host_wrote(to.row(row), to.row_bytes, from.row(row));
-    }
-    if (host_waits_for_copy(to.begin, from.begin, kind, async)) wait_for_stream(stream);
-    return cudaSuccess;
+cudaError_t allocate_now(void** pointer, Space space, size_t bytes, const void* caller) {
+  return api_call([&] {
+    const cudaError_t error = capturer ? capturer->may("allocates memory") : cudaSuccess;
+    return error ? error : allocate(pointer, space, bytes, caller);
   });
 }
 
-cudaError_t fill_rows(const Span& to, int value, cudaStream_t handle, bool async) {
-  return in_stream(handle, [&](Stream& stream) {
-    if (to.row_bytes == 0 || to.rows == 0) return cudaSuccess;
-    if (const cudaError_t error = check_range("fills", to.begin, to.extent(), Side::device)) {
-      return error;
-    }
-    Work(stream, async ? "cudaMemsetAsync" : "cudaMemset").writes(to);
-    for (size_t row = 0; row < to.rows; ++row) {
-      memset(to.row(row), value, to.row_bytes);
-      checker::host_wrote(to.row(row), to.row_bytes, nullptr);
-    }
-    if (!async && host_can_reach(to.begin)) wait_for_stream(stream);
-    return cudaSuccess;
-  });
+cudaError_t allocate_pinned(void** pointer, size_t bytes, unsigned flags, const void* caller) {
+  const cudaError_t error = allocate_now(pointer, Space::pinned, bytes, caller);
+  if (!error && *pointer) region_near(*pointer)->flags = flags;
+  return error;
 }
 
 }  // namespace
 
-cudaError_t cudaMalloc(void** pointer, size_t bytes) {
-  return allocate(pointer, Space::global, bytes, __builtin_return_address(0));
+cudaError_t CopyTask::operator()(Stream& stream) const {
+  if (static_cast<unsigned>(kind) > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
+  if (to.row_bytes > to.pitch || from.row_bytes > from.pitch) return cudaErrorInvalidPitchValue;
+  if (to.row_bytes == 0 || to.rows == 0) return cudaSuccess;
+  if (to.rows > 1 && to.pitch == to.row_bytes && from.pitch == to.row_bytes) {
+    return CopyTask{{to.begin, to.extent()}, {from.begin, to.extent()}, kind, async}(stream);
+  }
+
+  const auto side = [&](int bit) {  // of the direction: 1 for the destination, 2 for the source
+    return kind == cudaMemcpyDefault ? Side::either : kind & bit ? Side::device : Side::host;
+  };
+  cudaError_t error = check_range("copies to", to.begin, to.extent(), side(1));
+  if (!error) error = check_range("copies from", from.begin, from.extent(), side(2));
+  if (error) return error;
+
+  Work work(stream, async ? "cudaMemcpyAsync" : "cudaMemcpy");
+  work.reads(from);
+  work.writes(to);
+  for (size_t row = 0; row < to.rows; ++row) {
+    memmove(to.row(row), from.row(row), to.row_bytes);
+    checker::host_wrote(to.row(row), to.row_bytes, from.row(row));
+  }
+  if (host_waits_for_copy(to.begin, from.begin, kind, async)) wait_for_stream(stream);
+  return cudaSuccess;
 }
 
-cudaError_t cudaMallocAsync(void** pointer, size_t bytes, cudaStream_t) {
-  return allocate(pointer, Space::global, bytes, __builtin_return_address(0));
+cudaError_t FillTask::operator()(Stream& stream) const {
+  if (to.row_bytes == 0 || to.rows == 0) return cudaSuccess;
+  if (const cudaError_t error = check_range("fills", to.begin, to.extent(), Side::device)) {
+    return error;
+  }
+  Work(stream, async ? "cudaMemsetAsync" : "cudaMemset").writes(to);
+  for (size_t row = 0; row < to.rows; ++row) {
+    memset(to.row(row), static_cast<int>(value), to.row_bytes);
+    for (size_t at = 0; element_bytes > 1 && at < to.row_bytes; at += element_bytes) {
+      memcpy(to.row(row) + at, &value, element_bytes);
+    }
+    checker::host_wrote(to.row(row), to.row_bytes, nullptr);
+  }
+  if (!async && host_can_reach(to.begin)) wait_for_stream(stream);
+  return cudaSuccess;
+}
+
+}  // namespace pop_emulator
+
+using namespace pop_emulator;
+
+cudaError_t cudaMalloc(void** pointer, size_t bytes) {
+  return allocate_now(pointer, Space::global, bytes, POP_CALLER);
 }
 
 cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t row_bytes, size_t rows) {
+  if (!pitch) return remember_error(cudaErrorInvalidValue);
   *pitch = (row_bytes + 511) / 512 * 512;
-  const cudaError_t error =
-      allocate(pointer, Space::global, *pitch * rows, __builtin_return_address(0));
+  const cudaError_t error = allocate_now(pointer, Space::global, *pitch * rows, POP_CALLER);
   if (!error && *pointer) region_near(*pointer)->pitch = *pitch;
   return error;
 }
 
 cudaError_t cudaMallocManaged(void** pointer, size_t bytes, unsigned) {
-  return allocate(pointer, Space::managed, bytes, __builtin_return_address(0));
+  return allocate_now(pointer, Space::managed, bytes, POP_CALLER);
 }
 
-cudaError_t cudaMallocHost(void** pointer, size_t bytes, unsigned) {
-  return allocate(pointer, Space::pinned, bytes, __builtin_return_address(0));
+cudaError_t cudaMallocHost(void** pointer, size_t bytes, unsigned flags) {
+  return allocate_pinned(pointer, bytes, flags, POP_CALLER);
 }
 
-cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned) {
-  return allocate(pointer, Space::pinned, bytes, __builtin_return_address(0));
+cudaError_t cudaHostAlloc(void** pointer, size_t bytes, unsigned flags) {
+  return allocate_pinned(pointer, bytes, flags, POP_CALLER);
 }
 
-cudaError_t cudaHostGetDevicePointer(void** pointer, void* host, unsigned) {
-  return api_call([&] {
-    const Region* region = region_near(host);
-    if (!region || region->space != Space::pinned) return cudaErrorInvalidValue;
-    *pointer = host;
-    return cudaSuccess;
-  });
-}
-
-cudaError_t cudaFree(void* pointer) { return release(pointer, false, __builtin_return_address(0)); }
-
-cudaError_t cudaFreeAsync(void* pointer, cudaStream_t handle) {
-  const void* const caller = __builtin_return_address(0);
-  return in_stream(handle,
-                   [&](Stream& stream) { return release(pointer, false, caller, &stream); });
-}
-
-cudaError_t cudaFreeHost(void* pointer) {
-  return release(pointer, true, __builtin_return_address(0));
-}
+cudaError_t cudaFree(void* pointer) { return release(pointer, Space::global, POP_CALLER); }
+cudaError_t cudaFreeHost(void* pointer) { return release(pointer, Space::pinned, POP_CALLER); }
 
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return api_call([&] {
@@ -214,21 +220,13 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     void* const address = const_cast<void*>(pointer);
     const Region* region = region_near(pointer);
     *attributes = {cudaMemoryTypeUnregistered, -2, nullptr, address};
+    if (find_registered(pointer, 1)) *attributes = {cudaMemoryTypeHost, 0, address, address};
     if (!region || region->freed_at || !region->holds(pointer, 1)) return cudaSuccess;
     *attributes = {cudaMemoryTypeDevice, 0, address, region->host_may_touch() ? address : nullptr};
     if (region->space == Space::managed) attributes->type = cudaMemoryTypeManaged;
     if (region->space == Space::pinned) attributes->type = cudaMemoryTypeHost;
     return cudaSuccess;
   });
-}
-
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, int, cudaStream_t) {
-  return api_call([&] { return check_range("prefetches", pointer, bytes, Side::device); });
-}
-
-cudaError_t cudaMemPrefetchAsync(const void* pointer, size_t bytes, cudaMemLocation location,
-                                 unsigned, cudaStream_t stream) {
-  return cudaMemPrefetchAsync(pointer, bytes, location.id, stream);
 }
 
 cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch,

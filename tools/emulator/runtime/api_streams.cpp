@@ -5,17 +5,10 @@
 #include <utility>
 
 #include "tools/emulator/checker/events.hpp"
-#include "tools/emulator/runtime/streams.hpp"
+#include "tools/emulator/runtime/block.hpp"
+#include "tools/emulator/runtime/tasks.hpp"
 
 using namespace pop_emulator;
-
-struct CUevent_st {
-  bool timed;
-  std::optional<std::chrono::steady_clock::time_point> recorded{};
-  Mark mark{};
-  Progress after{};
-  uint64_t asked_about = 0;
-};
 
 namespace {
 
@@ -29,6 +22,25 @@ cudaError_t with_event(cudaEvent_t event, const Body& body) {
   return api_call([&] { return events().count(event) ? body() : cudaErrorInvalidResourceHandle; });
 }
 
+constexpr int greatest_priority = -5;
+
+// For the calls by which the host learns how far the GPU has come.
+template <class Body>
+cudaError_t ask_stream(cudaStream_t handle, const Body& body) {
+  return in_stream(handle, [&](Stream& stream) {
+    const cudaError_t error = capturer ? capturer->may("waits for a stream") : cudaSuccess;
+    return error ? error : body(stream);
+  });
+}
+
+template <class Body>
+cudaError_t ask_event(cudaEvent_t event, const Body& body) {
+  return with_event(event, [&] {
+    const cudaError_t error = capturer ? capturer->may_use(*event) : cudaSuccess;
+    return error ? error : body();
+  });
+}
+
 // Work is not ready when the host first asks, and ready when it asks again. So a loop that polls
 // has waited, and one question whose answer is ignored has not.
 bool is_ready(Mark mark, uint64_t& asked_about) {
@@ -38,18 +50,37 @@ bool is_ready(Mark mark, uint64_t& asked_about) {
 }  // namespace
 
 cudaError_t cudaDeviceSynchronize() {
+  if (running_block) {
+    Call(POP_CALLER)
+        .refuse(Fault::illegal_launch, "illegal launch", "calls cudaDeviceSynchronize",
+                "Since CUDA 12, a kernel cannot wait for those that it launches. Put "
+                "what must follow them in a launch into cudaStreamTailLaunch.",
+                cudaErrorUnsupportedDevSideSync);
+  }
   return api_call([] {
-    wait_for_device();
+    const cudaError_t error = capturer ? capturer->may("waits for the GPU", true) : cudaSuccess;
+    if (!error) wait_for_device();
+    return error;
+  });
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* least, int* greatest) {
+  if (least) *least = 0;
+  if (greatest) *greatest = greatest_priority;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int priority) {
+  return api_call([&] {
+    if (!stream || flags > cudaStreamNonBlocking) return cudaErrorInvalidValue;
+    *stream = create_stream(flags);
+    (*stream)->priority = std::clamp(priority, greatest_priority, 0);
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags) {
-  return api_call([&] {
-    if (!stream) return cudaErrorInvalidValue;
-    *stream = create_stream(flags);
-    return cudaSuccess;
-  });
+  return cudaStreamCreateWithPriority(stream, flags, 0);
 }
 
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
@@ -57,7 +88,7 @@ cudaError_t cudaStreamCreate(cudaStream_t* stream) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t handle) {
-  return in_stream(handle, [&](Stream& stream) {
+  return with_stream(handle, [&](Stream& stream) {
     if (&stream != handle) return cudaErrorInvalidResourceHandle;  // a default stream
     destroy_stream(&stream);
     return cudaSuccess;
@@ -65,7 +96,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t handle) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
-  return in_stream(handle, [](Stream& stream) {
+  return ask_stream(handle, [](Stream& stream) {
     wait_for_stream(stream);
     return cudaSuccess;
   });
@@ -73,16 +104,21 @@ cudaError_t cudaStreamSynchronize(cudaStream_t handle) {
 
 cudaError_t cudaStreamQuery(cudaStream_t handle) {
   bool ready = true;  // "not ready" is an answer, and no error for cudaGetLastError()
-  const cudaError_t error = in_stream(handle, [&](Stream& stream) {
+  const cudaError_t error = ask_stream(handle, [&](Stream& stream) {
     if ((ready = is_ready(stream.last, stream.asked_about))) wait_for_stream(stream);
     return cudaSuccess;
   });
   return ready ? error : cudaErrorNotReady;
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned) {
-  return in_stream(handle, [&](Stream& stream) {
+// What a kernel launches runs in the order of its calls, so its events have nothing to add.
+cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned flags) {
+  if (running_block) return cudaSuccess;
+  return with_stream(handle, [&](Stream& stream) {
     return with_event(event, [&] {
+      if (const auto taken = capturer ? capturer->wait(stream, *event, flags) : std::nullopt) {
+        return *taken;
+      }
       stream.after.add(event->after);
       enqueue(stream);
       return cudaSuccess;
@@ -92,9 +128,25 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event, unsigned
 
 // The function may tell the rest of the host that the stream has come this far, in ways that we
 // cannot see. So the whole host counts as having waited.
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void* data) {
-  const cudaError_t error = cudaStreamSynchronize(stream);
-  if (!error) function(data);
+cudaError_t HostTask::operator()(Stream& stream) const {
+  wait_for_stream(stream);
+  const int depth = std::exchange(AsDevice::depth, 0);
+  function(data);
+  AsDevice::depth = depth;
+  return cudaSuccess;
+}
+
+// Outside a graph, the function runs without the GPU's mutex: it may wait for another thread.
+cudaError_t cudaLaunchHostFunc(cudaStream_t handle, cudaHostFn_t function, void* data) {
+  bool is_due = false;
+  const cudaError_t error = with_stream(handle, [&](Stream& stream) {
+    Task task = HostTask{function, data};
+    if (const auto taken = capturer ? capturer->take(stream, task) : std::nullopt) return *taken;
+    wait_for_stream(stream);
+    is_due = true;
+    return cudaSuccess;
+  });
+  if (is_due) function(data);
   return error;
 }
 
@@ -118,9 +170,14 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
   });
 }
 
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
-  return in_stream(handle, [&](Stream& stream) {
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t handle, unsigned flags) {
+  if (running_block) return cudaSuccess;
+  return with_stream(handle, [&](Stream& stream) {
     return with_event(event, [&] {
+      event->captured = nullptr;
+      if (const auto taken = capturer ? capturer->record(*event, stream, flags) : std::nullopt) {
+        return *taken;
+      }
       event->recorded = std::chrono::steady_clock::now();
       event->mark = enqueue(stream);
       event->after = stream.after;
@@ -129,8 +186,12 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t handle) {
   });
 }
 
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  return cudaEventRecordWithFlags(event, stream, cudaEventRecordDefault);
+}
+
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return with_event(event, [&] {
+  return ask_event(event, [&] {
     host_progress().add(event->after);
     return cudaSuccess;
   });
@@ -138,7 +199,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   bool ready = true;
-  const cudaError_t error = with_event(event, [&] {
+  const cudaError_t error = ask_event(event, [&] {
     if ((ready = is_ready(event->mark, event->asked_about))) host_progress().add(event->after);
     return cudaSuccess;
   });

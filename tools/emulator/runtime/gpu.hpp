@@ -28,12 +28,21 @@ struct KernelSettings {
   size_t shared_limit = 0;      // raised by cudaFuncSetAttribute
   bool large_clusters = false;  // of 16 blocks; likewise
   dim3 cluster = {0, 0, 0};     // from __cluster_dims__, once the kernel has run
+  int carveout = cudaSharedmemCarveoutDefault;
+  Launch signature{};  // how to call it, if that is known: see api/kernels.h
+};
+
+struct RegisteredMemory {  // of the host, by cudaHostRegister
+  size_t bytes;
+  unsigned flags;
 };
 
 struct Gpu {
   std::recursive_mutex mutex;       // held during every call, launches included
   cudaError_t fault = cudaSuccess;  // of a kernel that was stopped: every later call returns it
   std::map<const void*, KernelSettings> kernels;
+  std::map<const char*, RegisteredMemory> registered;
+  unsigned flags = 0;
 };
 
 Gpu& gpu();
@@ -57,12 +66,33 @@ struct HostAsDevice {
   virtual ~HostAsDevice() = default;
 };
 
-// Runs the body of a call of the runtime.
+struct Thread;
+
+class ApiCall {  // keeps other callers out, and the checker too
+ public:
+  ApiCall();
+  ~ApiCall();
+
+ private:
+  Thread* const watched_;
+  std::recursive_mutex& mutex_;
+  const AsDevice as_device_{};
+};
+
+// Runs the body of a call of the runtime, which the host or a kernel makes.
 template <class Body>
 cudaError_t api_call(const Body& body) {
-  const std::lock_guard lock(gpu().mutex);
-  const AsDevice as_device;
+  const ApiCall call;
   return remember_error(gpu().fault ? gpu().fault : body());
+}
+
+// For a call that only answers a question.
+template <class T>
+cudaError_t answer(T* result, const std::common_type_t<T>& value, int device = 0) {
+  if (device != 0) return remember_error(cudaErrorInvalidDevice);
+  if (!result) return remember_error(cudaErrorInvalidValue);
+  *result = value;
+  return cudaSuccess;
 }
 
 inline uint64_t volume(dim3 size) { return uint64_t{size.x} * size.y * size.z; }

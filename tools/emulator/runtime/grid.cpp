@@ -10,7 +10,7 @@
 #include "tools/emulator/checker/findings.hpp"
 #include "tools/emulator/runtime/gang.hpp"
 #include "tools/emulator/runtime/passes.hpp"
-#include "tools/emulator/runtime/streams.hpp"
+#include "tools/emulator/runtime/tasks.hpp"
 #include "tools/emulator/runtime/workers.hpp"
 
 namespace pop_emulator {
@@ -23,67 +23,6 @@ bool fits(dim3 size, dim3 limit) {
 KernelSettings& settings_of(const Launch& launch) {
   return gpu().kernels[launch.function ? launch.function
                                        : reinterpret_cast<const void*>(launch.run_thread)];
-}
-
-cudaError_t validate(const Launch& launch) {
-  const auto illegal = [&](cudaError_t error, const std::string& why) {
-    checker::illegal_launch(launch, why);
-    return error;
-  };
-  const cudaError_t bad_shape = cudaErrorInvalidConfiguration;
-  if (volume(launch.grid) == 0 || volume(launch.block) == 0) {
-    return illegal(bad_shape,
-                   "No size may be 0. If the grid came from n / threads, round up instead: "
-                   "(n + threads - 1) / threads.");
-  }
-  if (volume(launch.block) > most_threads_per_block) {
-    return illegal(
-        bad_shape,
-        words("A block has at most 1024 threads, and this one has ", volume(launch.block),
-              ". Use more blocks. The grid comes first between the chevrons."));
-  }
-  if (!fits(launch.block, largest_block)) {
-    return illegal(bad_shape, words("The largest block is ", largest_block, "."));
-  }
-  if (!fits(launch.grid, largest_grid)) {
-    return illegal(bad_shape,
-                   words("The largest grid is ", largest_grid, ". Put the long side in x."));
-  }
-  if (launch.shared_bytes > shared_limit(launch)) {
-    return illegal(
-        cudaErrorInvalidValue,
-        words("It asks for ", launch.shared_bytes, " bytes of shared memory, and may have ",
-              shared_limit(launch), ". cudaFuncSetAttribute raises that, up to ",
-              model().shared_per_block, " on this GPU."));
-  }
-  const dim3 cluster = launch.cluster;
-  const unsigned largest_cluster = model().architecture < 90            ? 1
-                                   : settings_of(launch).large_clusters ? 16
-                                                                        : 8;
-  if (volume(cluster) == 0 || volume(cluster) > largest_cluster) {
-    return illegal(
-        cudaErrorInvalidClusterSize,
-        words("Its clusters are ", cluster, " blocks, and on this GPU a cluster has at most ",
-              largest_cluster, ". Clusters came with sm_90."));
-  }
-  if (launch.grid.x % cluster.x || launch.grid.y % cluster.y || launch.grid.z % cluster.z) {
-    return illegal(cudaErrorInvalidClusterSize,
-                   words("Its clusters are ", cluster,
-                         " blocks, and each side of the grid must be a multiple of that."));
-  }
-  if (blocks_per_gang(launch) * numbers_per_block(launch) > most_threads_at_once) {
-    return illegal(
-        cudaErrorCooperativeLaunchTooLarge,
-        words("All blocks of a cooperative launch must fit on the GPU at once, and this "
-              "one holds ",
-              most_threads_at_once,
-              " threads. Size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor "
-              "and the number of SMs."));
-  }
-  if (!find_stream(launch.stream)) {
-    return illegal(cudaErrorInvalidResourceHandle, "Its stream was destroyed, or never created.");
-  }
-  return cudaSuccess;
 }
 
 // The gangs of a launch, in the order that options() asks for.
@@ -125,15 +64,23 @@ cudaError_t run_unchecked(const Launch& launch, const Sequence& gangs, uint64_t 
 }
 
 // Gangs run in their order even if only some are checked, since one may wait for an earlier one.
-cudaError_t run_checked(const Launch& launch, const Launch& checked) {
+// What a kernel launches is in that kernel's pass already.
+cudaError_t run_checked(const Launch& launch, KernelTask::Parent parent) {
+  const bool from_host = parent == KernelTask::Parent::host;
+  const Launch checked = from_host ? in_pass(Pass::checked, launch).value_or(launch) : launch;
   const Sequence gangs(launch);
+  if (parent == KernelTask::Parent::unchecked_kernel) {
+    checker::gangs_go_unchecked();
+    return run_unchecked(launch, gangs, 0, gangs.count, false);
+  }
   if (!options().check) return run_unchecked(checked, gangs, 0, gangs.count, false);
 
   Budget budget(launch);
   Gang& gang = Gang::of_this_core();
   for (uint64_t n = 0, prepared_for = ~uint64_t{0}; n < gangs.count; prepared_for = ++n) {
     if (const uint64_t next = budget.next_to_check(n); next > n) {
-      const std::optional<Launch> quick = in_pass(Pass::optimised, launch);
+      const std::optional<Launch> quick =
+          from_host ? in_pass(Pass::optimised, launch) : std::nullopt;
       checker::gangs_go_unchecked();
       const cudaError_t fault =
           run_unchecked(quick ? *quick : checked, gangs, n, next, quick.has_value());
@@ -148,21 +95,20 @@ cudaError_t run_checked(const Launch& launch, const Launch& checked) {
   return cudaSuccess;
 }
 
-cudaError_t run_grid(Launch launch) {
+cudaError_t run_grid(Launch launch, Stream& stream, KernelTask::Parent parent) {
   KernelSettings& settings = settings_of(launch);
   if (settings.cluster.x) launch.cluster = settings.cluster;
   if (const cudaError_t error = validate(launch)) return error;
 
-  Stream& stream = *find_stream(launch.stream);
   const Mark mark = enqueue(stream);
   if (checker::present) checker::launch_begins(launch, mark, stream.after);
   const cudaError_t fault =
-      checker::present ? run_checked(launch, in_pass(Pass::checked, launch).value_or(launch))
+      checker::present ? run_checked(launch, parent)
                        : run_unchecked(launch, Sequence(launch), 0, gangs_in(launch), true);
   if (fault == cudaErrorInvalidClusterSize) {
     if (checker::present) checker::launch_is_withdrawn();
     settings.cluster = Gang::of_this_core().declared_cluster;
-    return run_grid(launch);
+    return run_grid(launch, stream, parent);
   }
   if (checker::present) checker::launch_ends(fault == cudaSuccess);
 
@@ -174,6 +120,67 @@ cudaError_t run_grid(Launch launch) {
 
 }  // namespace
 
+unsigned largest_cluster(const KernelSettings& settings) {
+  return model().architecture < 90 ? 1 : settings.large_clusters ? 16 : 8;
+}
+
+cudaError_t validate(Launch launch) {
+  const auto illegal = [&](cudaError_t error, const std::string& why) {
+    checker::illegal_launch(launch, why);
+    return error;
+  };
+  const cudaError_t bad_shape = cudaErrorInvalidConfiguration;
+  if (volume(launch.grid) == 0 || volume(launch.block) == 0) {
+    return illegal(bad_shape,
+                   "No size may be 0. If the grid came from n / threads, round up instead: "
+                   "(n + threads - 1) / threads.");
+  }
+  if (volume(launch.block) > most_threads_per_block) {
+    return illegal(
+        bad_shape,
+        words("A block has at most 1024 threads, and this one has ", volume(launch.block),
+              ". Use more blocks. The grid comes first between the chevrons."));
+  }
+  if (!fits(launch.block, largest_block)) {
+    return illegal(bad_shape, words("The largest block is ", largest_block, "."));
+  }
+  if (!fits(launch.grid, largest_grid)) {
+    return illegal(bad_shape,
+                   words("The largest grid is ", largest_grid, ". Put the long side in x."));
+  }
+  if (launch.shared_bytes > shared_limit(launch)) {
+    return illegal(
+        cudaErrorInvalidValue,
+        words("It asks for ", launch.shared_bytes, " bytes of shared memory, and may have ",
+              shared_limit(launch), ". cudaFuncSetAttribute raises that, up to ",
+              model().shared_per_block, " on this GPU."));
+  }
+  const KernelSettings& settings = settings_of(launch);
+  if (settings.cluster.x) launch.cluster = settings.cluster;
+  const dim3 cluster = launch.cluster;
+  if (volume(cluster) == 0 || volume(cluster) > largest_cluster(settings)) {
+    return illegal(
+        cudaErrorInvalidClusterSize,
+        words("Its clusters are ", cluster, " blocks, and on this GPU a cluster has at most ",
+              largest_cluster(settings), ". Clusters came with sm_90."));
+  }
+  if (launch.grid.x % cluster.x || launch.grid.y % cluster.y || launch.grid.z % cluster.z) {
+    return illegal(cudaErrorInvalidClusterSize,
+                   words("Its clusters are ", cluster,
+                         " blocks, and each side of the grid must be a multiple of that."));
+  }
+  if (blocks_per_gang(launch) * numbers_per_block(launch) > most_threads_at_once) {
+    return illegal(
+        cudaErrorCooperativeLaunchTooLarge,
+        words("All blocks of a cooperative launch must fit on the GPU at once, and this "
+              "one holds ",
+              most_threads_at_once,
+              " threads. Size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor "
+              "and the number of SMs."));
+  }
+  return cudaSuccess;
+}
+
 size_t shared_limit(const Launch& launch) {
   size_t limit = default_shared_bytes;
   for (const auto& [kernel, settings] : gpu().kernels) {
@@ -183,12 +190,39 @@ size_t shared_limit(const Launch& launch) {
   return limit;
 }
 
-void run(const Launch& launch) {
-  if (running_block) {
-    fputs("the emulator does not cover launching a kernel from a kernel\n", stderr);
-    exit(2);
-  }
-  api_call([&] { return run_grid(launch); });
+KernelTask::KernelTask(const Launch& original)
+    : launch(original),
+      parent(!running_block           ? Parent::host
+             : running_block->checked ? Parent::checked_kernel
+                                      : Parent::unchecked_kernel) {
+  constexpr size_t alignment = 128;  // that of a tensor map
+  arguments.reset(aligned_alloc(alignment, (launch.argument_bytes / alignment + 1) * alignment),
+                  free);
+  launch.arguments = memcpy(arguments.get(), original.arguments, launch.argument_bytes);
+}
+
+cudaError_t KernelTask::operator()(Stream& stream) const {
+  const cudaError_t error = run_grid(launch, stream, parent);
+  if (parent == Parent::host) run_tasks_of_kernels(stream);
+  return error;
+}
+
+cudaError_t start(const Launch& launch) {
+  return api_call([&] {
+    if (!running_block && !find_stream(launch.stream)) {
+      checker::illegal_launch(launch, "Its stream was destroyed, or never created.");
+      return cudaErrorInvalidResourceHandle;
+    }
+    const cudaError_t error = capturer && !running_block ? validate(launch) : cudaSuccess;
+    return error ? error : submit(launch.stream, KernelTask(launch));
+  });
+}
+
+void run(const Launch& launch) { start(launch); }
+
+void note_signature(const Launch& launch) {
+  const ApiCall call;
+  gpu().kernels[launch.function].signature = launch;
 }
 
 }  // namespace pop_emulator

@@ -41,7 +41,7 @@ struct Allocator {
     for (size_t tried = 0, run = 0; tried < all + pages; ++tried, ++next_page) {
       if (next_page >= all) next_page = run = 0;
       const Region* owner = all ? device_range.owners[next_page] : nullptr;
-      run = owner && !owner->freed_at ? 0 : run + 1;
+      run = owner && (!owner->freed_at || owner->kept) ? 0 : run + 1;
       if (run == pages && all) return ++next_page, true;
     }
     return false;
@@ -100,6 +100,24 @@ void free_region(Region& region, const void* caller) {
   region.shadow = {};
   heap.live.erase(&region);
   heap.used_bytes -= charge(region.space, region.bytes);
+}
+
+bool revive_region(Region& region) {
+  Allocator& heap = allocator();
+  const std::lock_guard lock(heap.mutex);
+  if (charge(region.space, region.bytes) > memory_bytes - heap.used_bytes) return false;
+  region.freed_at = nullptr;
+  heap.live.insert(&region);
+  heap.used_bytes += charge(region.space, region.bytes);
+  return true;
+}
+
+const RegisteredMemory* find_registered(const void* address, size_t bytes) {
+  const char* const first = static_cast<const char*>(address);
+  const auto next = gpu().registered.upper_bound(first);
+  if (next == gpu().registered.begin()) return nullptr;
+  const auto& [begin, memory] = *std::prev(next);
+  return first + bytes <= begin + memory.bytes ? &memory : nullptr;
 }
 
 void for_each_region(const std::function<void(Region&)>& visit) {

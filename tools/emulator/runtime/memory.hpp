@@ -22,6 +22,8 @@ struct Region {
   const void* freed_at = nullptr;
   size_t first_page = 0, pages = 0;  // margins included
   size_t pitch = 0;                  // if it came from cudaMallocPitch
+  unsigned flags = 0;                // if it came from cudaHostAlloc
+  bool kept = false;                 // by a graph, which may allocate it again at this address
   Shadow shadow{};
 
   // Of shared memory: see shared_memory.cpp.
@@ -62,8 +64,11 @@ inline Region* region_near(const void* address) {
 
 Region* allocate_region(Space space, size_t bytes);  // null if there is no room
 void free_region(Region& region, const void* caller);
+bool revive_region(Region& region);  // one that was freed and kept; false if there is no room
 void for_each_region(const std::function<void(Region&)>& visit);  // that is not freed
 size_t free_memory_bytes();
+
+const RegisteredMemory* find_registered(const void* address, size_t bytes);  // or null
 
 Region& allocate_variable(Space space, const Variable& variable);
 

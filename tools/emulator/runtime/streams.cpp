@@ -1,19 +1,29 @@
 #include "tools/emulator/runtime/streams.hpp"
 
+#include <deque>
 #include <set>
+#include <utility>
 
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/runtime/block.hpp"
 
 namespace pop_emulator {
 namespace {
+
+struct TaskOfKernel {
+  Task task;
+  CallStack where;
+  bool is_tail;
+};
 
 struct Streams {
   Stream legacy{0, cudaStreamDefault};
   std::set<Stream*> live;
   std::vector<Mark> ends;  // of those that were destroyed
   size_t numbers = 1;
-  uint64_t serials = 0;
+  uint64_t serials = 0, ids = 1;
   Progress host, all, all_blocking;
+  std::vector<TaskOfKernel> from_kernel;  // the one that is running
 };
 
 Streams& streams() {
@@ -23,8 +33,11 @@ Streams& streams() {
 
 }  // namespace
 
+Capturer* capturer;
+
 Stream* find_stream(cudaStream_t handle) {
-  if (handle == nullptr || handle == cudaStreamLegacy) return &streams().legacy;
+  Stream* const legacy = &streams().legacy;
+  if (handle == nullptr || handle == cudaStreamLegacy || handle == legacy) return legacy;
   if (handle != cudaStreamPerThread) return streams().live.count(handle) ? handle : nullptr;
   static thread_local Stream* own = create_stream(cudaStreamDefault);
   return own;
@@ -37,7 +50,10 @@ Stream* create_stream(unsigned flags) {
   const auto old = std::find_if(all.ends.begin(), all.ends.end(), over);
   const size_t number = old == all.ends.end() ? all.numbers++ : old->stream;
   if (old != all.ends.end()) all.ends.erase(old);
-  return *all.live.insert(new Stream{number, flags}).first;
+  Stream* const stream = new Stream{number, flags};
+  stream->id = ++all.ids;
+  all.live.insert(stream);
+  return stream;
 }
 
 void destroy_stream(Stream* stream) {
@@ -66,6 +82,37 @@ void wait_for_stream(Stream& stream) {
 }
 
 void wait_for_device() { host_progress().add(streams().all); }
+
+cudaError_t submit(cudaStream_t handle, Task task) {
+  if (running_block) {
+    return api_call([&] {
+      streams().from_kernel.push_back({std::move(task),
+                                       running_block->checked ? call_stack() : CallStack{},
+                                       handle == cudaStreamTailLaunch});
+      return cudaSuccess;
+    });
+  }
+  return with_stream(handle, [&](Stream& stream) {
+    const std::optional<cudaError_t> taken = capturer ? capturer->take(stream, task) : std::nullopt;
+    return taken ? *taken : task(stream);
+  });
+}
+
+// One after the other, and each with all that descends from it. Tail launches come last.
+void run_tasks_of_kernels(Stream& stream) {
+  std::vector<TaskOfKernel>& fresh = streams().from_kernel;
+  std::deque<TaskOfKernel> waiting;
+  while (!gpu().fault && fresh.size() + waiting.size() > 0) {
+    std::stable_partition(fresh.begin(), fresh.end(), [](auto& each) { return !each.is_tail; });
+    waiting.insert(waiting.begin(), fresh.begin(), fresh.end());
+    fresh.clear();
+    const TaskOfKernel next = waiting.front();
+    waiting.pop_front();
+    const OnBehalfOf caller(next.where);
+    next.task(stream);  // as on a GPU, the host does not hear of a launch that was refused
+  }
+  fresh.clear();
+}
 
 void Work::reads(const Span& span) const {
   checker::work_touches(span, false, name_, mark_, stream_.after);

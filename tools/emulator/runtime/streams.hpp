@@ -6,6 +6,10 @@
 #include <cuda_runtime.h>
 
 #include <algorithm>
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "tools/emulator/runtime/gpu.hpp"
@@ -34,6 +38,8 @@ class Progress {  // how far each stream is known to have come
   std::vector<uint64_t> done_;
 };
 
+struct Captured;  // a place in a graph that is being captured
+
 }  // namespace pop_emulator
 
 struct CUstream_st {
@@ -42,6 +48,18 @@ struct CUstream_st {
   pop_emulator::Progress after{};  // what its next work comes after
   pop_emulator::Mark last{};
   uint64_t asked_about = 0;  // the serial that cudaStreamQuery last called not ready
+  uint64_t id = 1;           // unlike its number, never used again
+  int priority = 0;
+  std::shared_ptr<pop_emulator::Captured> captured{};
+};
+
+struct CUevent_st {
+  bool timed;
+  std::optional<std::chrono::steady_clock::time_point> recorded{};
+  pop_emulator::Mark mark{};
+  pop_emulator::Progress after{};
+  uint64_t asked_about = 0;
+  std::shared_ptr<pop_emulator::Captured> captured{};
 };
 
 namespace pop_emulator {
@@ -59,11 +77,46 @@ Progress& host_progress();  // of all threads of the host together
 void wait_for_stream(Stream& stream);
 void wait_for_device();
 
+// Something for a stream to do. It owns what it needs, because a graph may run it later, and often.
+using Task = std::function<cudaError_t(Stream&)>;
+
+// Runs the task at once, unless the stream is being captured, or the caller is a kernel: that one's
+// tasks run when it has ended. All work that a graph can hold goes this way.
+cudaError_t submit(cudaStream_t handle, Task task);
+void run_tasks_of_kernels(Stream& stream);
+
+// Stream capture, which api/capture.cpp puts in place for as long as any is under way.
+class Capturer {
+ public:
+  // These return nothing if no capture is concerned.
+  virtual std::optional<cudaError_t> take(Stream& stream, Task& task) = 0;
+  virtual std::optional<cudaError_t> record(CUevent_st& event, Stream& stream, unsigned flags) = 0;
+  virtual std::optional<cudaError_t> wait(Stream& stream, CUevent_st& event, unsigned flags) = 0;
+
+  // These object to what a graph cannot hold. `deed` is such as "allocates memory".
+  virtual cudaError_t may_use(Stream& stream) = 0;
+  virtual cudaError_t may_use(CUevent_st& event) = 0;
+  virtual cudaError_t may(const char* deed, bool waits_for_device = false) = 0;
+
+ protected:
+  ~Capturer() = default;
+};
+extern Capturer* capturer;
+
 template <class Body>
-cudaError_t in_stream(cudaStream_t handle, const Body& body) {
+cudaError_t with_stream(cudaStream_t handle, const Body& body) {
   return api_call([&] {
     Stream* const stream = find_stream(handle);
     return stream ? body(*stream) : cudaErrorInvalidResourceHandle;
+  });
+}
+
+// For work that the host waits for, and that therefore cannot be captured.
+template <class Body>
+cudaError_t in_stream(cudaStream_t handle, const Body& body) {
+  return with_stream(handle, [&](Stream& stream) {
+    const cudaError_t objection = capturer ? capturer->may_use(stream) : cudaSuccess;
+    return objection ? objection : body(stream);
   });
 }
 
@@ -76,7 +129,7 @@ struct Span {  // rows of bytes
 };
 
 // Work in a stream that is no kernel: a copy, or a library's call. It tells the checker what it
-// touches, which must lie within its allocation.
+// touches, which must lie within its allocation. api/library_work.hpp sees to that for libraries.
 class Work {
  public:
   Work(Stream& stream, const char* name) : stream_(stream), mark_(enqueue(stream)), name_(name) {}

@@ -2,7 +2,7 @@
 // into                  POP_LAUNCH(kernel<T>)(grid, block)(a, b).
 #pragma once
 
-#include "host_api.h"
+#include "api/streams.h"
 #include "vectors.h"
 
 #define POP_LAUNCH(...)                                                                \
@@ -12,6 +12,10 @@
       [&](auto&... pop_arguments) { __VA_ARGS__(pop_arguments...); }, 0)
 
 namespace pop_emulator {
+
+struct Parameter {
+  size_t bytes, alignment;
+};
 
 struct Launch {
   const char* name;
@@ -25,6 +29,7 @@ struct Launch {
   void (*run_thread)(const void* function, const void* arguments);
   const void* arguments;  // may be copied byte by byte
   size_t argument_bytes;
+  const Parameter* parameters;  // as they lie in the arguments, up to one of 0 bytes; or null
 };
 
 void run(const Launch& launch);
@@ -54,13 +59,22 @@ struct Argument {  // a lambda would copy what a reference refers to
   T value;
 };
 
+template <class... Parameters>
+constexpr Parameter parameter_list[] = {
+    {sizeof(Argument<Parameters>), alignof(Argument<Parameters>)}..., {}};
+
+template <class... Parameters>
+auto bind_arguments(Argument<Parameters>... arguments) {
+  return [arguments...](const void* function) POP_UNWATCHED __attribute__((always_inline)) {
+    reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(function))(arguments.value...);
+  };
+}
+
 // Launches launch.function, whose parameters these are.
 template <class... Parameters>
-void run_with(const Launch& launch, Argument<Parameters>... arguments) {
-  run(
-      launch, [arguments...](const void* function) POP_UNWATCHED __attribute__((always_inline)) {
-        reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(function))(arguments.value...);
-      });
+void run_with(Launch launch, Argument<Parameters>... arguments) {
+  launch.parameters = parameter_list<Parameters...>;
+  run(launch, bind_arguments(arguments...));
 }
 
 // A kernel of unknown signature. The arguments are evaluated once, and every thread makes the
