@@ -17,7 +17,7 @@ from pathlib import Path
 
 from tools.emulator.compare import examples
 
-LIBRARIES = ["-lcublas", "-lcublasLt", "-lcurand", "-lcuda"]
+LIBRARIES = ["-lcublas", "-lcublasLt", "-lcurand", "-lcufft", "-lcusparse", "-lcuda"]
 
 
 def output_of(*words: str | Path, seconds: int = 400) -> str:

@@ -125,6 +125,12 @@ void expect_on_host(const char* name, const void* pointer, const char* advice) {
       region};
 }
 
+void check_host_room(const Matrix& on_host) {
+  const Span span = span_of(on_host);
+  const size_t room = host_block_bytes(span.begin).value_or(span.extent());
+  if (span.extent() > room) throw overrun(on_host, "uses", 0, room, nullptr);
+}
+
 Outcome library_call(const char* name, const std::function<void()>& body) {
   const std::lock_guard lock(gpu().mutex);
   const AsDevice as_device;
@@ -148,11 +154,7 @@ void Operands::check_place(const Matrix& matrix, const char* verb) const {
                   "Was it allocated, and did cudaMalloc succeed?", Fault::host_pointer,
                   "null pointer on the device"};
   }
-  if (!region && may_be_on_host) {
-    const size_t room = host_block_bytes(span.begin).value_or(span.extent());
-    if (span.extent() > room) throw overrun(matrix, verb, 0, room, nullptr);
-    return;
-  }
+  if (!region && may_be_on_host) return check_host_room(matrix);
   if (!region) {
     throw Refusal{
         Outcome::failed, what + " on the device, but it points to the host's memory",

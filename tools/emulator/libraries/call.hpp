@@ -27,6 +27,7 @@ struct Refusal {
 [[noreturn]] void unsupported(const std::string& what, const std::string& advice);
 void expect_count(const char* name, int64_t count);  // not negative
 void expect_on_host(const char* name, const void* pointer, const char* advice = "");
+void check_host_room(const Matrix& on_host);  // as far as the size of its buffer is known
 
 Outcome library_call(const char* name, const std::function<void()>& body);
 

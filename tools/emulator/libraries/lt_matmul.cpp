@@ -70,7 +70,7 @@ void check_shapes(const LtMatmul& matmul, const Descriptors& given) {
 void check_fp8(const LtMatmul& matmul, cublasComputeType_t compute) {
   const Matrix &a = matmul.a.first, &b = matmul.b.first, &c = matmul.c.first, &d = matmul.d.first;
   if (model().architecture < 89) {
-    unsupported("has no fp8 kernel for this GPU", "They begin with sm_89. Try --arch sm_90.");
+    unsupported("has no fp8 kernel for this GPU", "They begin with sm_89. Try --arch sm_90a.");
   }
   const bool factors_fit = is_fp8(b.type) && (a.type == CUDA_R_8F_E4M3 || b.type == CUDA_R_8F_E4M3);
   const bool c_has_16_bits = c.type == CUDA_R_16F || c.type == CUDA_R_16BF;

@@ -22,15 +22,17 @@ constexpr Feature headers[] = {
     {"cublas.h", "cuBLAS's legacy API: include cublas_v2.h"},
     {"cublasdx", "cuBLASDx"},
     {"cudnn", "cuDNN"},
-    {"cufft", "cuFFT"},
-    {"curand", "cuRAND"},
+    {"cufftXt", "cuFFT on several GPUs, and its callbacks"},
+    {"cufftw", "cuFFT's interface for FFTW"},
+    {"cufftdx", "cuFFTDx"},
+    {"curand_mtgp32", "the Mersenne Twister in kernels"},
     {"cusolver", "cuSOLVER"},
-    {"cusparse", "cuSPARSE"},
+    {"cusparseLt", "cuSPARSELt"},
     {"cutlass/", "CUTLASS"},
     {"nccl", "NCCL"},
     {"nvrtc", "NVRTC"},
-    {"nvtx3/", "NVTX"},
-    {"nvToolsExt", "NVTX"},
+    {"nvml", "NVML"},
+    {"nvtx3/nvToolsExtCuda.h", "the driver API"},
 };
 
 constexpr Feature words[] = {
@@ -42,6 +44,12 @@ constexpr Feature words[] = {
     {"__pipeline_", "asynchronous copies to shared memory"},
     {"__reduce_", "the warp reductions of sm_80"},
     {"cuInit", "the driver API"},
+    {"CUBLASLT_ORDER_COL32", "cuBLASLt's tiled orders"},
+    {"CUBLASLT_ORDER_COL4", "cuBLASLt's tiled orders"},
+    {"cublasLtMatrixTransform", "cublasLtMatrixTransform"},
+    {"curandStateSobol", "quasi-random numbers"},
+    {"curandStateScrambledSobol", "quasi-random numbers"},
+    {"CURAND_RNG_QUASI", "quasi-random numbers"},
 };
 
 template <size_t Size>

@@ -70,8 +70,9 @@ std::string missing_cuda_name(const std::string& text) {
                        has(text, "unknown type name");
   const size_t start = text.find('\'') + 1;
   const std::string name = text.substr(start, text.find('\'', start) - start);
-  for (const char* prefix : {"cuda", "__", "atomic", "tex1D", "tex2D", "tex3D", "cublas", "CUBLAS",
-                             "curand", "CURAND", "nvtx"}) {
+  for (const char* prefix :
+       {"cuda", "__", "atomic", "tex1D", "tex2D", "tex3D", "cublas", "CUBLAS", "curand", "CURAND",
+        "cufft", "CUFFT", "cusparse", "CUSPARSE", "nvtx"}) {
     if (missing && name.rfind(prefix, 0) == 0) return name;
   }
   return "";
