@@ -2,6 +2,7 @@
 #pragma once
 #pragma GCC system_header
 #define CUSPARSE_H_
+#define CUSPARSEAPI  // by which the samples know that it is included
 
 #include <cuComplex.h>
 #include <library_types.h>

@@ -85,15 +85,20 @@ Refusal overrun(const Matrix& matrix, const char* verb, ptrdiff_t offset, size_t
           region};
 }
 
-// Does it with the work's place in its stream, and says how it went.
-Outcome run_job(const char* call, const Work& work, const Job& job) {
+void expect_stream(cudaStream_t stream) {
+  if (find_stream(stream)) return;
+  throw Refusal{Outcome::failed, "is to run in a stream that was destroyed, or never created",
+                "A handle keeps its stream until it is given another."};
+}
+
+cudaError_t run_job(const char* call, Stream& stream, const Job& job) {
   try {
-    Operands operands(call, work);
+    Operands operands(call, stream);
     job(operands);
-    return Outcome::done;
+    return cudaSuccess;
   } catch (const Refusal& refusal) {
     report_refusal(call, refusal);
-    return refusal.outcome;
+    return cudaErrorIllegalAddress;
   }
 }
 
@@ -212,18 +217,20 @@ Matrix Operands::pointed_at(const Matrix& matrices, int64_t index) const {
   return matrices.at(*static_cast<void**>(pointer.data));
 }
 
-void submit_job(const char* call, cudaStream_t handle, Job job) {
-  Outcome outcome = Outcome::failed;
-  in_stream(handle, [&](Stream& stream) {
-    outcome = run_job(call, Work(stream, call), job);
-    return cudaSuccess;
-  });
-  if (outcome != Outcome::done) throw outcome;
+void submit_job(const char* call, cudaStream_t stream, Job job) {
+  expect_stream(stream);
+  const auto task = [call, job = std::move(job)](Stream& in) { return run_job(call, in, job); };
+  if (submit(stream, task) != cudaSuccess) throw Outcome::failed;
 }
 
-void submit_job_and_wait(const char* call, cudaStream_t stream, Job job) {
-  submit_job(call, stream, std::move(job));
-  if (cudaStreamSynchronize(stream) != cudaSuccess) throw Outcome::failed;
+void submit_job_and_wait(const char* call, cudaStream_t stream, const Job& job) {
+  expect_stream(stream);
+  const cudaError_t error = in_stream(stream, [&](Stream& in) {
+    const cudaError_t outcome = run_job(call, in, job);
+    wait_for_stream(in);
+    return outcome;
+  });
+  if (error != cudaSuccess) throw Outcome::failed;
 }
 
 Scalar scalar(const char* name, const void* pointer, cudaDataType type, bool on_device) {

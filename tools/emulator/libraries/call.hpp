@@ -33,7 +33,7 @@ Outcome library_call(const char* name, const std::function<void()>& body);
 
 class Operands {
  public:
-  Operands(const char* call, const Work& work) : call_(call), work_(work) {}
+  Operands(const char* call, Stream& stream) : call_(call), work_(stream, call) {}
 
   // Each returns its argument.
   Matrix reads(const Matrix& matrix) const;
@@ -49,13 +49,13 @@ class Operands {
   void check_place(const Matrix& matrix, const char* verb) const;
 
   const char* call_;
-  const Work& work_;
+  Work work_;
 };
 
 // Within library_call(). The job may run later, in a graph, so it must own all that it uses.
 using Job = std::function<void(Operands&)>;
 void submit_job(const char* call, cudaStream_t stream, Job job);
-void submit_job_and_wait(const char* call, cudaStream_t stream, Job job);
+void submit_job_and_wait(const char* call, cudaStream_t stream, const Job& job);
 
 // A factor such as alpha. The host reads its own at once, and one on the device is read by the job.
 struct Scalar {

@@ -20,12 +20,20 @@ int main() {
   cublasCreate(&handle);
   cublasSetStream(handle, stream);
 
-  // cuBLAS sees each matrix transposed, so we ask for B * A. The second call adds to the first.
-  const float zero = 0, one = 1;
-  for (const float* beta : {&zero, &one}) {
-    cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, on_b.data, n, on_a.data, k, beta,
+  // cuBLAS sees each matrix transposed, so we ask for B * A. A graph then adds it twice more.
+  const float one = 1;
+  const auto multiply = [&](float beta) {
+    cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, on_b.data, n, on_a.data, k, &beta,
                 out.data, n);
-  }
+  };
+  multiply(0);
+  cudaGraph_t graph;
+  cudaGraphExec_t runnable;
+  cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+  multiply(1);
+  check(cudaStreamEndCapture(stream, &graph));
+  check(cudaGraphInstantiate(&runnable, graph));
+  for (int i = 0; i < 2; ++i) cudaGraphLaunch(runnable, stream);
   bump<<<1, 1, 0, stream>>>(on_a.data + m * k - 1);
 
   cublasLtHandle_t lt;
@@ -50,7 +58,7 @@ int main() {
   actual.push_back(first_row);
 
   for (int i = 0; i < m * n; ++i) {
-    for (int l = 0; l < k; ++l) expected[i] += 3 * a[i / n * k + l] * b[l * n + i % n];
+    for (int l = 0; l < k; ++l) expected[i] += 4 * a[i / n * k + l] * b[l * n + i % n];
     expected[i] += bias[i % n] + (i / n == m - 1 ? b[(k - 1) * n + i % n] : 0);
     if (i < n) expected.back() += expected[i];
   }

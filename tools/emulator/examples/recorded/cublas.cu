@@ -1,5 +1,4 @@
 // The results and statuses of cuBLAS and cuBLASLt.
-// arch: sm_90a
 // Some calls are wrong on purpose.
 #include <cublasLt.h>
 #include <cublasXt.h>
