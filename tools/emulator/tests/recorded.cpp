@@ -90,8 +90,9 @@ TEST_CASE("each emulated operation gives what a GPU gave") {
       FAIL_CHECK("it has no recording: run tools/emulator/compare/recorded.py on a GPU");
       continue;
     }
-    const Finished run = run_program("pop-emulate", {program.string()});
-    CHECK_MESSAGE(run.status == 0, run.err);
+    const Finished run = run_program("pop-emulate", {"--arch", "sm_90a", program.string()});
+    const bool has_faults = file_bytes(program).find("wrong on purpose") != std::string::npos;
+    CHECK_MESSAGE(run.status == (has_faults ? 1 : 0), run.err);
     compare_lines(lines_of(run.out), lines_of(file_bytes(recording.string())));
   }
 }
