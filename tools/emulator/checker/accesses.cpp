@@ -21,9 +21,18 @@ void count_shared(const Region& array) {
   size_t total = launch.shared_bytes;
   for (const Region* each : arrays) total += each->dynamic ? 0 : each->bytes;
   const bool raised = shared_limit(watch->launch().shape) > default_shared_bytes;
-  if (total <= (raised ? model().shared_per_block : default_shared_bytes)) return;
-  checker::illegal_launch(launch, words("Its shared arrays, fixed and dynamic, take ", total,
-                                        " bytes together, which is more than a block may have."));
+  if (const size_t fixed = total - launch.shared_bytes; fixed > default_shared_bytes) {
+    checker::illegal_launch(
+        launch,
+        words("Its shared arrays of fixed size take ", fixed,
+              " bytes together, and nvcc refuses more than 48 KiB. Use extern __shared__."));
+  } else if (total > (raised ? model().shared_per_block : default_shared_bytes)) {
+    checker::illegal_launch(launch, words("Its shared arrays, fixed and dynamic, take ", total,
+                                          " bytes together, which is more than a block may have.",
+                                          architecture_with_shared(total)));
+  } else {
+    return;
+  }
   running_block->stop(cudaErrorInvalidValue);
 }
 

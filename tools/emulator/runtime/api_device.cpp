@@ -169,11 +169,18 @@ int attribute_value(cudaDeviceAttr attribute) {
 
 }  // namespace
 
+static constexpr Model models[] = {{75, 4, 1024, 16, 64 << 10, 64 << 10},
+                                   {80, 8, 2048, 32, 163 << 10, 164 << 10},
+                                   {90, 8, 2048, 32, 227 << 10, 228 << 10}};
+
 const Model& model() {
-  static constexpr Model models[] = {{75, 4, 1024, 16, 64 << 10, 64 << 10},
-                                     {80, 8, 2048, 32, 163 << 10, 164 << 10},
-                                     {90, 8, 2048, 32, 227 << 10, 228 << 10}};
   return models[(options().architecture >= 80) + (options().architecture >= 90)];
+}
+
+const char* architecture_with_shared(size_t bytes) {
+  if (bytes <= model().shared_per_block || bytes > models[2].shared_per_block) return "";
+  return bytes <= models[1].shared_per_block ? " An A100 has that much: try --arch sm_80."
+                                             : " An H100 has that much: try --arch sm_90a.";
 }
 
 bool imitate(int architecture) {

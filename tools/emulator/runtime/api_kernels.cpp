@@ -3,6 +3,10 @@
 // counts here as it does on a GPU.
 #include <algorithm>
 
+#include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/findings.hpp"
+#include "tools/emulator/checker/session.hpp"
+#include "tools/emulator/checker/source_lines.hpp"
 #include "tools/emulator/runtime/tasks.hpp"
 
 using namespace pop_emulator;
@@ -10,6 +14,15 @@ using namespace pop_emulator;
 namespace {
 
 size_t reserved_shared_bytes() { return model().shared_per_sm - model().shared_per_block; }
+
+// A program may be finding the limit by trying, so this is no fault.
+cudaError_t refuse_shared(int bytes) {
+  if (const char* advice = architecture_with_shared(bytes); *advice && checker::present) {
+    give_warning(source_line(call_stack()), words("A block of this GPU cannot have ", bytes,
+                                                  " bytes of shared memory.", advice));
+  }
+  return cudaErrorInvalidValue;
+}
 
 }  // namespace
 
@@ -26,7 +39,7 @@ cudaError_t cudaFuncSetAttribute(KernelAddress kernel, cudaFuncAttribute attribu
     };
     switch (attribute) {
       case cudaFuncAttributeMaxDynamicSharedMemorySize:
-        if (static_cast<size_t>(value) > model().shared_per_block) return cudaErrorInvalidValue;
+        if (static_cast<size_t>(value) > model().shared_per_block) return refuse_shared(value);
         settings.shared_limit = value;
         return cudaSuccess;
       case cudaFuncAttributePreferredSharedMemoryCarveout:

@@ -24,6 +24,9 @@ struct Model {
 };
 const Model& model();  // the one that options() asks for
 
+// A sentence that names a newer model, if a block needs one for so much shared memory. Or else "".
+const char* architecture_with_shared(size_t bytes);
+
 struct KernelSettings {
   size_t shared_limit = 0;      // raised by cudaFuncSetAttribute
   bool large_clusters = false;  // of 16 blocks; likewise

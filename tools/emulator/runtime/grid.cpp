@@ -149,11 +149,11 @@ cudaError_t validate(Launch launch) {
                    words("The largest grid is ", largest_grid, ". Put the long side in x."));
   }
   if (launch.shared_bytes > shared_limit(launch)) {
-    return illegal(
-        cudaErrorInvalidValue,
-        words("It asks for ", launch.shared_bytes, " bytes of shared memory, and may have ",
-              shared_limit(launch), ". cudaFuncSetAttribute raises that, up to ",
-              model().shared_per_block, " on this GPU."));
+    return illegal(cudaErrorInvalidValue,
+                   words("It asks for ", launch.shared_bytes,
+                         " bytes of shared memory, and may have ", shared_limit(launch),
+                         ". cudaFuncSetAttribute raises that, up to ", model().shared_per_block,
+                         " on this GPU.", architecture_with_shared(launch.shared_bytes)));
   }
   const KernelSettings& settings = settings_of(launch);
   if (settings.cluster.x) launch.cluster = settings.cluster;
