@@ -73,7 +73,9 @@ class FlagReader {
     } else if (is_one_of(name, "-ccbin --compiler-bindir")) {
       flags_.for_nvcc_alone = {"-ccbin", value_after(name, 1)};
     } else if (is_one_of(name, "-default-stream --default-stream")) {
-      if (value_after(name, 1) == "per-thread") define("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
+      if (value_after(name, 1) != "per-thread") return true;
+      flags_.notes.push_back(
+          name + " has no effect: the default stream waits for the others, which can hide a race.");
     } else if (is_one_of(name, "-use_fast_math --use_fast_math") ||
                is_one_of(name, of_arithmetic)) {
       if (is_one_of(name, of_arithmetic)) value_after(name, 1);
@@ -93,7 +95,7 @@ class FlagReader {
     if (name == "-O") return true;
     if (!is_one_of(name, "-I -D -U -l -L")) return false;
     const std::string value = value_after(name, 0);
-    if (name == "-D" || name == "-U") define(name + value);
+    if (name == "-D" || name == "-U") flags_.compiling.flags.push_back(name + value);
     if (name == "-I" && !is_of_toolkit(value)) flags_.compiling.include_folders.push_back(value);
     if (name == "-L") flags_.compiling.libraries.push_back(name + value);
     for (const std::string& library : name == "-l" ? pop::split(value, ',') : Words{}) {
@@ -103,8 +105,6 @@ class FlagReader {
     }
     return true;
   }
-
-  void define(const std::string& flag) { flags_.compiling.flags.push_back(flag); }
 
   // The emulator's headers need C++17.
   void set_standard(const std::string& value) {

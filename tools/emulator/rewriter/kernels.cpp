@@ -5,7 +5,8 @@
 namespace pop_emulator {
 namespace {
 
-constexpr std::string_view attributes = "__launch_bounds__ __cluster_dims__ __attribute__ noexcept";
+constexpr std::string_view attributes =
+    "__launch_bounds__ __cluster_dims__ __maxnreg__ __attribute__ noexcept";
 
 // The `<` that belongs to a `>`, or -1.
 int opening_angle(const Source& source, int i) {

@@ -38,6 +38,10 @@ const std::string refused = R"(#include <algorithm>
   #define BOTH __host__ __device__
   int count_so_far = 3;
   static float scale;
+  #define MAKE(name) int made_by_##name
+  MAKE(macro);
+  __device__ int level;
+  namespace host { int level; }
   const int primes[] = {2, 3, 5};
   __constant__ float weights[16000];  // <- 68,000 bytes of __constant__ memory
   __constant__ int more[1000];
@@ -67,6 +71,9 @@ const std::string refused = R"(#include <algorithm>
     swap(p[0], p[1]);  // <- std::swap
     p[5] = rand();  // <- rand
     weights[threadIdx.x] += 1;  // <- cannot write to weights
+    p[7] = made_by_macro;  // <- the host variable made_by_macro
+    p[8] = host::level;  // <- the host variable level
+    p[9] = level;
     p[6] = elsewhere(1);  // <- the host function elsewhere
   }
   __global__ int answer() { return 42; }  // <- returns a value
@@ -188,6 +195,16 @@ TEST_CASE("a constexpr function of the host is a warning, unless nvcc's flag all
   CHECK(allowed.err == "The emulator found no fault.\n");
 }
 
+TEST_CASE("a host variable is noticed in a function that a kernel calls through a pointer") {
+  const std::string source = R"(int base;
+    __device__ int get() { return base; }  // <- the host variable base
+    __device__ int (*table[])() = {get};
+    int main() {})";
+  const Finished run = emulate(source, {"--nvcc", "none"});
+  check_marked_lines(source, run.err, "warning");
+  CHECK(!has(run.err, "found no fault"));
+}
+
 TEST_CASE("an exercise's answer is held to the same rules") {
   const TemporaryFolder folder;
   folder.write("a.cu", refused);
@@ -286,6 +303,26 @@ TEST_CASE("--arch takes common spellings, and refuses what its GPU lacks") {
   CHECK(has(unknown.err, "imitates sm_75, sm_80 and sm_90a"));
 }
 
+TEST_CASE("too much shared memory is told apart from too old a GPU") {
+  const Finished run = emulate(R"(__global__ void dynamic() {}
+    __global__ void fixed() {
+      __shared__ float a[7000], b[7000];
+      a[0] = b[0] = 1;
+    }
+    int main() {
+      cudaFuncSetAttribute(dynamic, cudaFuncAttributeMaxDynamicSharedMemorySize, 100000);
+      dynamic<<<1, 1, 200000>>>();
+      cudaFuncSetAttribute(fixed, cudaFuncAttributeMaxDynamicSharedMemorySize, 60000);
+      fixed<<<1, 1>>>();
+    })",
+                               {"--nvcc", "none", "--json"});
+  INFO(run.err);
+  CHECK(run.number("warnings/0/line") == 7);
+  CHECK(has(run.text("warnings/0/text"), "--arch sm_80"));
+  CHECK(has(run.text("findings/0/text"), "sm_90a"));
+  CHECK(has(run.text("findings/1/text"), "of fixed size take 56000 bytes"));
+}
+
 TEST_CASE("a pasted nvcc command builds several languages, and the program reads its input") {
   const TemporaryFolder folder;
   folder.write("old.c",
@@ -303,7 +340,8 @@ TEST_CASE("a pasted nvcc command builds several languages, and the program reads
     extern "C" int* fresh();
     int threads();
     template <class T> concept Small = sizeof(T) <= 4;
-    template <Small T> __global__ void k(T n) {
+    template <Small T> __global__ void __maxnreg__(32) k(T n) {
+      __builtin_assume(n > 0);
       const float narrowed[] = {n};
     #pragma unroll (2)
       for (int i = 0; i < 1; ++i) printf("%g ", narrowed[i]);

@@ -8,7 +8,13 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __cluster_dims__(...)
+#define __maxnreg__(...)
+#define __inline_hint__
 #define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__ __align__
+#ifndef __clang__
+#define __builtin_assume(condition) static_cast<void>(sizeof(!(condition)))
+#endif
 
 // The compute capability to imitate, as __CUDA_ARCH__ gives it. The rewriter renames that macro,
 // which would mislead the system's headers. As with nvcc, the pass for the host does not see it.
