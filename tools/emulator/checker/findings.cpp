@@ -16,11 +16,11 @@ namespace pop_emulator {
 namespace {
 
 constexpr const char* fault_names[] = {
-    "out-of-bounds",    "use-after-free",  "misaligned",     "host-pointer",  "device-pointer",
-    "bad-copy",         "bad-free",        "uninitialised",  "race",          "missing-synchronize",
-    "barrier",          "shuffle",         "illegal-launch", "endless-loop",  "assertion",
-    "division-by-zero", "stream-race",     "missing-wait",   "missing-fence", "collective",
-    "wrong-space",      "illegal-capture", "bad-texture",    "bad-argument"};
+    "out-of-bounds",    "use-after-free", "misaligned",      "host-pointer",  "device-pointer",
+    "bad-copy",         "bad-free",       "uninitialised",   "race",          "missing-synchronize",
+    "barrier",          "shuffle",        "illegal-launch",  "endless-loop",  "assertion",
+    "division-by-zero", "stream-race",    "missing-wait",    "missing-fence", "collective",
+    "wrong-space",      "instruction",    "illegal-capture", "bad-texture",   "bad-argument"};
 
 struct Ledger {
   std::set<std::tuple<Fault, const void*, const void*, bool>> seen;

@@ -31,6 +31,7 @@ enum class Fault {
   missing_fence,
   collective,
   wrong_space,
+  instruction,
   illegal_capture,
   bad_texture,
   bad_argument,

@@ -39,6 +39,10 @@ bool is_own_static_data(const char* address, size_t size) {
 __attribute__((noinline)) void on_other_access(const void* address, size_t size, Touch touch,
                                                const void* pc) {
   if (!is_device_address(address)) {
+    if (!watched->stack && within(address, watched->fiber->stack(), Fiber::stack_bytes)) {
+      const Unwatched unwatched;
+      return unwatched.thread->guard(address, size, touch, pc);
+    }
     const Launch& launch = *running_block->launch;
     if (within(address, launch.arguments, launch.argument_bytes) ||
         within(address, &threadIdx, sizeof threadIdx) ||

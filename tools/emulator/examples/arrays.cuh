@@ -39,6 +39,14 @@ struct DeviceArray {
   size_t size;
 };
 
+template <class T>
+T* zeros_on_device(size_t n) {
+  T* data;
+  check(cudaMalloc(&data, n * sizeof(T)));
+  check(cudaMemset(data, 0, n * sizeof(T)));
+  return data;
+}
+
 // Prints a sum in which each place has its own weight. Returns the exit status.
 template <class T>
 int compare(const std::vector<T>& actual, const std::vector<T>& expected) {

@@ -24,6 +24,7 @@
 #include "emulator/language.h"
 #include "emulator/launch.h"
 #include "emulator/maths.h"
+#include "emulator/ptx.h"
 #include "emulator/threads.h"
 #include "emulator/together.h"
 #include "emulator/vectors.h"

@@ -17,7 +17,7 @@ namespace {
 
 // The emulator's cuda_runtime.h does the work of all of these.
 constexpr std::string_view runtime_headers =
-    "cuda.h cuda_runtime.h cuda_runtime_api.h cuda_profiler_api.h device_launch_parameters.h "
+    "cuda_runtime.h cuda_runtime_api.h cuda_profiler_api.h device_launch_parameters.h "
     "device_functions.h device_atomic_functions.h driver_types.h math_constants.h "
     "vector_types.h vector_functions.h";
 
@@ -144,6 +144,7 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
     refuse_unsupported(source, i);
     refuse_parts_of_libraries(source, i);
   }
+  for (int i = 0; i < source.size(); ++i) i = rewrite_inline_ptx(source, i);
   for (int i = 0; i < source.size(); ++i) i = rewrite_arithmetic(source, i);
   return source.edited();
 }

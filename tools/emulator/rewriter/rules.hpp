@@ -19,6 +19,9 @@ void rewrite_nvcc_dialect(Source& source, int i);  // __CUDA_ARCH__, #pragma unr
 // Casts and shifts, in all of the device function that begins here. Returns its last token, or `i`.
 int rewrite_arithmetic(Source& source, int i);
 
+// The asm statement whose ( this is, or a piece of one in a macro. Returns its last token, or `i`.
+int rewrite_inline_ptx(Source& source, int i);
+
 // The { of the function that this __global__ or __device__ belongs to, or -1.
 int body_of_function(const Source& source, int i);
 

@@ -14,7 +14,6 @@ constexpr Feature headers[] = {
     {"cub/", "this header of CUB"},
     {"thrust/", "Thrust"},
     {"cuda/", "this header of libcu++"},
-    {"mma.h", "tensor cores"},
     {"cuda_fp4", "floats of fewer than 8 bits"},
     {"cuda_fp6", "floats of fewer than 8 bits"},
     {"cuda_pipeline", "asynchronous copies to shared memory"},
@@ -36,20 +35,25 @@ constexpr Feature headers[] = {
 };
 
 constexpr Feature words[] = {
-    {"nvcuda", "tensor cores"},
     {"__nv_fp8_e8m0", "e8m0, the 8-bit scale of Blackwell GPUs"},
     {"cudaTextureObject_t", "textures"},
     {"cudaSurfaceObject_t", "surfaces"},
     {"cudaArray_t", "textures"},
     {"__pipeline_", "asynchronous copies to shared memory"},
     {"__reduce_", "the warp reductions of sm_80"},
-    {"cuInit", "the driver API"},
     {"CUBLASLT_ORDER_COL32", "cuBLASLt's tiled orders"},
     {"CUBLASLT_ORDER_COL4", "cuBLASLt's tiled orders"},
     {"cublasLtMatrixTransform", "cublasLtMatrixTransform"},
     {"curandStateSobol", "quasi-random numbers"},
     {"curandStateScrambledSobol", "quasi-random numbers"},
     {"CURAND_RNG_QUASI", "quasi-random numbers"},
+    {"cuCtx", "the driver API, but for tensor maps"},
+    {"cuDeviceGet", "the driver API, but for tensor maps"},
+    {"cuLaunchKernel", "the driver API, but for tensor maps"},
+    {"cuMemAlloc", "the driver API, but for tensor maps"},
+    {"cuMemCreate", "the driver API, but for tensor maps"},
+    {"cuModule", "the driver API, but for tensor maps"},
+    {"cuTensorMapEncodeIm2col", "TMA's im2col mode"},
 };
 
 template <size_t Size>
@@ -76,11 +80,7 @@ std::string_view unsupported_header(std::string_view name) { return look_up(head
 
 void refuse_unsupported(Source& source, int i) {
   if (source[i].kind != Token::word) return;
-  if (source[i].is_one_of("asm __asm__ __asm")) {
-    const int open = source[i + 1].is("(") ? i + 1 : i + 2;
-    const bool empty = source[open + 1].is("\"\"");  // only a barrier for the compiler
-    if (!empty) refuse(source, i, "inline PTX");
-  } else if (source[i].is_one_of("__shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all")) {
+  if (source[i].is_one_of("__shfl __shfl_up __shfl_down __shfl_xor __ballot __any __all")) {
     refuse(source, i, "warp functions without _sync, and nor does any GPU since 2017");
   } else if (const std::string_view feature = look_up(words, source[i].text); !feature.empty()) {
     refuse(source, i, feature);

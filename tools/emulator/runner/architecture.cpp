@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "common/support/strings.hpp"
+#include "tools/emulator/rewriter/inline_ptx.hpp"
 #include "tools/emulator/runner/conditions.hpp"
 
 namespace pop_emulator {
@@ -60,6 +61,9 @@ std::optional<Need> need_of_word(const Source& tokens, int i) {
   const std::string_view word = tokens[i].text;
   if (word == "fragment" && tokens[i + 1].is("<")) return need_of_fragment(tokens, i);
   if (word == "barrier" && tokens[i - 2].is("cuda")) return Need{80, "cuda::barrier", false};
+  if (const PtxNeed ptx = newest_instruction(tokens, i); ptx.architecture > 75) {
+    return Need{ptx.architecture, ptx.instruction, ptx.certain};
+  }
   if (word.size() < 11) return {};
   for (const NewerName& name : newer_names) {
     if (word[0] != name.prefix[0] || !pop::starts_with(word, name.prefix)) continue;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "tools/emulator/checker/findings.hpp"
+#include "tools/emulator/checker/stamp.hpp"
 #include "tools/emulator/runtime/fiber.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
 
@@ -36,11 +37,19 @@ struct Thread {
   unsigned polls;    // atomics and volatile reads so far
   const void* last_polled;
   Fiber* fiber;           // null until it starts
-  const char* stack;      // of that fiber
+  const char* stack;      // of that fiber; null while it has a guard
   const void* called_at;  // while it is in a call of the emulator
   const void* waits_at;
   Awaited* awaited;  // null again once the wait is over
   WarpCall call;
+
+  // The checker ignores a thread's local variables, unless a guard wants to hear of each access.
+  using Guard = void (*)(const void* address, size_t size, Touch touch, const void* pc);
+  Guard guard;
+  void guard_stack(Guard new_guard) {
+    guard = new_guard;
+    stack = guard ? nullptr : fiber->stack();
+  }
 
   int warp() const { return id / warpSize; }
   int lane() const { return id % warpSize; }

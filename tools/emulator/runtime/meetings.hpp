@@ -119,6 +119,15 @@ class Meetings {
   void note_progress() { stalls_ = 0; }
   bool is_last_rousing() const { return stalls_ == most_stalls; }
 
+  // One T for as long as the gang runs, for the parts of the emulator that are built apart.
+  template <class T>
+  T& kept() {
+    static char key;
+    std::shared_ptr<void>& entry = kept_[&key];
+    if (!entry) entry = std::make_shared<T>();
+    return *static_cast<T*>(entry.get());
+  }
+
   std::map<std::pair<int, const void*>, Mbarrier> mbarriers;  // by slot and address at home
   std::unordered_map<int, uint64_t> cluster_phases;           // by thread, from arrive to wait
   std::unordered_map<int, GroupsInFlight> copies;             // of cp.async, by thread
@@ -131,6 +140,7 @@ class Meetings {
   Gang& gang_;
   std::map<std::pair<int, int>, CountingBarrier> barriers_;  // by first slot and number
   std::unordered_map<int, Collective> collectives_;
+  std::map<const void*, std::shared_ptr<void>> kept_;
   int stalls_ = 0;
 };
 

@@ -191,7 +191,8 @@ TEST_CASE("what the emulator lacks is named") {
   INFO(run.err);
   CHECK(run.status == 2);
   CHECK(has(run.err, "my kernel.cu:1: error: the emulator does not cover this header of CUB"));
-  CHECK(has(run.err, "my kernel.cu:2: error: the emulator does not cover inline PTX"));
+  CHECK(
+      has(run.err, "my kernel.cu:2: error: the emulator does not cover the PTX instruction exit"));
   CHECK(!has(run.err, "declared"));
   CHECK(!has(run.err, "cuDNN"));
   CHECK(
