@@ -35,6 +35,8 @@ add_library(pop_emulator_extras STATIC EXCLUDE_FROM_ALL ${sources})
 target_compile_options(pop_emulator_extras PRIVATE -O2
                        $<$<CXX_COMPILER_ID:GNU>:-Wno-missing-field-initializers>)
 target_link_libraries(pop_emulator_extras PRIVATE pop_flags PUBLIC pop_emulator)
+target_compile_definitions(pop_emulator_extras PRIVATE  # on which the layout of a Fiber depends
+                           $<TARGET_PROPERTY:pop_emulator,COMPILE_DEFINITIONS>)
 set_target_properties(pop_emulator_extras PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(source ${sources})
   get_filename_component(folder ${source} DIRECTORY)

@@ -131,7 +131,11 @@ void report_race(const Collision& collision) {
     draft.title = words("a ", work->kind->name, " that may not be over");
     draft.clues[0].where = stack_if_still_there(now);
     did += is_read(earlier.touch) ? " may still be reading it" : " may still be writing it";
-    draft.explanation = work->ended ? work->kind->not_shared : work->kind->not_waited;
+    const Background& kind = *work->kind;
+    draft.explanation = work->ended ? kind.not_shared : kind.not_waited;
+    if (!work->ended && work->starter != now.number && kind.not_shared != kind.not_waited) {
+      draft.explanation += words(" ", kind.not_shared);
+    }
   } else {
     if (now.background) draft.clues[0].where = call_stack();
     did += words(" ", past_verb(earlier.touch), " it",

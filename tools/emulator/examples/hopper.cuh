@@ -25,6 +25,8 @@ inline CUtensorMap map_of(void* matrix, cuuint64_t rows, cuuint64_t columns, cuu
   return map;
 }
 
+#define COPY_ASYNC(to, from) \
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address_of(to)), "l"(from))
 #define PROXY_FENCE() asm volatile("fence.proxy.async;" ::: "memory")
 
 #define MBARRIER_INIT(barrier, arrivals)                                                   \

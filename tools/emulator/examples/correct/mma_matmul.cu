@@ -6,10 +6,10 @@
 
 constexpr int rows = 32, columns = 16, depth = 64;
 
-__device__ unsigned address_of(const void* shared) { return __cvta_generic_to_shared(shared); }
+__device__ unsigned offset_of(const void* shared) { return __cvta_generic_to_shared(shared); }
 
 __device__ void copy_16_bytes(half* shared, const half* global) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address_of(shared)), "l"(global));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(offset_of(shared)), "l"(global));
 }
 
 // out = a · bᵀ, so that k runs along the rows of both.
@@ -33,10 +33,10 @@ __global__ void matmul(float* out, const half* a, const half* b) {
     unsigned x[4], y[2];
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(x[0]), "=r"(x[1]), "=r"(x[2]), "=r"(x[3])
-                 : "r"(address_of(&a_tiles[step % 2][lane % 16][lane / 16 * 8])));
+                 : "r"(offset_of(&a_tiles[step % 2][lane % 16][lane / 16 * 8])));
     asm volatile("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {%0, %1}, [%2];"
                  : "=r"(y[0]), "=r"(y[1])
-                 : "r"(address_of(&b_tiles[step % 2][lane % 8][lane / 8 % 2 * 8])));
+                 : "r"(offset_of(&b_tiles[step % 2][lane % 8][lane / 8 % 2 * 8])));
     asm volatile(
         "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
         "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
