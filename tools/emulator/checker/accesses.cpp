@@ -201,6 +201,7 @@ void checker::atomic(AtomicOp op, Scope scope, const void* address, size_t size,
 }
 
 void checker::atomic_load(Scope scope, const void* address, size_t size, const void* pc) {
+  watch->ordering.note_flag_read(current_thread().number);
   expect_aligned(address, size);
   watch->ordering.observe(current_thread().number, address);
   check(

@@ -183,8 +183,9 @@ void publish_reports(const std::string& kernel, bool launch_is_over) {
     bool is_new = true;
     std::set<std::string> lines;
     for (int i = 0; i < draft.culprits; ++i) lines.insert(place(source_line(draft.clues[i].where)));
+    const std::string cause = draft.between_blocks ? "blocks" : draft.title;
     for (const std::string& line : lines) {
-      is_new &= ledger().blamed.insert(words(kernel, " ", draft.title, " ", line)).second;
+      is_new &= ledger().blamed.insert(words(kernel, " ", cause, " ", line)).second;
     }
     if (!is_new) continue;
 

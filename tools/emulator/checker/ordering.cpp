@@ -113,6 +113,7 @@ bool Ordering::knows_end(int thread, BackgroundWork& work) const {
       work.known_to == thread ||
       (work.entry && entry_of(clocks_[thread].knowledge, work.entry) >= work.handed_over) ||
       (thread >= work.first_waiter && thread < work.first_waiter + work.waiters);
+  known |= work.waiters > 0 && clocks_[thread].seen > work.ended;  // through a fence and an atomic
   for (int i = 0; !known && i < work.waiters; ++i) {
     known = knows(thread, work.first_waiter + i, work.ended);
   }

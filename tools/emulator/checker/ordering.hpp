@@ -74,6 +74,8 @@ class Ordering {
   }
   bool only_block_fences() const { return any_fence_ && !any_device_fence_; }
   bool has_used_atomics(int thread) const { return clocks_[thread].last_atomic >= gang_start_; }
+  void note_flag_read(int thread) { clocks_[thread].last_flag_read = now_; }  // an atomic load
+  bool has_read_flag(int thread) const { return clocks_[thread].last_flag_read >= gang_start_; }
   bool uses_counting_barriers() const { return any_knowledge_; }
 
  private:
@@ -83,7 +85,7 @@ class Ordering {
   };
   struct Clock {
     Time lanes[warpSize] = {};  // accesses by each lane before this time are ordered
-    Time last_warp_call = 0, last_atomic = 0;
+    Time last_warp_call = 0, last_atomic = 0, last_flag_read = 0;
     Time seen = 0;    // the latest publication
     Fence fences[2];  // the last of each Scope
     Knowledge knowledge;

@@ -23,6 +23,12 @@ std::string advice(const Access& now, const Access& earlier) {
     return "__threadfence_block() orders accesses only as its own block sees them. To hand data to "
            "another block, use __threadfence() and then an atomic.";
   }
+  if (watch->ordering.has_read_flag(now.number) && !watch->ordering.any_fence() &&
+      now.touch == Touch::read && earlier.touch == Touch::write) {
+    return "A relaxed atomic does not order the accesses around it. If a flag hands this data "
+           "over, raise it with memory_order_release, or after a fence, and read it with "
+           "memory_order_acquire.";
+  }
   if (watch->ordering.has_used_atomics(now.number) && !is_atomic(now.touch) &&
       !is_atomic(earlier.touch) && between_blocks) {
     return "An atomic alone does not order the accesses around it. If one hands this data over, as "

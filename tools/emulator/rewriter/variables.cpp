@@ -27,6 +27,12 @@ int first_specifier(const Source& source, int i) {
   }
 }
 
+// As in `__device__ Lock lock(1);`. No function's parameters begin with a literal.
+bool opens_value(const Source& source, int i) {
+  return source[i].is("(") && source[i + 1].kind == Token::literal && source.partner(i) > 0 &&
+         source[source.partner(i) + 1].is(";") && !source[i - 1].is_one_of(alignments);
+}
+
 Declaration parse_declaration(const Source& source, int i) {
   Declaration declaration;
   declaration.first = first_specifier(source, i);
@@ -38,13 +44,13 @@ Declaration parse_declaration(const Source& source, int i) {
     if (token.kind == Token::end || token.is("operator")) return {};
     if (!in_value) {
       angles += token.is("<") - token.is(">");
-      const bool called =
-          token.is("(") && !source[i - 1].is_one_of(alignments) && !source[i - 1].is("decltype");
+      const bool called = token.is("(") && !source[i - 1].is_one_of(alignments) &&
+                          !source[i - 1].is("decltype") && !opens_value(source, i);
       if (called && angles == 0) return {};
       const bool name = token.kind == Token::word && angles == 0 &&
                         !token.is_one_of("struct union") &&
                         !source[i - 1].is_one_of("struct union") &&
-                        (source[i + 1].is_one_of("[ , ; = {") ||
+                        (source[i + 1].is_one_of("[ , ; = {") || opens_value(source, i + 1) ||
                          (source[i + 1].is("__attribute__") && !token.is_one_of(spaces)));
       if (name) declaration.names.push_back(i);
     }
