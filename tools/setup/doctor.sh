@@ -44,6 +44,7 @@ check_host() {
       zlib*) absent "$package" "needed only for data in gzip" ;;
       libarchive*) absent "$package" "needed only for data in xz, bzip2 or zstd" ;;
       libseccomp*) absent "$package" "needed only to grade a class" ;;
+      libthrust*) absent "$package" "needed only to emulate programs that use Thrust" ;;
       libboost*) absent "$package" "the emulator is slower without it" ;;
       *)
         if have git; then

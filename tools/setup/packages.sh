@@ -16,6 +16,7 @@ has_package() {
     zlib1g-dev) has_header zlib.h ;;
     libarchive-dev) has_header archive.h ;;
     libseccomp-dev) has_header seccomp.h ;;
+    libthrust-dev) has_header thrust/version.h ;;
     libboost-context-dev)
       compgen -G '/usr/lib/*/libboost_context.a' >/dev/null ||
         compgen -G '/usr/lib*/libboost_context.so' >/dev/null
@@ -76,4 +77,4 @@ require() {
 build_tools="g++ cmake binutils"
 build_libraries="ninja-build doctest-dev libcli11-dev nlohmann-json3-dev"
 build_libraries+=" libopenblas-openmp-dev libpcre2-dev libboost-context-dev"
-build_libraries+=" zlib1g-dev libarchive-dev libseccomp-dev"
+build_libraries+=" zlib1g-dev libarchive-dev libseccomp-dev libthrust-dev"

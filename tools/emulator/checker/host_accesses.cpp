@@ -16,6 +16,11 @@ __attribute__((noinline)) void look_closer(Region& region, const Attempt& attemp
   const AsDevice as_device;
   if (!region.host_may_touch()) {
     if (!first_time(Fault::device_pointer, attempt.site.pc)) return;
+    if (HostAsDevice::algorithms_of_host > 0) {
+      return report_access(Fault::device_pointer, "device memory used on the host", region, attempt,
+                           "Thrust takes a plain pointer to be the host's. Pass thrust::device as "
+                           "the first argument, or wrap the pointer in thrust::device_ptr.");
+    }
     return report_access(Fault::device_pointer, "device memory used on the host", region, attempt,
                          region.variable.name
                              ? "The host has only a stand-in for such a variable. Use "

@@ -72,11 +72,12 @@ std::string element_name(const Region& region, const void* address, size_t size)
 }
 
 void add_history(std::vector<Clue>& clues, const Region& region) {
-  if (region.allocated_at) {
-    clues.push_back(
-        {{region.allocated_at}, words("its ", region.bytes, " bytes were allocated here")});
-  }
-  if (region.freed_at) clues.push_back({{region.freed_at}, "and freed here"});
+  const auto add = [&](const void* call, const CallStack& through, const std::string& what) {
+    if (call) clues.push_back({through.empty() ? CallStack{call} : through, what});
+  };
+  add(region.allocated_at, region.allocated_through,
+      words("its ", region.bytes, " bytes were allocated here"));
+  add(region.freed_at, region.freed_through, "and freed here");
 }
 
 }  // namespace pop_emulator

@@ -3,9 +3,9 @@
 #include <emulator/library_call.h>
 
 #include <memory>
-#include <optional>
 #include <set>
 
+#include "tools/emulator/api/graph.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
@@ -14,7 +14,8 @@ namespace {
 
 const char* lasting_name(const char* library, const char* function) {
   static auto& names = *new std::set<std::string>;
-  return names.insert(words(library, "::", function)).first->c_str();
+  const std::string without_arguments(function, strcspn(function, "<"));
+  return names.insert(words(library, "::", without_arguments)).first->c_str();
 }
 
 void report_call(Fault fault, const char* title, const std::string& what,
@@ -24,29 +25,27 @@ void report_call(Fault fault, const char* title, const std::string& what,
 
 }  // namespace
 
-class LibraryCall::Accesses : HostAsDevice {
+class LibraryAccesses : HostAsDevice {
  public:
-  Accesses(const char* library, const char* function, cudaStream_t handle, bool host_waits)
+  LibraryAccesses(const char* library, const char* function, Stream& stream, bool host_waits)
       : name_(lasting_name(library, function)),
         only_copies_(strncmp(function, "copy", 4) == 0),
         host_waits_(host_waits),
-        stream_(find_stream(handle)) {
-    if (stream_) work_.emplace(*stream_, name_);
+        stream_(stream),
+        work_(stream, name_) {
     if (checker::present) where_ = call_stack();
     current = this;
   }
 
-  ~Accesses() {
+  ~LibraryAccesses() {
     current = nullptr;
-    if (!stream_) {
-      remember_error(cudaErrorInvalidResourceHandle);
-      return;
-    }
     for (const Stretch& stretch : stretches_) {
+      const Region* const region = region_near(stretch.begin);
+      if (!region || region->freed_at) continue;  // it was the algorithm's own
       const Span span{stretch.begin, static_cast<size_t>(stretch.end - stretch.begin)};
-      stretch.writes ? work_->writes(span) : work_->reads(span);
+      stretch.writes ? work_.writes(span) : work_.reads(span);
     }
-    if (host_waits_) wait_for_stream(*stream_);
+    if (host_waits_) wait_for_stream(stream_);
   }
 
   void access(Region& region, const char* address, size_t size, bool writes) override {
@@ -117,29 +116,59 @@ class LibraryCall::Accesses : HostAsDevice {
   const AsDevice as_device_;
   const char* const name_;
   const bool only_copies_, host_waits_;
-  Stream* const stream_;
-  std::optional<Work> work_;
+  Stream& stream_;
+  const Work work_;
   CallStack where_;
   std::vector<Stretch> stretches_;
   bool failed_ = false;
 };
 
 LibraryCall::LibraryCall(const char* library, const char* function, cudaStream_t stream,
-                         bool host_waits) {
+                         bool host_waits)
+    : on_host_(!library && !running_block) {
+  HostAsDevice::algorithms_of_host += on_host_;
   if (!library || running_block || HostAsDevice::current) return;
-  accesses_ = new Accesses(library, function, stream, host_waits);
+  const std::lock_guard lock(gpu().mutex);
+  Stream* const found = find_stream(stream);
+  if (!found || is_captured(*found)) {
+    fprintf(stderr, "%s: %s\n", lasting_name(library, function),
+            found ? "the emulator does not cover this call in a stream that is being captured"
+                  : "its stream was destroyed, or never created");
+    exit(2);
+  }
+  accesses_ = new LibraryAccesses(library, function, *found, host_waits);
 }
 
-LibraryCall::~LibraryCall() { delete accesses_; }
+LibraryCall::~LibraryCall() {
+  HostAsDevice::algorithms_of_host -= on_host_;
+  delete accesses_;
+}
 
 cudaError_t submit_library_job(const char* library, const char* function, cudaStream_t handle,
                                LibraryJob* new_job) {
   const std::shared_ptr<LibraryJob> job(new_job);
-  return in_stream(handle, [&](Stream&) {
-    const LibraryCall call(library, function, handle, false);
+  return submit(handle, [=](Stream& stream) {
+    const LibraryAccesses accesses(library, function, stream, false);
     job->run();
     return cudaSuccess;
   });
+}
+
+cudaError_t allocate_for_library(void** memory, Space space, size_t bytes) {
+  const std::lock_guard lock(gpu().mutex);
+  const cudaError_t error = space == Space::global    ? cudaMalloc(memory, bytes)
+                            : space == Space::managed ? cudaMallocManaged(memory, bytes)
+                                                      : cudaMallocHost(memory, bytes);
+  Region* const region = error || !checker::present ? nullptr : region_near(*memory);
+  if (region) region->allocated_through = call_stack();
+  return error;
+}
+
+cudaError_t free_for_library(void* memory, Space space) {
+  const std::lock_guard lock(gpu().mutex);
+  Region* const region = checker::present ? region_near(memory) : nullptr;
+  if (region && !region->freed_at) region->freed_through = call_stack();
+  return space == Space::pinned ? cudaFreeHost(memory) : cudaFree(memory);
 }
 
 bool accept_device_pointer(const char* library, const char* function,

@@ -27,6 +27,13 @@ constexpr StandIn stand_ins[] = {
      "arg_index_input constant_input counting_input discard_output transform_input",
      "_iterator.cuh", "emulator/cub.h"},
     {"cuda/", "atomic std/atomic", "", "emulator/libcudacxx/atomic.h"},
+    {"cuda/", "barrier latch semaphore std/barrier std/latch std/semaphore", "",
+     "emulator/libcudacxx/barrier.h"},
+    {"cuda/", "pipeline", "", "emulator/libcudacxx/pipeline.h"},
+    {"cuda_", "awbarrier awbarrier_primitives pipeline pipeline_primitives", ".h",
+     "emulator/libcudacxx/primitives.h"},
+    {"thrust/system/cuda/", "error execution_policy memory memory_resource pointer vector", ".h",
+     "emulator/thrust.h"},
     {"cuda/", "cmath functional type_traits utility version", "", "emulator/libcudacxx/standard.h"},
     {"cuda/std/",
      "array bit cassert cfloat climits cmath cstddef cstdint cstdlib cstring ctime functional "

@@ -76,6 +76,7 @@ class FileRewriter {
     for (size_t n = 1; n < files_.size(); ++n) write_scratch_file(copy_of(n), rewritten(files_[n]));
 
     std::string preamble = "#include <cuda_runtime.h>\n";
+    if (uses_thrust_) preamble += "#include <emulator/thrust.h>\n";
     preamble += "POP_IF_CHECKED([[maybe_unused]] static const bool pop_sources[] = {\n";
     for (const std::string& file : files_) {
       preamble += "  ::pop_emulator::add_source(" + shown(file) + "),\n";
@@ -92,6 +93,10 @@ class FileRewriter {
                                " is not source code in UTF-8: save it in that encoding");
     }
     const auto resolve = [&](const std::string& name, bool quoted) {
+      if (name.rfind("thrust/", 0) == 0) {  // which stays as it is, and comes from the system
+        uses_thrust_ = true;
+        return std::string();
+      }
       std::vector<std::string> folders = job_.include_folders;
       if (quoted) folders.insert(folders.begin(), file.substr(0, file.rfind('/')));
       for (const std::string& folder : folders) {
@@ -117,6 +122,7 @@ class FileRewriter {
 
   const RewriteJob& job_;
   std::vector<std::string> files_;
+  bool uses_thrust_ = false;
 };
 
 [[noreturn]] void fail(const char* action, const std::string& path) {

@@ -86,6 +86,9 @@ std::string reworded(const std::string& text) {
   if (const std::string name = missing_cuda_name(text); !name.empty()) {
     return "error: " + name + " is misspelt, or else the emulator lacks it";
   }
+  if (has(text, "thrust/") && (has(text, "No such file") || has(text, "file not found"))) {
+    return "error: this header is misspelt, or else Thrust is not installed";
+  }
   if (has(text, "Chevrons<")) {
     return "error: a launch is kernel<<<grid, block>>>, with shared bytes and a stream if needed";
   }
@@ -109,6 +112,7 @@ std::string advice_on(const std::string& error, const std::string& line) {
   if (has(error, "No such file") || has(error, "file not found")) {
     return "If it is a header of the program's own, name its folder with -I FOLDER.\n";
   }
+  if (has(error, "Thrust is not installed")) return "Install it: sudo apt install libthrust-dev\n";
   if (has(error, "a __shared__ variable cannot")) {
     return "Let one thread set it, and the others wait at __syncthreads().\n";
   }

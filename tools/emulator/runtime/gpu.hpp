@@ -65,6 +65,7 @@ struct AsDevice {
 struct Region;
 struct HostAsDevice {
   static inline __thread HostAsDevice* current = nullptr;
+  static inline __thread int algorithms_of_host = 0;  // of Thrust, which do not stand in
   virtual void access(Region& region, const char* address, size_t size, bool writes) = 0;
   virtual ~HostAsDevice() = default;
 };

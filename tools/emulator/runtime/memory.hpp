@@ -20,10 +20,11 @@ struct Region {
   Variable variable{};  // has no name if this came from cudaMalloc
   const void* allocated_at = nullptr;
   const void* freed_at = nullptr;
-  size_t first_page = 0, pages = 0;  // margins included
-  size_t pitch = 0;                  // if it came from cudaMallocPitch
-  unsigned flags = 0;                // if it came from cudaHostAlloc
-  bool kept = false;                 // by a graph, which may allocate it again at this address
+  CallStack allocated_through{}, freed_through{};  // if those two lie deep within a library
+  size_t first_page = 0, pages = 0;                // margins included
+  size_t pitch = 0;                                // if it came from cudaMallocPitch
+  unsigned flags = 0;                              // if it came from cudaHostAlloc
+  bool kept = false;  // by a graph, which may allocate it again at this address
   Shadow shadow{};
 
   // Of shared memory: see shared_memory.cpp.

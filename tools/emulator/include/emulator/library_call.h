@@ -6,8 +6,11 @@
 
 namespace pop_emulator {
 
+class LibraryAccesses;
+
 // While one lives, what this thread does is work in the stream. Within another one, or within a
-// kernel, it has no effect, and nor has it without a library.
+// kernel, it has no effect. Without a library, it marks an algorithm that Thrust runs as the
+// host's.
 class LibraryCall {
  public:
   LibraryCall(const char* library, const char* function, cudaStream_t stream, bool host_waits);
@@ -15,8 +18,8 @@ class LibraryCall {
   ~LibraryCall();
 
  private:
-  class Accesses;
-  Accesses* accesses_ = nullptr;
+  const bool on_host_;
+  LibraryAccesses* accesses_ = nullptr;
 };
 
 struct LibraryJob {
@@ -24,9 +27,13 @@ struct LibraryJob {
   virtual void run() = 0;
 };
 
-// Takes the job over, and runs it in the stream.
+// Takes the job over, and runs it in the stream, or each time that a graph holding it runs.
 cudaError_t submit_library_job(const char* library, const char* function, cudaStream_t stream,
                                LibraryJob* job);
+
+// As cudaMalloc, cudaFree and their kin, for callers that lie deep within a library.
+cudaError_t allocate_for_library(void** memory, Space space, size_t bytes);
+cudaError_t free_for_library(void* memory, Space space);
 
 // These report what they refuse.
 bool accept_device_pointer(const char* library, const char* function, const volatile void* pointer);

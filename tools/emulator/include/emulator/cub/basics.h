@@ -80,14 +80,14 @@ struct CachingDeviceAllocator {
   CachingDeviceAllocator(unsigned, unsigned, unsigned = 0, size_t = 0, bool = false, bool = false) {
   }
 
-  cudaError_t DeviceAllocate(void** pointer, size_t bytes, cudaStream_t = nullptr) {
+  POP_INLINE cudaError_t DeviceAllocate(void** pointer, size_t bytes, cudaStream_t = nullptr) {
     return cudaMalloc(pointer, bytes);
   }
-  cudaError_t DeviceAllocate(int, void** pointer, size_t bytes, cudaStream_t = nullptr) {
+  POP_INLINE cudaError_t DeviceAllocate(int, void** pointer, size_t bytes, cudaStream_t = nullptr) {
     return cudaMalloc(pointer, bytes);
   }
-  cudaError_t DeviceFree(void* pointer) { return cudaFree(pointer); }
-  cudaError_t DeviceFree(int, void* pointer) { return cudaFree(pointer); }
+  POP_INLINE cudaError_t DeviceFree(void* pointer) { return cudaFree(pointer); }
+  POP_INLINE cudaError_t DeviceFree(int, void* pointer) { return cudaFree(pointer); }
   cudaError_t SetMaxCachedBytes(size_t) { return cudaSuccess; }
   cudaError_t FreeAllCached() { return cudaSuccess; }
 };
