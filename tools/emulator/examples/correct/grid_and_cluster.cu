@@ -8,7 +8,8 @@
 
 namespace cg = cooperative_groups;
 
-__device__ int sum_in(cg::thread_group group, int* scratch, int value) {
+template <class Group>
+__device__ int sum_in(const Group& group, int* scratch, int value) {
   const int rank = group.thread_rank();
   for (int half = group.size() / 2; half > 0; half /= 2) {
     scratch[rank] = value;

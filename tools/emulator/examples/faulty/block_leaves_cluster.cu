@@ -6,8 +6,8 @@ __global__ void __cluster_dims__(2, 1, 1) swap_with_neighbour(int* out) {
   __shared__ int value;
   value = blockIdx.x;
   cluster.sync();
-  out[blockIdx.x] =
-      *cluster.map_shared_rank(&value, 1 - cluster.block_rank());  // <- use-after-free
+  const int* theirs = cluster.map_shared_rank(&value, 1 - cluster.block_rank());
+  out[blockIdx.x] = *theirs;  // <- use-after-free
 }
 
 int main() {
