@@ -5,6 +5,7 @@
 
 #include <cuda/barrier>
 #include <cuda/pipeline>
+#include <cuda/ptx>
 #include <cuda/semaphore>
 
 #include "../arrays.cuh"
@@ -20,10 +21,10 @@ __device__ void use(int* out, const int* staged, int i) { out[i] += staged[tile 
 __global__ void with_group(int* out, const int* in) {
   const auto block = cg::this_thread_block();
   __shared__ int staged[2][tile];
-  cg::memcpy_async(block, staged[0], in, tile_bytes);
+  cg::memcpy_async(block, staged[0], in, sizeof staged[0]);
   for (int n = 0; n < tiles; ++n) {
     const int next = n + 1 < tiles ? tile : 0;
-    cg::memcpy_async(block, staged[(n + 1) % 2], tile, in + (n + 1) * tile, next);
+    cg::memcpy_async(block, staged[(n + 1) % 2], next, in + (n + 1) * tile, next);
     next ? cg::wait_prior<1>(block) : cg::wait(block);
     use(out, staged[n % 2], threadIdx.x);
     block.sync();
@@ -95,6 +96,29 @@ __global__ void with_primitives(int* out, const int* in) {
   }
 }
 
+__global__ void with_bulk_copies(int* out, const int* in) {
+  namespace ptx = cuda::ptx;
+  __shared__ alignas(16) int staged[tile];
+  __shared__ alignas(16) int sums[tile];
+  __shared__ cuda::barrier<in_block> barrier;
+  if (threadIdx.x == 0) init(&barrier, tile);
+  sums[threadIdx.x] = out[threadIdx.x];
+  ptx::fence_proxy_async(ptx::space_shared);
+  __syncthreads();
+  for (int n = 0; n < tiles; ++n) {
+    const cuda::aligned_size_t<16> bytes(sizeof staged);
+    if (threadIdx.x == 0) cuda::device::memcpy_async_tx(staged, in + n * tile, bytes, barrier);
+    barrier.wait(cuda::device::barrier_arrive_tx(barrier, 1, threadIdx.x == 0 ? sizeof staged : 0));
+    use(sums, staged, threadIdx.x);
+    ptx::fence_proxy_async(ptx::space_shared);
+    __syncthreads();
+  }
+  if (threadIdx.x > 0) return;
+  ptx::cp_async_bulk(ptx::space_global, ptx::space_shared, out, sums, sizeof sums);
+  ptx::cp_async_bulk_commit_group();
+  ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>());
+}
+
 __device__ cuda::binary_semaphore<cuda::thread_scope_device> turn(1);
 
 // A block for each tile. Its barrier is no mbarrier, since it has the scope of the device.
@@ -114,7 +138,7 @@ __global__ void with_semaphore(int* out, const int* in) {
 int main() {
   const std::vector<int> in = numbers<int>(tiles * tile);
   std::vector<int> expected(tile);
-  for (int i = 0; i < tiles * tile; ++i) expected[tile - 1 - i % tile] += 6 * in[i];
+  for (int i = 0; i < tiles * tile; ++i) expected[tile - 1 - i % tile] += 7 * in[i];
 
   DeviceArray<int> device_in(in), out(std::vector<int>(tile, 0));
   with_group<<<1, tile>>>(out.data, device_in.data);
@@ -122,6 +146,7 @@ int main() {
   with_own_pipeline<<<1, tile>>>(out.data, device_in.data);
   with_roles<<<1, tile + 32>>>(out.data, device_in.data);
   with_primitives<<<1, tile>>>(out.data, device_in.data);
+  with_bulk_copies<<<1, tile>>>(out.data, device_in.data);
   with_semaphore<<<tiles, tile>>>(out.data, device_in.data);
   return compare(out.to_host(), expected);
 }

@@ -18,3 +18,4 @@ int main() {
   return cudaDeviceSynchronize() != cudaSuccess;
 }
 // advice: inside an if
+// hangs a GPU

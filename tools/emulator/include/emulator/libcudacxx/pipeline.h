@@ -3,7 +3,7 @@
 #pragma once
 #pragma GCC system_header
 
-#include "barrier.h"
+#include "ptx.h"
 
 namespace cuda {
 
