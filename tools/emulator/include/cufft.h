@@ -39,7 +39,8 @@ cufftResult cufftPlanMany(cufftHandle* plan, int rank, int* n, int* inembed, int
                           int* onembed, int ostride, int odist, cufftType type, int batch);
 
 cufftResult cufftCreate(cufftHandle* plan);
-cufftResult cufftMakePlan1d(cufftHandle plan, int nx, cufftType type, int batch, size_t* work_bytes);
+cufftResult cufftMakePlan1d(cufftHandle plan, int nx, cufftType type, int batch,
+                            size_t* work_bytes);
 cufftResult cufftMakePlan2d(cufftHandle plan, int nx, int ny, cufftType type, size_t* work_bytes);
 cufftResult cufftMakePlan3d(cufftHandle plan, int nx, int ny, int nz, cufftType type,
                             size_t* work_bytes);

@@ -100,7 +100,9 @@ POP_INLINE float curand_normal(curandState* state) {
   return pair.x;
 }
 
-POP_INLINE double curand_normal_double(curandState* state) { return curand_normal2_double(state).x; }
+POP_INLINE double curand_normal_double(curandState* state) {
+  return curand_normal2_double(state).x;
+}
 
 POP_INLINE float curand_log_normal(curandState* state, float mean, float deviation) {
   return expf(mean + deviation * curand_normal(state));
@@ -124,9 +126,9 @@ POP_INLINE unsigned curand_poisson(curandState* state, double lambda) {
 }
 
 // Only Philox has these. What stands in braces is evaluated from left to right.
-#define POP_FOUR(Result, name, draw, ...)                                 \
+#define POP_FOUR(Result, name, draw, ...)                                  \
   POP_INLINE Result name(curandStatePhilox4_32_10* state, ##__VA_ARGS__) { \
-    return {draw, draw, draw, draw};                                      \
+    return {draw, draw, draw, draw};                                       \
   }
 POP_FOUR(uint4, curand4, curand(state))
 POP_FOUR(float4, curand_uniform4, curand_uniform(state))

@@ -48,8 +48,13 @@ class FftRows {
       if (real && in_place) layout_.embedding.back() = 2 * half;  // room for the spectrum
       layout_.distance = elements_in(layout_.embedding);
     }
-    first_ = {is_input ? "the input" : "the output", data, real ? real_type(complex) : complex,
-              sizes_.back(), 1, layout_.stride, 0};
+    first_ = {is_input ? "the input" : "the output",
+              data,
+              real ? real_type(complex) : complex,
+              sizes_.back(),
+              1,
+              layout_.stride,
+              0};
   }
 
   Matrix row(int64_t transform, int64_t number) const {
@@ -90,7 +95,8 @@ int64_t mirrored_row(const Sizes& sizes, int64_t number) {
   return mirrored;
 }
 
-void run_transform(const FftPlan& plan, const FftRows& in, const FftRows& out, int index, int sign) {
+void run_transform(const FftPlan& plan, const FftRows& in, const FftRows& out, int index,
+                   int sign) {
   const int64_t n = plan.sizes.back();
   std::vector<Number> data(elements_in(plan.sizes));
   for (int64_t r = 0; r < in.rows(); ++r) {
@@ -179,7 +185,8 @@ cufftResult cufftSetStream(cufftHandle plan, cudaStream_t stream) {
   return libraries::with_plan(__func__, plan, [&](auto& found) { found.stream = stream; });
 }
 
-cufftResult cufftMakePlan1d(cufftHandle plan, int nx, cufftType type, int batch, size_t* work_bytes) {
+cufftResult cufftMakePlan1d(cufftHandle plan, int nx, cufftType type, int batch,
+                            size_t* work_bytes) {
   return libraries::make_plan(__func__, plan, {nx}, type, batch, work_bytes);
 }
 

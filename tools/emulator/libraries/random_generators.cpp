@@ -44,16 +44,17 @@ curandStatus_t create_generator(const char* call, curandGenerator_t* generator,
 
 using Distribution = std::function<double(uint4 bits)>;
 
-curandStatus_t generate(const char* call, curandGenerator_t handle, void* data, cudaDataType type,
-                        size_t n, const Distribution& distribution,
-                        const std::function<void()>& check_arguments = [] {}) {
+curandStatus_t generate(
+    const char* call, curandGenerator_t handle, void* data, cudaDataType type, size_t n,
+    const Distribution& distribution, const std::function<void()>& check_arguments = [] {}) {
   return random_call(call, [&] {
     const curandGenerator_st generator = generators().find(handle);
     check_arguments();
     expect_count("n", static_cast<int64_t>(n));
     const Matrix out = array("the output", data, type, static_cast<int64_t>(n));
     const auto fill = [=] {
-      const uint64_t first = generator.offset + std::exchange(*generator.drawn, *generator.drawn + n);
+      const uint64_t first =
+          generator.offset + std::exchange(*generator.drawn, *generator.drawn + n);
       in_parallel(out.rows, 20, [&](int64_t i) {
         out.set(i, 0, {distribution(philox(generator.seed, generator.sequence, first + i))});
       });
@@ -74,14 +75,16 @@ curandStatus_t generate_normal(const char* call, curandGenerator_t handle, void*
                                cudaDataType type, size_t n, double mean, double deviation,
                                bool exponentiate) {
   const auto normal = [=](uint4 bits) {
-    const double2 pair = normal_pair(uniform_double(bits.x, bits.y), uniform_double(bits.z, bits.w));
+    const double2 pair =
+        normal_pair(uniform_double(bits.x, bits.y), uniform_double(bits.z, bits.w));
     return exponentiate ? exp(mean + deviation * pair.x) : mean + deviation * pair.x;
   };
   return generate(call, handle, data, type, n, normal, [&] {
     if (n % 2 == 0) return;
-    unsupported(words("is asked for ", n, " numbers"),
-                "cuRAND makes normal numbers in pairs, and fills nothing for an odd count. Allocate "
-                "one more, and round the count up.");
+    unsupported(
+        words("is asked for ", n, " numbers"),
+        "cuRAND makes normal numbers in pairs, and fills nothing for an odd count. Allocate "
+        "one more, and round the count up.");
   });
 }
 
@@ -161,9 +164,10 @@ curandStatus_t curandGeneratePoisson(curandGenerator_t generator, unsigned* out,
   });
 }
 
-#define POP_NORMAL(name, T, type, exponentiate)                                                    \
-  curandStatus_t name(curandGenerator_t generator, T* out, size_t n, T mean, T deviation) {        \
-    return libraries::generate_normal(#name, generator, out, type, n, mean, deviation, exponentiate); \
+#define POP_NORMAL(name, T, type, exponentiate)                                             \
+  curandStatus_t name(curandGenerator_t generator, T* out, size_t n, T mean, T deviation) { \
+    return libraries::generate_normal(#name, generator, out, type, n, mean, deviation,      \
+                                      exponentiate);                                        \
   }
 POP_NORMAL(curandGenerateNormal, float, CUDA_R_32F, false)
 POP_NORMAL(curandGenerateNormalDouble, double, CUDA_R_64F, false)

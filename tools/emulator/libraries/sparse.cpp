@@ -44,8 +44,7 @@ cusparseStatus_t sparse_call(const char* call, const std::function<void(SparseOb
 int64_t sparse_index(const cusparseSpMatDescr& a, const Matrix& list, int64_t i, int64_t last) {
   const auto index = static_cast<int64_t>(list(i).real);
   if (index >= a.base && index <= a.base + last) return index - a.base;
-  throw Refusal{Outcome::failed,
-                words("finds ", index, " in ", list.name, "[", i, "]"),
+  throw Refusal{Outcome::failed, words("finds ", index, " in ", list.name, "[", i, "]"),
                 words("It must be from ", a.base, " to ", a.base + last,
                       ". Are the index base, the index types and the sizes right?"),
                 Fault::out_of_bounds, "out-of-bounds access by a library"};
@@ -116,10 +115,10 @@ cusparseStatus_t cusparseCreateCsr(cusparseSpMatDescr_t* matrix, int64_t rows, i
   return sparse_call(__func__, [&](SparseObjects& all) {
     expect_on_host("the descriptor", matrix);
     expect_count("a size", std::min({rows, columns, nonzeros}));
-    *matrix = all.matrices.create({rows, columns, base,
-                                   array("csrRowOffsets", row_offsets, integers(offset_type), rows + 1),
-                                   array("csrColInd", column_indices, integers(index_type), nonzeros),
-                                   array("csrValues", values, type, nonzeros)});
+    *matrix = all.matrices.create(
+        {rows, columns, base, array("csrRowOffsets", row_offsets, integers(offset_type), rows + 1),
+         array("csrColInd", column_indices, integers(index_type), nonzeros),
+         array("csrValues", values, type, nonzeros)});
   });
 }
 
@@ -167,7 +166,8 @@ cusparseStatus_t cusparseSpMV(cusparseHandle_t handle, cusparseOperation_t opera
     const cusparseSpMatDescr matrix = all.matrices.find(a);
     const Matrix in = all.vectors.find(x).values, out = all.vectors.find(y).values;
     const bool transposed = operation != CUSPARSE_OPERATION_NON_TRANSPOSE;
-    if (matrix.rows != (transposed ? in : out).rows || matrix.columns != (transposed ? out : in).rows) {
+    if (matrix.rows != (transposed ? in : out).rows ||
+        matrix.columns != (transposed ? out : in).rows) {
       invalid("is given vectors that do not fit the matrix",
               "x has an element for each column of op(A), and y one for each row.");
     }

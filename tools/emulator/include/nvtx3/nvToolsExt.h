@@ -51,9 +51,9 @@ struct nvtxEventAttributes_t {
   nvtxMessageValue_t message;
 };
 
-#define POP_MARKERS(Suffix, Text)                                             \
-  inline void nvtxMark##Suffix(Text) {}                                       \
-  inline nvtxRangeId_t nvtxRangeStart##Suffix(Text) { return 0; }             \
+#define POP_MARKERS(Suffix, Text)                                 \
+  inline void nvtxMark##Suffix(Text) {}                           \
+  inline nvtxRangeId_t nvtxRangeStart##Suffix(Text) { return 0; } \
   inline int nvtxRangePush##Suffix(Text) { return NVTX_NO_PUSH_POP_TRACKING; }
 
 #define POP_NAMES(Suffix, Text)                                                          \

@@ -38,7 +38,7 @@ POP_IGNORES(payload)
 POP_IGNORES(event_attributes)
 POP_IGNORES(range_handle)
 
-#define POP_RANGE(name)    \
+#define POP_RANGE(name)                    \
   template <class Domain = domain::global> \
   POP_IGNORES(name##_in)                   \
   using name = name##_in<>;
@@ -47,27 +47,31 @@ POP_RANGE(unique_range)
 #undef POP_RANGE
 #undef POP_IGNORES
 
-#define POP_REGISTERED(name)                        \
-  template <class Domain = domain::global>          \
-  struct name##_in {                                \
-    template <class... Arguments>                   \
-    explicit name##_in(const Arguments&...) {}      \
-    template <class Tag>                            \
-    static const name##_in& get() {                 \
-      static const name##_in only;                  \
-      return only;                                  \
-    }                                               \
-  };                                                \
+#define POP_REGISTERED(name)                   \
+  template <class Domain = domain::global>     \
+  struct name##_in {                           \
+    template <class... Arguments>              \
+    explicit name##_in(const Arguments&...) {} \
+    template <class Tag>                       \
+    static const name##_in& get() {            \
+      static const name##_in only;             \
+      return only;                             \
+    }                                          \
+  };                                           \
   using name = name##_in<>;
 POP_REGISTERED(named_category)
 POP_REGISTERED(registered_string)
 #undef POP_REGISTERED
 
-#define POP_CALL(Result, name)                                                     \
-  template <class... Arguments>                                                    \
-  Result name(const Arguments&...) { return Result(); }                            \
-  template <class Domain = domain::global, class... Arguments>                     \
-  Result name##_in(const Arguments&...) { return Result(); }
+#define POP_CALL(Result, name)                                 \
+  template <class... Arguments>                                \
+  Result name(const Arguments&...) {                           \
+    return Result();                                           \
+  }                                                            \
+  template <class Domain = domain::global, class... Arguments> \
+  Result name##_in(const Arguments&...) {                      \
+    return Result();                                           \
+  }
 POP_CALL(void, mark)
 POP_CALL(range_handle, start_range)
 POP_CALL(void, end_range)
