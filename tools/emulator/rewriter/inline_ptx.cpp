@@ -108,6 +108,19 @@ std::vector<std::string> mnemonics_in(const std::string& statement) {
   return mnemonics;
 }
 
+// The strings in the arguments of what looks like a macro, which may paste them into a statement.
+std::string text_for_macro(const Source& source, int name) {
+  if (source[name].text.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string_view::npos)
+    return "";
+  std::string text;
+  for (const int i : outermost_tokens(source, name + 1)) {
+    const std::string_view token = source[i].text;
+    if (!is_string(source[i]) || std::count(token.begin(), token.end(), '.') < 2) continue;
+    text.append(token.substr(1, token.size() - 2)).append(";");
+  }
+  return text;
+}
+
 bool is_in_device_function(const Source& source, int i) {
   for (int mark = i; mark >= 0; --mark) {
     if (!source[mark].is_one_of("__global__ __device__")) continue;
@@ -207,12 +220,14 @@ int rewrite_inline_ptx(Source& source, int i) {
 
 PtxNeed newest_instruction(const Source& source, int i) {
   const int open = i + 1 + source[i + 1].is_one_of(asm_qualifiers);
-  if (source[i].is_one_of(asm_qualifiers) || !opens_statement(source, open)) return {};
-  const std::string text = text_of_statement(source, open);
+  if (source[i].is_one_of(asm_qualifiers) || !source[open].is("(")) return {};
+  const std::string text =
+      opens_statement(source, open) ? text_of_statement(source, open) : text_for_macro(source, i);
   PtxNeed need{75, "", source[i].is_one_of(asm_keywords)};
   for (const std::string& mnemonic : mnemonics_in(text)) {
     const int oldest = ptx::oldest_architecture(mnemonic);
-    if (oldest > need.architecture) need = {oldest, mnemonic, need.certain};
+    if (oldest > need.architecture && ptx::is_covered(mnemonic))
+      need = {oldest, mnemonic, need.certain};
   }
   for (const char* special : {"%cluster", "%ncluster"}) {
     if (text.find(special) != text.npos) need = {90, "a cluster's register", need.certain};
