@@ -53,9 +53,11 @@ bool opens_statement(const Source& source, int open) {
   if (keyword_before(source, open) >= 0) return true;
   if (source[open - 1].kind != Token::word || source[open - 1].is("for")) return false;
   if (!is_string(source[open + 1]) && !is_string(source[open + 2])) return false;
+  bool after_string = false;
   for (const int i : outermost_tokens(source, open)) {
     if (source[i].is("?")) return false;
-    if (is_colon(source[i]) && (is_string(source[i - 1]) || is_operand(source, i + 1))) return true;
+    if (is_colon(source[i]) && (after_string || is_operand(source, i + 1))) return true;
+    after_string = is_string(source[i]);
   }
   return false;
 }
