@@ -90,6 +90,8 @@ void report_uninitialised(const Region& region, const Attempt& attempt) {
     why =
         "cudaMallocManaged and cudaMallocHost do not clear memory, though it often looks so. Set "
         "it on the host, or with cudaMemset, before the launch.";
+  } else if (region.in_heap) {
+    why = "malloc and new do not clear memory. Write each element before it is read.";
   } else if (region.space != Space::shared) {
     const size_t copied = region.shadow.filled_by_host;
     why = copied ? words("The host filled only the first ", copied, " of its ", region.bytes,

@@ -48,6 +48,8 @@ void deadlock();
 void assertion_fails(const char* condition);
 void spend(int nanoseconds);  // on an instruction that takes the emulator long: see budget.hpp
 
+void cannot_be_undone();  // the thread allocates, frees or launches: see undefined_lanes.cpp
+
 void barrier_opens();
 void warp_call_begins();
 void warp_call_completes(const Thread& one, unsigned lanes);

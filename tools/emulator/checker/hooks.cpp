@@ -154,8 +154,12 @@ POP_HOST_ATOMICS(64, uint64_t)
 void __tsan_init() {}
 void __tsan_func_entry(void*) {}
 void __tsan_func_exit() {}
-void __tsan_vptr_read(void*) {}
-void __tsan_vptr_update(void*, void*) {}
+void __tsan_vptr_read(void* pointer) {
+  on_access(pointer, sizeof pointer, Touch::read, POP_CALLER);
+}
+void __tsan_vptr_update(void* pointer, void*) {
+  on_access(pointer, sizeof pointer, Touch::write, POP_CALLER);
+}
 void __tsan_atomic_thread_fence(int) { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 void __tsan_atomic_signal_fence(int) {}
 

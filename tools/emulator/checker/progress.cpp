@@ -11,6 +11,7 @@ namespace pop_emulator {
 namespace {
 
 const char* name_of(WarpOp op) {
+  if (op == WarpOp::reduce) return "reduction";
   return op == WarpOp::sync ? "__syncwarp" : op >= WarpOp::ballot ? "vote" : "shuffle";
 }
 

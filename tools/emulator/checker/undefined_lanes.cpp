@@ -145,6 +145,12 @@ void checker::warp_call_returns(const Thread& thread) {
   }
 }
 
+// A rehearsal that comes here has taken another way than the real run.
+void checker::cannot_be_undone() {
+  if (hot.rehearsing) running_block->stop(cudaErrorUnknown);
+  write_log.count = WriteLog::most;
+}
+
 void checker::gang_ends(uint64_t number) {
   const std::vector<Fetch> fetches = std::exchange(lanes().fetches, {});
   if (fetches.empty() || was_seen(Fault::shuffle, fetches[0].pc)) return;
@@ -154,7 +160,7 @@ void checker::gang_ends(uint64_t number) {
                           "and ",
                           why, " to tell whether it uses the value."));
   };
-  if (write_log.count == WriteLog::most) return cannot_tell("writes too much");
+  if (write_log.count == WriteLog::most) return cannot_tell("changes too much");
 
   const Outcome real = undo_block(true);
   const bool counting = std::exchange(hot.counting, false);

@@ -1,4 +1,5 @@
-// The emulator's stand-in for NVIDIA's header of this name. Of the driver API it has tensor maps.
+// The emulator's stand-in for NVIDIA's header of this name. Of the driver API it has tensor maps,
+// and the calls that programs make beside the runtime.
 #pragma once
 #pragma GCC system_header
 
@@ -6,6 +7,7 @@
 
 #define CUDA_VERSION CUDART_VERSION
 #define CUDAAPI
+#define __cuda_cuda_h__  // programs test for this include guard
 
 using cuuint32_t = uint32_t;
 using cuuint64_t = uint64_t;
@@ -17,11 +19,20 @@ enum CUresult {
   CUDA_ERROR_OUT_OF_MEMORY = 2,
   CUDA_ERROR_NOT_INITIALIZED = 3,
   CUDA_ERROR_DEINITIALIZED = 4,
+  CUDA_ERROR_NO_DEVICE = 100,
+  CUDA_ERROR_INVALID_DEVICE = 101,
   CUDA_ERROR_INVALID_CONTEXT = 201,
+  CUDA_ERROR_INVALID_HANDLE = 400,
   CUDA_ERROR_NOT_FOUND = 500,
+  CUDA_ERROR_ILLEGAL_ADDRESS = 700,
+  CUDA_ERROR_ASSERT = 710,
+  CUDA_ERROR_MISALIGNED_ADDRESS = 716,
+  CUDA_ERROR_LAUNCH_FAILED = 719,
   CUDA_ERROR_NOT_SUPPORTED = 801,
   CUDA_ERROR_UNKNOWN = 999,
 };
+
+#include "emulator/api/driver.h"
 
 struct alignas(64) CUtensorMap {
   cuuint64_t opaque[16];

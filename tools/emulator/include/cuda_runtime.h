@@ -25,6 +25,7 @@
 #include "emulator/launch.h"
 #include "emulator/maths.h"
 #include "emulator/ptx.h"
+#include "emulator/spaces.h"
 #include "emulator/threads.h"
 #include "emulator/together.h"
 #include "emulator/vectors.h"

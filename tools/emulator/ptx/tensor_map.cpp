@@ -73,6 +73,13 @@ CUresult describe_error(CUresult code, const char* DriverError::*part, const cha
       POP_ERROR(CUDA_ERROR_NOT_INITIALIZED, "initialization error"),
       POP_ERROR(CUDA_ERROR_DEINITIALIZED, "driver shutting down"),
       POP_ERROR(CUDA_ERROR_INVALID_CONTEXT, "invalid device context"),
+      POP_ERROR(CUDA_ERROR_NO_DEVICE, "no CUDA-capable device is detected"),
+      POP_ERROR(CUDA_ERROR_INVALID_DEVICE, "invalid device ordinal"),
+      POP_ERROR(CUDA_ERROR_INVALID_HANDLE, "invalid resource handle"),
+      POP_ERROR(CUDA_ERROR_ILLEGAL_ADDRESS, "an illegal memory access was encountered"),
+      POP_ERROR(CUDA_ERROR_ASSERT, "device-side assert triggered"),
+      POP_ERROR(CUDA_ERROR_MISALIGNED_ADDRESS, "misaligned address"),
+      POP_ERROR(CUDA_ERROR_LAUNCH_FAILED, "unspecified launch failure"),
       POP_ERROR(CUDA_ERROR_NOT_FOUND, "named symbol not found"),
       POP_ERROR(CUDA_ERROR_NOT_SUPPORTED, "operation not supported"),
       POP_ERROR(CUDA_ERROR_UNKNOWN, "unknown error")};

@@ -152,10 +152,6 @@ void rewrite_kernel(Source& source, int i) {
     if (source[j].is("return") && source[j + 1].is(";") && j + 2 != end) {
       source.insert_after(j, " POP_IF_CHECKED(::pop_emulator::return_early())");
     }
-    if ((source[j].is("malloc") && source[j + 1].is("(")) ||
-        (source[j].is("new") && !source[j + 1].is("("))) {
-      refuse(source, j, "allocating memory inside a kernel");
-    }
   }
 }
 

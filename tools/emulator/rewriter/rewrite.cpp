@@ -144,6 +144,7 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
     rewrite_launch(source, i);
     rewrite_address(source, i);
     rewrite_kernel(source, i);
+    rewrite_library_calls(source, i);
     rewrite_variable(source, i);
     rewrite_vector(source, i);
     rewrite_by_value(source, i);

@@ -37,24 +37,55 @@ constexpr Feature headers[] = {
 
 constexpr Feature words[] = {
     {"__nv_fp8_e8m0", "e8m0, the 8-bit scale of Blackwell GPUs"},
-    {"cudaTextureObject_t", "textures"},
-    {"cudaSurfaceObject_t", "surfaces"},
-    {"cudaArray_t", "textures"},
-    {"__reduce_", "the warp reductions of sm_80"},
     {"CUBLASLT_ORDER_COL32", "cuBLASLt's tiled orders"},
     {"CUBLASLT_ORDER_COL4", "cuBLASLt's tiled orders"},
     {"cublasLtMatrixTransform", "cublasLtMatrixTransform"},
     {"curandStateSobol", "quasi-random numbers"},
     {"curandStateScrambledSobol", "quasi-random numbers"},
     {"CURAND_RNG_QUASI", "quasi-random numbers"},
-    {"cuCtx", "the driver API, but for tensor maps"},
-    {"cuDeviceGet", "the driver API, but for tensor maps"},
-    {"cuLaunchKernel", "the driver API, but for tensor maps"},
-    {"cuMemAlloc", "the driver API, but for tensor maps"},
-    {"cuMemCreate", "the driver API, but for tensor maps"},
-    {"cuModule", "the driver API, but for tensor maps"},
     {"cuTensorMapEncodeIm2col", "TMA's im2col mode"},
 };
+
+// Each line has the beginnings of several names.
+constexpr Feature calls[] = {
+    {"cudaMipmapped cudaMallocMipmapped cudaResourceTypeMipmapped tex1DLod tex2DLod tex3DLod "
+     "tex1DGrad tex2DGrad tex3DGrad",
+     "mipmaps"},
+    {"cudaResourceViewDesc", "views of textures"},
+    {"cudaBindTexture cudaBindSurface", "texture references, and nor does CUDA since 12"},
+    {"cudaLogs cudaDeviceRegisterAsync cudaDeviceFlushGPUDirect cudaArrayGetPlane "
+     "cudaArrayGetSparse cudaArrayGetMemory cudaGraphAddExternal cudaFuncGetName "
+     "cudaFuncGetParamInfo cudaMemRangeGetAttributes cudaMemGetMemPool cudaMemSetMemPool "
+     "cudaMemGetDefaultMemPool cudaGraphKernelNodeCopy",
+     "this call of the runtime"},
+    {"cudaGraphics", "graphics interoperation"},
+    {"cudaExternal cudaImportExternal", "memory and semaphores of other APIs"},
+    {"cudaIpc cudaMemPoolExport cudaMemPoolImport", "sharing between processes"},
+    {"cudaMemcpy3DPeer cudaLaunchCooperativeKernelMulti", "several GPUs"},
+    {"cudaMemcpyBatch cudaMemcpy3DBatch cudaMemPrefetchBatch cudaMemDiscard", "batches of copies"},
+    {"cudaUserObject", "the user objects of graphs"},
+    {"cudaGraphInstantiateFlagDevice cudaGetCurrentGraphExec cudaLaunchAttributeDeviceUpd",
+     "launching or changing a graph from a kernel"},
+    {"cudaLaunchDevice cudaGetParameterBuffer", "cudaLaunchDevice: launch with <<<...>>>"},
+    {"cudaLibrary cudaGetKernel cudaGetFuncBySymbol cuModule cuLibrary cuLink cuLaunch",
+     "the driver's modules, and launches through them"},
+    {"cuMemAddressReserve cuMemCreate cuMemGetAllocation", "the driver's virtual memory"},
+    {"cuGraph cuArray cuTexObject cuGreenCtx cuEvent cuFuncGet cuFuncSet cuOccupancy cuPointerGet "
+     "cuMemPool cuMemHost cuStreamWait cuStreamWrite",
+     "this part of the driver API"},
+};
+
+std::string_view look_up_call(std::string_view word) {
+  if (word.substr(0, 2) != "cu" && word.substr(0, 3) != "tex") return {};
+  for (const Feature& feature : calls) {
+    for (size_t length = 6; length <= word.size(); ++length) {
+      if (Token{Token::word, word.substr(0, length), false}.is_one_of(feature.prefix)) {
+        return feature.name;
+      }
+    }
+  }
+  return {};
+}
 
 template <size_t Size>
 std::string_view look_up(const Feature (&features)[Size], std::string_view text) {
@@ -84,6 +115,8 @@ void refuse_unsupported(Source& source, int i) {
     refuse(source, i, "warp functions without _sync, and nor does any GPU since 2017");
   } else if (const std::string_view feature = look_up(words, source[i].text); !feature.empty()) {
     refuse(source, i, feature);
+  } else if (const std::string_view call = look_up_call(source[i].text); !call.empty()) {
+    refuse(source, i, call);
   }
 }
 

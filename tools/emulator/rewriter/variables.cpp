@@ -90,12 +90,15 @@ void rewrite_shared(Source& source, const Declaration& declaration) {
 
 void rewrite_device(Source& source, const Declaration& declaration) {
   const auto has = [&](std::string_view word) { return mentions(source, declaration, word); };
-  if (has("extern")) return refuse(source, declaration.first, "extern device variables");
   for (int i = declaration.first; i < declaration.names[0]; ++i) {
     if (source[i].is_one_of(spaces)) source.erase(i, i);
   }
   if (has("constexpr") || (has("const") && has("=") && !has("*"))) return;  // a plain constant
 
+  bool only_declares = has("extern");
+  for (int i = declaration.first; i < declaration.semicolon; ++i) {
+    only_declares &= !source[i].is_one_of("= {");
+  }
   const std::string space = has("__constant__")  ? "constant"
                             : has("__managed__") ? "managed"
                                                  : "global";
@@ -103,10 +106,14 @@ void rewrite_device(Source& source, const Declaration& declaration) {
     const std::string name(source[i].text);
     const std::string initial = name + (source[i].in_directive ? "##_pop" : "_pop");
     source.replace(i, initial);
-    source.insert_after(declaration.semicolon,
-                        " [[gnu::used]] static auto& " + name +
-                            " = ::pop_emulator::device_variable(::pop_emulator::Space::" + space +
-                            ", \"" + name + "\", " + initial + ");");
+    const std::string reference = "decltype(" + initial + ")& " + name;
+    const std::string value = " = ::pop_emulator::device_variable(::pop_emulator::Space::" + space +
+                              ", \"" + name + "\", " + initial + ");";
+    const bool is_local = has("static") || has("inline") || (has("const") && !has("extern"));
+    source.insert_after(declaration.semicolon, only_declares ? " extern " + reference + ";"
+                                               : is_local
+                                                   ? " [[gnu::used]] static " + reference + value
+                                                   : " [[gnu::used]] " + reference + value);
   }
 }
 

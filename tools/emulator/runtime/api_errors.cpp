@@ -1,6 +1,7 @@
 // How a call of the runtime begins, and what becomes of its error.
 #include <utility>
 
+#include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/block.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
 
@@ -18,6 +19,7 @@ std::recursive_mutex& mutex_for_caller() {
 }  // namespace
 
 ApiCall::ApiCall() : watched_(std::exchange(watched, nullptr)), mutex_(mutex_for_caller()) {
+  if (watched_) checker::cannot_be_undone();
   mutex_.lock();
 }
 

@@ -43,6 +43,10 @@ cudaError_t release(void* pointer, Space space, const void* caller, Stream* stre
                          "Pass exactly the pointer that cudaMalloc gave. Memory from malloc or new "
                          "goes back through free or delete.");
     }
+    if (region->in_heap) {
+      return refuse_call(Fault::bad_free, "frees memory that a kernel allocated",
+                         "Only a kernel can free that, with free or delete.", region);
+    }
     if (region->freed_at) {
       return refuse_call(Fault::bad_free, "frees memory that is already free",
                          "Each allocation is freed once.", region);
@@ -79,6 +83,12 @@ cudaError_t check_range(const char* action, const void* pointer, size_t bytes, S
                        words(action, " ", bytes, " bytes of its own buffer, which has ", room),
                        "Is it as long as the one on the device? malloc counts bytes, while new and "
                        "std::vector count elements.");
+  }
+  if (region && region->in_heap && !runs_task_of_kernel()) {
+    return refuse_call(Fault::bad_copy, words(action, " memory that a kernel allocated"),
+                       "The host's calls cannot reach the kernels' heap. Let a kernel copy between "
+                       "that and memory from cudaMalloc.",
+                       region);
   }
   if (region && region->freed_at) {
     return refuse_call(Fault::use_after_free, words(action, " memory that was freed"),

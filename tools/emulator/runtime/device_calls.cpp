@@ -68,6 +68,8 @@ long long ticks() {
   return std::chrono::steady_clock::now().time_since_epoch().count();
 }
 
+clock_t clock_of_caller() { return running_block ? ticks() : clock(); }
+
 void return_early() {
   if (running_block) running_block->current->returned_early = true;
 }

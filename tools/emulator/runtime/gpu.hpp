@@ -80,13 +80,13 @@ class ApiCall {  // keeps other callers out, and the checker too
  private:
   Thread* const watched_;
   std::recursive_mutex& mutex_;
-  const AsDevice as_device_{};
 };
 
 // Runs the body of a call of the runtime, which the host or a kernel makes.
 template <class Body>
 cudaError_t api_call(const Body& body) {
   const ApiCall call;
+  const AsDevice as_device;
   return remember_error(gpu().fault ? gpu().fault : body());
 }
 

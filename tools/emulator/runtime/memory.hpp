@@ -24,7 +24,8 @@ struct Region {
   size_t first_page = 0, pages = 0;                // margins included
   size_t pitch = 0;                                // if it came from cudaMallocPitch
   unsigned flags = 0;                              // if it came from cudaHostAlloc
-  bool kept = false;  // by a graph, which may allocate it again at this address
+  bool kept = false;     // by a graph, which may allocate it again at this address
+  bool in_heap = false;  // a kernel allocated it, with malloc or new
   Shadow shadow{};
 
   // Of shared memory: see shared_memory.cpp.

@@ -24,6 +24,7 @@ struct Streams {
   uint64_t serials = 0, ids = 1;
   Progress host, all, all_blocking;
   std::vector<TaskOfKernel> from_kernel;  // the one that is running
+  bool runs_task_of_kernel = false;
 };
 
 Streams& streams() {
@@ -101,7 +102,9 @@ cudaError_t submit(cudaStream_t handle, Task task) {
 // One after the other, and each with all that descends from it. Tail launches come last.
 void run_tasks_of_kernels(Stream& stream) {
   std::vector<TaskOfKernel>& fresh = streams().from_kernel;
+  if (fresh.empty()) return;
   std::deque<TaskOfKernel> waiting;
+  streams().runs_task_of_kernel = true;
   while (!gpu().fault && fresh.size() + waiting.size() > 0) {
     std::stable_partition(fresh.begin(), fresh.end(), [](auto& each) { return !each.is_tail; });
     waiting.insert(waiting.begin(), fresh.begin(), fresh.end());
@@ -112,7 +115,10 @@ void run_tasks_of_kernels(Stream& stream) {
     next.task(stream);  // as on a GPU, the host does not hear of a launch that was refused
   }
   fresh.clear();
+  streams().runs_task_of_kernel = false;
 }
+
+bool runs_task_of_kernel() { return streams().runs_task_of_kernel; }
 
 void Work::reads(const Span& span) const {
   checker::work_touches(span, false, name_, mark_, stream_.after);

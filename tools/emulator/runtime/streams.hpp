@@ -84,6 +84,7 @@ using Task = std::function<cudaError_t(Stream&)>;
 // tasks run when it has ended. All work that a graph can hold goes this way.
 cudaError_t submit(cudaStream_t handle, Task task);
 void run_tasks_of_kernels(Stream& stream);
+bool runs_task_of_kernel();
 
 // Stream capture, which api/capture.cpp puts in place for as long as any is under way.
 class Capturer {
@@ -129,7 +130,7 @@ struct Span {  // rows of bytes
 };
 
 // Work in a stream that is no kernel: a copy, or a library's call. It tells the checker what it
-// touches, which must lie within its allocation. api/library_work.hpp sees to that for libraries.
+// touches, which must lie within its allocation.
 class Work {
  public:
   Work(Stream& stream, const char* name) : stream_(stream), mark_(enqueue(stream)), name_(name) {}

@@ -17,6 +17,23 @@ static int source_lane(const WarpCall& call, int lane) {
   }
 }
 
+// Of the values of these lanes, which are 32-bit integers made wider.
+static int64_t reduction(AtomicOp op, const Thread* lanes, unsigned party) {
+  auto all = static_cast<int64_t>(lanes[__builtin_ctz(party)].call.value);
+  for_each_lane(party & (party - 1), [&](int n) {
+    const auto value = static_cast<int64_t>(lanes[n].call.value);
+    switch (op) {
+      case AtomicOp::min: all = std::min(all, value); break;
+      case AtomicOp::max: all = std::max(all, value); break;
+      case AtomicOp::bit_and: all &= value; break;
+      case AtomicOp::bit_or: all |= value; break;
+      case AtomicOp::bit_xor: all ^= value; break;
+      default: all += value;
+    }
+  });
+  return all;
+}
+
 uint64_t Block::warp_call(const WarpCall& call, const void* pc) {
   Thread& thread = *current;
   thread.state = Thread::at_warp_call;
@@ -48,11 +65,15 @@ void Block::try_warp_call(Thread& thread) {
   if (checked) checker::warp_call_completes(thread, party);
 
   const unsigned ballot = lanes_where([](const WarpCall& c) { return c.value != 0; });
+  const int64_t reduced =
+      call.op == WarpOp::reduce ? reduction(static_cast<AtomicOp>(call.operand), lanes, party) : 0;
   for (int n = warpSize - 1; n >= 0; --n) {
     if (!(party >> n & 1)) continue;
     WarpCall& own = lanes[n].call;
     if (call.op == WarpOp::ballot) {
       own.result = ballot;
+    } else if (call.op == WarpOp::reduce) {
+      own.result = reduced;
     } else if (call.op == WarpOp::match) {
       own.result = lanes_where([&](const WarpCall& c) { return c.value == own.value; });
     } else {

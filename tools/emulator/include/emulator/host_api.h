@@ -22,3 +22,4 @@
 #include "api/memory.h"
 #include "api/pools.h"
 #include "api/streams.h"
+#include "api/textures.h"

@@ -10,6 +10,7 @@
 #define __cluster_dims__(...)
 #define __maxnreg__(...)
 #define __inline_hint__
+#define __nv_pure__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__ __align__
 #ifndef __clang__

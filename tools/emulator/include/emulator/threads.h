@@ -16,7 +16,7 @@ constexpr int warpSize = 32;
 
 namespace pop_emulator {
 
-enum class WarpOp { sync, shuffle, shuffle_up, shuffle_down, shuffle_xor, ballot, match };
+enum class WarpOp { sync, shuffle, shuffle_up, shuffle_down, shuffle_xor, ballot, match, reduce };
 
 struct Tally {
   int yes, threads;
@@ -29,6 +29,7 @@ void fence(Scope scope);
 void let_others_run();
 [[noreturn]] void trap();
 long long ticks();
+clock_t clock_of_caller();  // what the rewriter makes of clock() in device code
 
 template <class T>
 union Bits {
@@ -85,6 +86,22 @@ POP_INLINE unsigned __match_all_sync(unsigned mask, T value, int* all_equal) {
   *all_equal = __match_any_sync(mask, value) == lanes;
   return *all_equal ? mask : 0;
 }
+
+#define POP_REDUCE(name, T, op)                                                                \
+  POP_INLINE T name(unsigned mask, T value) {                                                  \
+    return (T)pop_emulator::warp_operation(pop_emulator::WarpOp::reduce, mask, (int64_t)value, \
+                                           (int)pop_emulator::AtomicOp::op);                   \
+  }
+POP_REDUCE(__reduce_add_sync, int, add)
+POP_REDUCE(__reduce_min_sync, int, min)
+POP_REDUCE(__reduce_max_sync, int, max)
+POP_REDUCE(__reduce_add_sync, unsigned, add)
+POP_REDUCE(__reduce_min_sync, unsigned, min)
+POP_REDUCE(__reduce_max_sync, unsigned, max)
+POP_REDUCE(__reduce_and_sync, unsigned, bit_and)
+POP_REDUCE(__reduce_or_sync, unsigned, bit_or)
+POP_REDUCE(__reduce_xor_sync, unsigned, bit_xor)
+#undef POP_REDUCE
 
 #define POP_SHUFFLE(name, op)                                                             \
   template <class T>                                                                      \
