@@ -112,7 +112,7 @@ void run_steps(Machine& machine, const Statement& statement) {
   }
 }
 
-// Nearly every output is a local variable of 32 bits.
+// Nearly every output is a local variable, and of 32 bits.
 void check_output(const Call& call, const Statement& statement, char* variable, int role,
                   Touch touch) {
   if (static_cast<size_t>(variable - call.thread.stack) < Fiber::stack_bytes) return;
@@ -123,8 +123,24 @@ void check_output(const Call& call, const Statement& statement, char* variable, 
   }
 }
 
-void copy_output(void* to, const void* from, int role) {
-  role / ptx_byte == 4 ? memcpy(to, from, 4) : memcpy(to, from, role / ptx_byte);
+template <class Word>
+uint64_t load_as(const char* variable) {
+  Word word;
+  memcpy(&word, variable, sizeof word);
+  return word;
+}
+
+uint64_t load_output(const char* variable, int role) {
+  if (role & 4 * ptx_byte) return load_as<uint32_t>(variable);
+  return role & 8 * ptx_byte ? load_as<uint64_t>(variable) : load_as<uint16_t>(variable);
+}
+
+void store_output(char* variable, int role, uint64_t value) {
+  if (role & 4 * ptx_byte) {
+    memcpy(variable, &value, 4);
+  } else {
+    memcpy(variable, &value, role / ptx_byte);
+  }
 }
 
 void run_statement(const Call& call, const Statement& statement, const Arguments& arguments) {
@@ -139,7 +155,7 @@ void run_statement(const Call& call, const Statement& statement, const Arguments
     registers[i] = role & ptx_written ? 0 : arguments.values[i];
     if (!(role & ptx_written) || !(role & ptx_read)) continue;
     if (checked) check_output(call, statement, as_pointer(arguments.values[i]), role, Touch::read);
-    copy_output(&registers[i], as_pointer(arguments.values[i]), role);
+    registers[i] = load_output(as_pointer(arguments.values[i]), role);
   }
   std::copy(statement.constants.begin(), statement.constants.end(), registers + most_operands);
   for (const LastingRegister& each : statement.lasting) {
@@ -156,7 +172,7 @@ void run_statement(const Call& call, const Statement& statement, const Arguments
     const int role = arguments.roles[i];
     if (!(role & ptx_written)) continue;
     if (checked) check_output(call, statement, as_pointer(arguments.values[i]), role, Touch::write);
-    copy_output(as_pointer(arguments.values[i]), &registers[i], role);
+    store_output(as_pointer(arguments.values[i]), role, registers[i]);
   }
   if (checked) checker::spend(20 + 4 * statement.operands);
 }

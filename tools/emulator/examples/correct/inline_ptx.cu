@@ -26,7 +26,7 @@ __global__ void compute(int* out) {
 
   // A register lives until its brace is closed, even in another statement.
   asm volatile("{ .reg .u32 kept;");
-  asm volatile("mov.u32 kept, %%ntid.x;" ::);
+  asm volatile("mov.u32 kept, %ntid.x;");
   asm volatile("add.u32 %0, kept, 10; }" : "=r"(out[2]));
 
   asm("{ .reg .s32 n<2>; .reg .pred more;\n"
