@@ -29,7 +29,8 @@ LibraryCall thrust_call(const thrust::detail::execution_policy_base<Policy>& pol
 #define strip_const(policy) strip_const((::pop_emulator::thrust_call(policy), policy))
 
 #include "thrust/policies.h"
-// Its headers need the policies.
+// These need the policies.
+#include "thrust/algorithms.h"
 #include "thrust/memory.h"
 
 #endif

@@ -1,4 +1,4 @@
-// How Thrust allocates the GPU's memory, reaches single elements of it, and sums floats.
+// How Thrust allocates the GPU's memory, and reaches single elements of it.
 #pragma once
 
 #include <thrust/detail/pointer.h>
@@ -86,23 +86,6 @@ template <class Policy, class A, class B>
 POP_INLINE void iter_swap(execution_policy<Policy>&, A a, B b) {
   const pop_emulator::LibraryCall copy = call(tag(), "device_reference");
   std::swap(*thrust::raw_pointer_cast(a), *thrust::raw_pointer_cast(b));
-}
-
-// As a tree, because a long chain of floats would lose far more digits than a GPU does.
-template <class Policy, class Input, class T, class Op>
-std::enable_if_t<std::is_floating_point_v<T>, T> reduce(execution_policy<Policy>& policy,
-                                                        Input first, Input last, T initial, Op op) {
-  if (last - first > 32) {
-    const Input middle = first + (last - first) / 2;
-    T left = emulated::reduce(policy, first, middle, initial, op);
-    T right = emulated::reduce(policy, middle + 1, last, static_cast<T>(*middle), op);
-    return op(left, right);
-  }
-  for (; first != last; ++first) {
-    typename std::iterator_traits<Input>::value_type value = *first;
-    initial = op(initial, value);
-  }
-  return initial;
 }
 
 }  // namespace system::emulated
