@@ -37,7 +37,7 @@ class LibraryAccesses : HostAsDevice {
     current = this;
   }
 
-  ~LibraryAccesses() {
+  ~LibraryAccesses() override {
     current = nullptr;
     for (const Stretch& stretch : stretches_) {
       const Region* const region = region_near(stretch.begin);
