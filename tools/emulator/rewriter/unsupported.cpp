@@ -58,16 +58,23 @@ constexpr Feature calls[] = {
      "cudaFuncGetParamInfo cudaMemRangeGetAttributes cudaMemGetMemPool cudaMemSetMemPool "
      "cudaMemGetDefaultMemPool cudaGraphKernelNodeCopy",
      "this call of the runtime"},
+    {"cudaDeviceGetHostAtomic cudaDeviceGetP2PAtomic cudaDeviceGetNvSci cudaDeviceGetTexture1D "
+     "cudaGetExportTable cudaKernelSetAttribute",
+     "this call of the runtime"},
+    {"cudaGraphMemcpyNodeSetParamsTo cudaGraphMemcpyNodeSetParamsFrom "
+     "cudaGraphExecMemcpyNodeSetParamsTo cudaGraphExecMemcpyNodeSetParamsFrom",
+     "changing a node by a symbol: pass its address to the call that ends in 1D"},
     {"cudaGraphics", "graphics interoperation"},
     {"cudaExternal cudaImportExternal", "memory and semaphores of other APIs"},
     {"cudaIpc cudaMemPoolExport cudaMemPoolImport", "sharing between processes"},
     {"cudaMemcpy3DPeer cudaLaunchCooperativeKernelMulti", "several GPUs"},
     {"cudaMemcpyBatch cudaMemcpy3DBatch cudaMemPrefetchBatch cudaMemDiscard", "batches of copies"},
-    {"cudaUserObject", "the user objects of graphs"},
+    {"cudaUserObject cudaGraphRetainUser cudaGraphReleaseUser", "the user objects of graphs"},
     {"cudaGraphInstantiateFlagDevice cudaGetCurrentGraphExec cudaLaunchAttributeDeviceUpd",
      "launching or changing a graph from a kernel"},
     {"cudaLaunchDevice cudaGetParameterBuffer", "cudaLaunchDevice: launch with <<<...>>>"},
-    {"cudaLibrary cudaGetKernel cudaGetFuncBySymbol cuModule cuLibrary cuLink cuLaunch",
+    {"cudaLibrary cudaGetKernel cudaGetFuncBySymbol CUmodule CUfunction cuModule cuLibrary cuLink "
+     "cuLaunch",
      "the driver's modules, and launches through them"},
     {"cuMemAddressReserve cuMemCreate cuMemGetAllocation", "the driver's virtual memory"},
     {"cuGraph cuArray cuTexObject cuGreenCtx cuEvent cuFuncGet cuFuncSet cuOccupancy cuPointerGet "
@@ -75,8 +82,11 @@ constexpr Feature calls[] = {
      "this part of the driver API"},
 };
 
-std::string_view look_up_call(std::string_view word) {
-  if (word.substr(0, 2) != "cu" && word.substr(0, 3) != "tex") return {};
+// Programs have variables such as cuArray, so the driver's names count only in a call.
+std::string_view look_up_call(std::string_view word, bool is_called) {
+  const bool may_be = word.substr(0, 4) == "cuda" || word.substr(0, 2) == "CU" ||
+                      (is_called && (word.substr(0, 2) == "cu" || word.substr(0, 3) == "tex"));
+  if (!may_be) return {};
   for (const Feature& feature : calls) {
     for (size_t length = 6; length <= word.size(); ++length) {
       if (Token{Token::word, word.substr(0, length), false}.is_one_of(feature.prefix)) {
@@ -115,7 +125,8 @@ void refuse_unsupported(Source& source, int i) {
     refuse(source, i, "warp functions without _sync, and nor does any GPU since 2017");
   } else if (const std::string_view feature = look_up(words, source[i].text); !feature.empty()) {
     refuse(source, i, feature);
-  } else if (const std::string_view call = look_up_call(source[i].text); !call.empty()) {
+  } else if (const std::string_view call = look_up_call(source[i].text, source[i + 1].is("("));
+             !call.empty()) {
     refuse(source, i, call);
   }
 }

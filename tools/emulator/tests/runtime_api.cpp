@@ -41,6 +41,8 @@ int main() {
   cudaMemcpyFromSymbol(host, trail, sizeof host);
   printf("order %d%d%d%d%d\n", host[0], host[1], host[2], host[3], host[4]);
 
+  cudaArray_t cuArray = nullptr;  // the samples' name, and no call of the driver
+  cudaFreeArray(cuArray);
   CUdeviceptr data;
   int warp;
   cuInit(0);
