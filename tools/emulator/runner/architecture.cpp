@@ -45,6 +45,10 @@ constexpr NewerName newer_names[] = {
     {"barrier_arrive_tx", 90, false},
     {"memcpy_async_tx", 90, false},
     {"fence_proxy_async", 90, false},
+    {"fence_mbarrier_init", 90, false},
+    {"mbarrier_arrive_expect_tx", 90, false},
+    {"mbarrier_try_wait", 90, false},
+    {"mbarrier_init", 80, false},
 };
 
 // fragment<matrix_a, 16, 16, 16, __nv_bfloat16, row_major>

@@ -138,6 +138,8 @@ const std::string accepted = R"(
     if (n == 7) outputs[0][0] = 1;
     { float weights[1]; weights[0] = 1; }
   }
+  __global__ void step(float* p) { *p = 0; }
+  void step() { step<<<1, 1>>>(nullptr); }
   int main() {
     float* p;
     cudaMalloc(&p, 4);
@@ -276,17 +278,21 @@ TEST_CASE("the architecture is the oldest that the source needs") {
         std::string("#if __CUDA_ARCH__ >= 800\nwork();\n#else\nprintf(\"old\");\n#endif"),
         std::string("#if __CUDA_ARCH__ < 800\n#error old\n#endif"),
         std::string("wmma::fragment<wmma::matrix_a, 8, 8, 4, double, wmma::row_major> a;"),
+        std::string("asm volatile(\"cp.async.\" \"commit_group;\");"),
         std::string("__nv_bfloat16 x;")}) {
     CHECK_MESSAGE(chosen_for(source) == 80, source);
   }
   CHECK(chosen_for("#ifdef AMPERE\n" + reduce + "#endif", {"-DAMPERE"}) == 80);
   CHECK(chosen_for(reduce + "__global__ void __cluster_dims__(2) k();") == 90);
+  CHECK(chosen_for("asm volatile(\"wgmma.fence.sync.aligned;\");") == 90);
 }
 
 TEST_CASE("--arch takes common spellings, and refuses what its GPU lacks") {
   const std::string source = R"(__global__ void __cluster_dims__(2) k() {  // <- needs sm_90a
       printf("%d ", __CUDA_ARCH_LIST__);
+      asm volatile("fence.proxy.async;");  // <- needs sm_90a
     }
+    __device__ inline void unused() { asm volatile("fence.proxy.async;"); }
     int main() { k<<<2, 1>>>(); })";
   const Finished chosen = emulate(source, {"--nvcc", "none", "--json"});
   CHECK(chosen.text("arch") == "sm_90a");

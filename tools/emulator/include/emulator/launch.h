@@ -147,8 +147,8 @@ struct Chevrons {
 };
 
 struct PickFunction {
-  template <class... Parameters>
-  auto operator()(void (*function)(Parameters...)) const -> decltype(function);
+  template <class Function>  // given a pack of parameters, g++ would pick one of two overloads
+  Function* operator()(Function* function) const;
 };
 
 template <int Line, class Call, class... Parameters>
