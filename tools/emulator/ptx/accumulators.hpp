@@ -1,5 +1,6 @@
 // The registers in which a wgmma sums up are local variables, which the checker does not follow.
 // From the wgmma until after its wait, it looks at each access to the thread's stack.
+// clang 14 has no hook on an element of a local array that its own function names directly.
 #pragma once
 
 #include "tools/emulator/ptx/decoder.hpp"

@@ -11,7 +11,7 @@ __global__ void square(float* out) {
   WGMMA_FENCE();
   WGMMA(sums, factor, factor);  // <- missing-wait
   WGMMA_WAIT(0);
-  out[threadIdx.x] = sums[0];  // <- missing-wait
+  for (const float& sum : sums) out[threadIdx.x] += sum;  // <- missing-wait
 }
 
 int main() {

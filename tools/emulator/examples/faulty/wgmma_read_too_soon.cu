@@ -12,7 +12,7 @@ __global__ void square(float* out) {
   WGMMA(sums, factor, factor);  // <- missing-wait
   WGMMA_COMMIT();
   WGMMA_WAIT(1);
-  out[threadIdx.x] = sums[0];  // <- missing-wait
+  for (const float& sum : sums) out[threadIdx.x] += sum;  // <- missing-wait
   WGMMA_WAIT(0);
 }
 
