@@ -9,6 +9,7 @@ int main() {
   cudaStreamCreate(&second);
   float* data;
   cudaMallocAsync(&data, 64 * sizeof(float), first);
+  cudaStreamSynchronize(first);  // so both streams may use it
   fill<<<1, 64, 0, first>>>(data);
   cudaFreeAsync(data, second);  // <- stream-race
   return cudaDeviceSynchronize() != cudaSuccess;
