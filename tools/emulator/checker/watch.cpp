@@ -3,6 +3,7 @@
 #include <cuda_emulator.h>
 
 #include <algorithm>
+#include <set>
 
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
@@ -134,6 +135,15 @@ void checker::bad_call(Fault fault, const std::string& what, const std::string& 
   report(std::move(draft));
 }
 
+static std::set<const void*>& entered_kernels() {
+  static auto& kernels = *new std::set<const void*>;
+  return kernels;
+}
+
+std::vector<const void*> checked_kernels() {
+  return {entered_kernels().begin(), entered_kernels().end()};
+}
+
 bool enter_kernel(const char* name, int most_threads, int, int) {
   if (running_block && (hot.entered || !running_block->checked)) return false;
   if (!running_block) {
@@ -145,6 +155,7 @@ bool enter_kernel(const char* name, int most_threads, int, int) {
   }
   const Unwatched unwatched;
   hot.entered = true;
+  entered_kernels().insert(__builtin_return_address(0));
 
   std::string& kernel = watch->launch().kernel;  // so far, what the launch called it
   if (kernel.find(name) == kernel.npos) kernel = name;

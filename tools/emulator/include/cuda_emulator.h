@@ -81,6 +81,7 @@ struct Options {
 Options& options();  // changes take effect at the next launch
 
 int findings_printed();
+std::vector<const void*> checked_kernels();  // so far: an address in the code of each
 
 // Runs the job, and returns its findings instead of printing them. A fault that stops the
 // emulated GPU is forgotten afterwards.
