@@ -2,5 +2,4 @@ cmake_minimum_required(VERSION 3.22...4.0)
 project(02_lstm_cell LANGUAGES CXX)
 include(../cmake/stage.cmake)
 
-pop_stage(LINK pop_blas LINK_CUDA CUDA::cublasLt
-          EMULATE fast/matmul_1_registers.cu fast/matmul_2_wide.cu fast/lstm_2_fused_gates.cu)
+pop_stage(LINK pop_blas LINK_CUDA CUDA::cublasLt)

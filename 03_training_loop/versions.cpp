@@ -83,8 +83,8 @@ const Versions<CrossEntropy>& cross_entropy_versions() {
       {{"reference", Path::cpu_plain, cpu::cross_entropy},
        {"threads and vectors", Path::cpu_fast, fast::cross_entropy_threads},
        {"plain", Path::gpu_plain, IF_GPU_F32(gpu::cross_entropy)},
-       {"1 a warp per row", Path::gpu_fast, IF_GPU(fast::cross_entropy_warp), fast::short_rows},
-       {"2 online softmax", Path::gpu_fast, IF_GPU(fast::cross_entropy_online), fast::long_rows},
+       {"1 a warp per row", Path::gpu_fast, IF_CUDA(fast::cross_entropy_warp), fast::short_rows},
+       {"2 online softmax", Path::gpu_fast, IF_CUDA(fast::cross_entropy_online), fast::long_rows},
        {"3 wide loads", Path::gpu_fast, IF_CUDA(fast::cross_entropy_wide), fast::long_aligned_rows},
        {"4 row on chip", Path::gpu_fast, IF_CUDA(fast::cross_entropy_on_chip),
         fast::rows_fit_on_chip}},
@@ -109,7 +109,7 @@ const Versions<Sum>& sum_versions() {
       {{"reference", Path::cpu_plain, cpu::sum},
        {"threads and vectors", Path::cpu_fast, fast::sum_threads},
        {"plain", Path::gpu_plain, IF_GPU(gpu::sum)},
-       {"1 shuffles, wide loads", Path::gpu_fast, IF_GPU(fast::sum_wide), fast::aligned}},
+       {"1 shuffles, wide loads", Path::gpu_fast, IF_CUDA(fast::sum_wide), fast::aligned}},
       check_sum};
   return versions;
 }
@@ -138,7 +138,7 @@ const Versions<DrawToken>& draw_token_versions() {
       "draw_token",
       {{"reference", Path::cpu_plain, cpu::draw_token},
        {"plain", Path::gpu_plain, IF_GPU(gpu::draw_token)},
-       {"1 many blocks", Path::gpu_fast, IF_GPU(fast::draw_token_blocks),
+       {"1 many blocks", Path::gpu_fast, IF_CUDA(fast::draw_token_blocks),
         fast::one_long_reduction}},
       check_draw};
   return versions;

@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22...4.0)
 project(04_attention LANGUAGES CXX)
 include(../cmake/stage.cmake)
 
-pop_stage(USES 03_training_loop EMULATE fast/padding_gpu.cu fast/positions_wide.cu)
+pop_stage(USES 03_training_loop TOUR fast/padding_gpu.cu)
 
 # cuDNN's attention is built only on request: its header alone takes most of a minute to compile.
 set(POP_CUDNN_FRONTEND "" CACHE PATH "The folder of cudnn_frontend.h, to offer cuDNN's attention")

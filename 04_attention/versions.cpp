@@ -110,7 +110,7 @@ const Versions<Attention>& attention_versions() {
        {"plain flash", Path::gpu_fast, IF_GPU(gpu::flash_attention)},
        {"tensor cores", Path::gpu_fast, IF_CUDA(fast::attention_mma), fast::mma_accepts},
 #ifdef POP_HAS_CUDNN
-       {"cuDNN", Path::gpu_fast, IF_CUDA(fast::attention_cudnn), IF_CUDA(fast::cudnn_accepts)},
+       {"cuDNN", Path::gpu_fast, IF_NVCC(fast::attention_cudnn), IF_NVCC(fast::cudnn_accepts)},
 #endif
        {"Hopper", Path::gpu_fast, IF_HOPPER(fast::attention_hopper), fast::hopper_accepts}},
       check_attention,
@@ -128,8 +128,8 @@ const Versions<AttentionBackward>& attention_backward_versions() {
        {"tensor cores", Path::gpu_fast, IF_CUDA(fast::attention_backward_mma),
         fast::mma_accepts_backward},
 #ifdef POP_HAS_CUDNN
-       {"cuDNN", Path::gpu_fast, IF_CUDA(fast::attention_backward_cudnn),
-        IF_CUDA(fast::cudnn_accepts_backward)},
+       {"cuDNN", Path::gpu_fast, IF_NVCC(fast::attention_backward_cudnn),
+        IF_NVCC(fast::cudnn_accepts_backward)},
 #endif
        {"Hopper", Path::gpu_fast, IF_HOPPER(fast::attention_backward_hopper),
         fast::hopper_accepts_backward}},
@@ -162,7 +162,7 @@ const Versions<AddPositions>& add_positions_versions() {
       "add_positions",
       {{"reference", Path::cpu_plain, cpu::add_positions},
        {"plain", Path::gpu_plain, IF_GPU_F32(gpu::add_positions)},
-       {"wide loads", Path::gpu_fast, IF_GPU(fast::add_positions_wide)}},
+       {"wide loads", Path::gpu_fast, IF_CUDA(fast::add_positions_wide)}},
       check_positions};
   return versions;
 }
@@ -172,7 +172,7 @@ const Versions<AddPositionsBackward>& add_positions_backward_versions() {
       "add_positions_backward",
       {{"reference", Path::cpu_plain, cpu::add_positions_backward},
        {"plain", Path::gpu_plain, IF_GPU_F32(gpu::add_positions_backward)},
-       {"wide loads", Path::gpu_fast, IF_GPU(fast::add_positions_backward_wide)}},
+       {"wide loads", Path::gpu_fast, IF_CUDA(fast::add_positions_backward_wide)}},
       check_positions_backward};
   return versions;
 }

@@ -2,14 +2,20 @@
 #
 #   main.cpp, lesson/   the program
 #   gpu/*.cu            plain kernels: compiled by nvcc, and again for the emulator
-#   fast/*.cu           tuned kernels: nvcc only; with "hopper" in the path, for sm_90a only
+#   fast/*.cu           tuned kernels: likewise; with "hopper" in the path, for sm_90a only
 #   fast/*.cpp          tuned CPU code: -O3 and this machine's vector instructions
 #   tests/*.cpp         doctest cases
 #   any other .cpp      the stage's library
 #
-# Everything exists in up to three flavours, which differ in what runs the kernels: the GPU (no
-# suffix), the emulator with its checker ("-checked") or without ("-emulated"). Host code is
-# compiled once for all three, but for the few files that include common/flavour.hpp.
+# Everything exists in up to four flavours, which differ in what runs the kernels:
+#
+#   no suffix   the GPU
+#   -checked    the emulator with its checker. It has just the kernels of the lessons, so that the
+#               tour builds quickly
+#   -emulated   the same without the checker
+#   -ladders    the same as -checked, with all tuned kernels
+#
+# Host code is compiled once for all of them, but for the few files that include common/flavour.hpp.
 
 include_guard(GLOBAL)
 get_filename_component(POP_ROOT ${CMAKE_CURRENT_LIST_DIR} DIRECTORY)
@@ -22,7 +28,7 @@ include(${POP_ROOT}/cmake/testing.cmake)
 set(POP_FLAVOURS native)
 if(POP_EMULATOR)
   include(${POP_ROOT}/cmake/emulator.cmake)
-  list(APPEND POP_FLAVOURS checked emulated)
+  list(APPEND POP_FLAVOURS checked emulated ladders)
 endif()
 
 # The name of `base` in a flavour: "00_popcorn", "00_popcorn-checked".
@@ -31,8 +37,8 @@ function(pop_flavoured result base flavour)
   set(${result} ${name} PARENT_SCOPE)
 endfunction()
 
-# Compiles host files into object libraries. NAME_native and NAME_emulator then list the objects
-# for the flavours of either kind.
+# Compiles host files into object libraries. NAME_native, NAME_checked and so on then list the
+# objects for each flavour.
 function(pop_host_objects name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LINK")
   foreach(source ${arg_SOURCES})
@@ -40,6 +46,7 @@ function(pop_host_objects name)
     if(flavoured)
       list(APPEND sources_native ${source})
       list(APPEND sources_emulator ${source})
+      list(APPEND sources_ladders ${source})
     else()
       list(APPEND sources_host ${source})
     endif()
@@ -53,7 +60,7 @@ function(pop_host_objects name)
     endif()
   endforeach()
 
-  foreach(kind host native emulator)
+  foreach(kind host native emulator ladders)
     if(sources_${kind})
       add_library(${name}_${kind} OBJECT EXCLUDE_FROM_ALL ${sources_${kind}})
       target_link_libraries(${name}_${kind} PRIVATE pop_host ${arg_LINK})
@@ -61,13 +68,18 @@ function(pop_host_objects name)
     endif()
   endforeach()
   if(sources_native)
-    target_compile_definitions(${name}_native PRIVATE POP_BUILT_GPU=$<BOOL:${POP_HAS_CUDA}>
-      POP_BUILT_CUDA=$<BOOL:${POP_HAS_CUDA}> POP_BUILT_HOPPER=$<BOOL:${POP_HAS_HOPPER}>)
+    target_compile_definitions(${name}_native PRIVATE POP_BUILT_NVCC=$<BOOL:${POP_HAS_CUDA}>
+      POP_BUILT_GPU=$<BOOL:${POP_HAS_CUDA}> POP_BUILT_CUDA=$<BOOL:${POP_HAS_CUDA}>
+      POP_BUILT_HOPPER=$<BOOL:${POP_HAS_HOPPER}>)
     target_compile_definitions(${name}_emulator PRIVATE
-      POP_BUILT_GPU=1 POP_BUILT_CUDA=0 POP_BUILT_HOPPER=0)
+      POP_BUILT_NVCC=0 POP_BUILT_GPU=1 POP_BUILT_CUDA=0 POP_BUILT_HOPPER=0)
+    target_compile_definitions(${name}_ladders PRIVATE
+      POP_BUILT_NVCC=0 POP_BUILT_GPU=1 POP_BUILT_CUDA=1 POP_BUILT_HOPPER=1)
   endif()
   set(${name}_native ${objects_host} ${objects_native} PARENT_SCOPE)
-  set(${name}_emulator ${objects_host} ${objects_emulator} PARENT_SCOPE)
+  set(${name}_checked ${objects_host} ${objects_emulator} PARENT_SCOPE)
+  set(${name}_emulated ${objects_host} ${objects_emulator} PARENT_SCOPE)
+  set(${name}_ladders ${objects_host} ${objects_ladders} PARENT_SCOPE)
 endfunction()
 
 # Adds the nvcc-compiled kernels to a library.
@@ -87,13 +99,38 @@ function(pop_cuda_sources library)
   endif()
 endfunction()
 
+# Adds the emulator's kernels to the three libraries that have them. What the lessons run is compiled
+# once for -checked and -ladders. The emulator has no cuDNN and no NCCL.
+function(pop_emulated_kernels name kernels of_the_tour)
+  set(plain ${kernels})
+  set(tuned ${kernels})
+  list(FILTER plain INCLUDE REGEX "(^|/)gpu/")
+  list(APPEND plain ${of_the_tour})
+  list(REMOVE_ITEM tuned "" ${plain})
+  list(FILTER tuned EXCLUDE REGEX "cudnn|nccl")
+
+  if(plain)
+    add_library(${name}_kernels OBJECT EXCLUDE_FROM_ALL)
+    pop_emulated_sources(${name}_kernels checked ${plain})
+    target_link_libraries(${name}_kernels PRIVATE pop_flags)
+    foreach(library pop_${name}-checked pop_${name}-ladders)
+      target_sources(${library} PRIVATE $<TARGET_OBJECTS:${name}_kernels>)
+      target_link_libraries(${library} PRIVATE pop_emulator)
+    endforeach()
+    pop_emulated_sources(pop_${name}-emulated emulated ${plain})
+  endif()
+  if(tuned)
+    pop_emulated_sources(pop_${name}-ladders ladders ${tuned})
+  endif()
+endfunction()
+
 # Builds the library pop_NAME from the current folder, in every flavour.
 #   USES      the lower stages whose code it calls
 #   LINK      libraries for its host code;  LINK_CUDA  libraries for its fast/*.cu
-#   EMULATE   files of fast/ that keep to the CUDA that the emulator covers
+#   TOUR      files of fast/ that its lesson runs in the emulator, and that need only pop_emulator
 #   FILES     its sources, if they are not all those of the folder
 function(pop_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINK;LINK_CUDA;EMULATE;FILES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINK;LINK_CUDA;TOUR;FILES")
   set(files ${arg_FILES})
   if(NOT files)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
@@ -102,25 +139,16 @@ function(pop_library name)
   endif()
   set(host ${files})
   set(kernels ${files})
-  set(plain ${files})
   list(FILTER host INCLUDE REGEX "\\.cpp$")
   list(FILTER kernels INCLUDE REGEX "(^|/)(gpu|fast)/.*\\.cu$")
-  list(FILTER plain INCLUDE REGEX "(^|/)gpu/.*\\.cu$")
   pop_host_objects(${name}_library SOURCES ${host} LINK ${arg_LINK})
 
   foreach(flavour ${POP_FLAVOURS})
     pop_flavoured(library pop_${name} ${flavour})
-    if(flavour STREQUAL native)
-      add_library(${library} STATIC EXCLUDE_FROM_ALL ${${name}_library_native})
-      if(POP_HAS_CUDA)
-        pop_cuda_sources(${library} ${kernels})
-        target_link_libraries(${library} PUBLIC ${arg_LINK_CUDA})
-      endif()
-    else()
-      add_library(${library} STATIC EXCLUDE_FROM_ALL ${${name}_library_emulator})
-      if(plain OR arg_EMULATE)
-        pop_emulated_sources(${library} ${flavour} ${plain} ${arg_EMULATE})
-      endif()
+    add_library(${library} STATIC EXCLUDE_FROM_ALL ${${name}_library_${flavour}})
+    if(flavour STREQUAL native AND POP_HAS_CUDA)
+      pop_cuda_sources(${library} ${kernels})
+      target_link_libraries(${library} PUBLIC ${arg_LINK_CUDA})
     endif()
     target_link_libraries(${library} PUBLIC pop_flags INTERFACE pop_host ${arg_LINK})
     foreach(lower ${arg_USES})
@@ -128,6 +156,9 @@ function(pop_library name)
       target_link_libraries(${library} PUBLIC ${lower})
     endforeach()
   endforeach()
+  if(POP_EMULATOR)
+    pop_emulated_kernels(${name} "${kernels}" "${arg_TOUR}")
+  endif()
   add_library(pop::${name} ALIAS pop_${name})
 endfunction()
 
@@ -138,11 +169,7 @@ function(pop_programs name uses folder)
   foreach(flavour ${arg_FLAVOURS})
     pop_flavoured(program ${name} ${flavour})
     pop_flavoured(library pop_${uses} ${flavour})
-    if(flavour STREQUAL native)
-      add_executable(${program} ${${name}_native})
-    else()
-      add_executable(${program} ${${name}_emulator})
-    endif()
+    add_executable(${program} ${${name}_${flavour}})
     target_link_libraries(${program} PRIVATE ${arg_LINK} ${library})
     set_target_properties(${program} PROPERTIES LINKER_LANGUAGE CXX
                           RUNTIME_OUTPUT_DIRECTORY ${POP_BUILD}/${folder})
@@ -151,7 +178,7 @@ endfunction()
 
 # With COMMANDS, the stage's program also gets `train`, `sample` and the like from llm/.
 function(pop_stage)
-  cmake_parse_arguments(PARSE_ARGV 0 arg "COMMANDS" "" "USES;LINK;LINK_CUDA;EMULATE")
+  cmake_parse_arguments(PARSE_ARGV 0 arg "COMMANDS" "" "USES;LINK;LINK_CUDA;TOUR")
   get_filename_component(name ${CMAKE_CURRENT_SOURCE_DIR} NAME)
   foreach(lower ${arg_USES})
     if(NOT TARGET pop_${lower})  # built alone: bring in just what this stage needs
@@ -161,7 +188,7 @@ function(pop_stage)
     endif()
   endforeach()
   pop_library(${name} USES ${arg_USES} common LINK ${arg_LINK} LINK_CUDA ${arg_LINK_CUDA}
-              EMULATE ${arg_EMULATE})
+              TOUR ${arg_TOUR})
 
   file(GLOB program CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} main.cpp lesson/*.cpp)
   if(program)

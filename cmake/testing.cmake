@@ -15,7 +15,7 @@ function(pop_tests name)
     return()
   endif()
   set(flavours ${POP_FLAVOURS})
-  list(REMOVE_ITEM flavours emulated)
+  list(REMOVE_ITEM flavours checked emulated)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0)  # builds 3x faster
   pop_programs(${name}_tests ${arg_USES} tests SOURCES ${sources} LINK pop_testing ${arg_LINK}
                FLAVOURS ${flavours})

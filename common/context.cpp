@@ -20,7 +20,7 @@ Context::Context(const Settings& settings) : settings_(settings) {
   }
   if (settings.precision == Precision::fp32) return;
 
-  if (!on_gpu() || !fast() || emulated()) {
+  if (!on_gpu() || !fast()) {
     throw InputError("--precision ", settings.precision, " needs a GPU and --kernels fast");
   }
   const int needed = architecture_for(settings.precision);

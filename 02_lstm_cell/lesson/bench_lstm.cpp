@@ -40,7 +40,7 @@ class Contest {
   }
 
   void add_cudnn(Context& tuned) {
-    const auto prepare = IF_CUDA(fast::prepare_cudnn_lstm);
+    const auto prepare = IF_NVCC(fast::prepare_cudnn_lstm);
     using Algorithm = fast::CudnnAlgorithm;
     for (const auto& peer : {std::pair{"cuDNN, standard", Algorithm::standard},
                              {"cuDNN, persistent", Algorithm::persistent},

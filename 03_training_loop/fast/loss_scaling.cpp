@@ -5,9 +5,9 @@
 namespace pop {
 namespace {
 
-const auto scale_on_gpu = IF_GPU(fast::scale_loss);
-const auto unscale_on_gpu = IF_GPU(fast::unscale_gradients);
-const auto update_on_gpu = IF_GPU(fast::update_loss_scale);
+const auto scale_on_gpu = IF_CUDA(fast::scale_loss);
+const auto unscale_on_gpu = IF_CUDA(fast::unscale_gradients);
+const auto update_on_gpu = IF_CUDA(fast::update_loss_scale);
 
 Tensor bytes_of(LossScale& value) { return {&value, {sizeof value}, Type::byte, Device::cpu}; }
 

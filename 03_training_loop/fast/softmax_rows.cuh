@@ -2,11 +2,8 @@
 #pragma once
 
 #include "03_training_loop/loss.hpp"
-#include "common/gpu/warp.cuh"
-
-#ifndef POP_EMULATED
 #include "common/gpu/ptx.cuh"
-#endif
+#include "common/gpu/warp.cuh"
 
 namespace pop::fast {
 
@@ -33,21 +30,13 @@ void launch_on_rows(Tensor losses, Tensor logits, Tensor targets, int64_t vocabu
                                                                   static_cast<int>(logits.size(1)),
                                                                   counted.floats()};
   };
-#ifndef POP_EMULATED
   if (logits.type == Type::bf16) return launch(rows_of(logits.as<bf16>()));
   if (logits.type == Type::f16) return launch(rows_of(logits.as<f16>()));
-#endif
   launch(rows_of(logits.floats()));
 }
 
 // Two instructions: the hardware has a unit for powers of two. Results below 1e-38 become 0.
-__device__ inline float quick_exp(float x) {
-#ifdef POP_EMULATED
-  return expf(x);
-#else
-  return fast_exp2(x * log2_e);
-#endif
-}
+__device__ inline float quick_exp(float x) { return fast_exp2(x * log2_e); }
 
 // [region online]
 // The largest of some logits, and the sum of exp(logit - largest), gathered in a single pass.

@@ -16,7 +16,11 @@ Counts convert(const pop_emulator::Counts& c) {
 
 }  // namespace
 
+void imitate(int architecture) { pop_emulator::options().architecture = architecture; }
+
 int findings() { return pop_emulator::findings_printed(); }
+
+std::vector<const void*> checked_kernels() { return pop_emulator::checked_kernels(); }
 
 std::vector<KernelCounts> count(const std::function<void()>& job) {
   std::vector<KernelCounts> kernels;

@@ -2,10 +2,14 @@
 #include "common/flavour.hpp"
 #include "common/support/emulation.hpp"
 
-#if POP_BUILT_CUDA || !POP_BUILT_GPU
+#if POP_BUILT_NVCC || !POP_BUILT_GPU
 namespace pop::emulation {
 
+void imitate(int) {}
+
 int findings() { return 0; }
+
+std::vector<const void*> checked_kernels() { return {}; }
 
 std::vector<KernelCounts> count(const std::function<void()>& job) {
   job();

@@ -2,15 +2,13 @@
 // loads at once, so wide ones keep more bytes on their way from memory.
 #pragma once
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
 #include <type_traits>
 
 #include "common/gpu/cuda.cuh"
 #include "common/tensor.hpp"
-
-#ifndef POP_EMULATED
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-#endif
 
 namespace pop::fast {
 
@@ -22,8 +20,6 @@ struct alignas(sizeof(Element) * Count < 16 ? sizeof(Element) * Count : 16) Vec 
   __device__ Element& operator[](int i) { return values[i]; }
   __device__ const Element& operator[](int i) const { return values[i]; }
 };
-
-#ifndef POP_EMULATED  // which has no bf16
 
 using bf16 = __nv_bfloat16;
 using f16 = __half;
@@ -113,7 +109,5 @@ void launch_for_16_bits(Type type, const Launch& launch) {
   type == Type::f16 ? launch(f16()) : launch(bf16());
   CUDA_CHECK_LAUNCH();
 }
-
-#endif
 
 }  // namespace pop::fast

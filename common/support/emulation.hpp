@@ -31,7 +31,13 @@ struct KernelCounts : Counts {  // summed over its launches
 
 namespace emulation {
 
+// From here on, the emulated GPU has the limits of the newest of sm_75, sm_80 and sm_90 that is no
+// newer than this.
+void imitate(int architecture);
+
 int findings();  // so far; each was explained on stderr when it was found
+
+std::vector<const void*> checked_kernels();  // so far: an address in the code of each
 
 // Runs the job and returns what each of its kernels did, in order of first launch.
 std::vector<KernelCounts> count(const std::function<void()>& job);

@@ -22,10 +22,10 @@ std::string host_name() {
 }
 
 // Empty where the program has no code for a real GPU.
-const std::function count_gpus = IF_CUDA(fast::visible_gpus);
-const std::function gpu_identity = IF_CUDA(fast::gpu_identity);
-const std::function nccl_installed = IF_CUDA(fast::nccl_installed);
-const std::function nccl_communicator = IF_CUDA(fast::nccl_communicator);
+const std::function count_gpus = IF_NVCC(fast::visible_gpus);
+const std::function gpu_identity = IF_NVCC(fast::gpu_identity);
+const std::function nccl_installed = IF_NVCC(fast::nccl_installed);
+const std::function nccl_communicator = IF_NVCC(fast::nccl_communicator);
 
 bool on_a_gpu(const Context& context) { return context.on_gpu() && !context.emulated(); }
 

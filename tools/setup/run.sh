@@ -12,6 +12,17 @@ stage_named() {
   fail 2 "there is no stage '$1'; the stages are ${stages[*]}"
 }
 
+# Whether these arguments make a program emulate the tuned kernels: see device_choice.cpp.
+emulates_ladders() {
+  local words=" ${*//=/ } "
+  [[ $words != *" --kernels plain "* ]] || return
+  if [[ $words != *" --device emulated "* ]]; then # then only bench is worth the wait
+    [[ -n $POP_NO_GPU && $words == *" bench "* && ! $words =~ " --device "(cpu|gpu)" " ]]
+    return
+  fi
+  [[ $words =~ " "(bench|--kernels|"--precision "(bf16|fp16|fp8)|--max-sm)" " ]]
+}
+
 course_run() {
   local chosen=("${stages[@]}") flavours=("" -checked) stage flavour targets=()
   if (($# > 0)) && [[ $1 != -* ]]; then
@@ -40,7 +51,11 @@ course_run() {
     export POP_NO_GPU
     flavours=(-checked)
   fi
-  if [[ " $* " == *[\ =]"emulated "* ]]; then flavours+=(-emulated); fi
+  if emulates_ladders "$@"; then
+    flavours=(-ladders)
+  elif [[ " $* " == *[\ =]"emulated "* ]]; then
+    flavours+=(-emulated)
+  fi
 
   for stage in "${chosen[@]}"; do
     for flavour in "${flavours[@]}"; do targets+=("$stage$flavour"); done

@@ -9,6 +9,7 @@
 #include <mach-o/dyld.h>
 #endif
 
+#include "common/support/emulation.hpp"
 #include "common/support/process.hpp"
 
 namespace pop {
@@ -16,17 +17,25 @@ namespace {
 
 constexpr const char* reason_variable = "POP_NO_GPU";  // tells the sibling why it was started
 
-// Replaces this program by NAME-checked or NAME-emulated. Returns if it is that one already, or if
-// there is none.
-void become_sibling(const std::string& suffix, char** argv) {
+// Replaces this program by NAME-checked, NAME-emulated or NAME-ladders. Returns true if it is that
+// one already, and false if there is none.
+bool become_sibling(const std::string& suffix, char** argv) {
   const std::string path = own_path();
   std::string name = path;
-  for (const std::string own : {"-checked", "-emulated"}) {
+  for (const std::string own : {"-checked", "-emulated", "-ladders"}) {
     if (ends_with(name, own)) name.resize(name.size() - own.size());
   }
   Words words = {name + suffix};
   while (*++argv) words.push_back(*argv);
   if (words[0] != path) replace_process(words);
+  return words[0] == path;
+}
+
+// Only NAME-ladders can emulate all tuned kernels. tools/setup/run.sh builds it by the same rule.
+bool asks_for_tuned_kernels(const DeviceFlags& flags, const std::string& command) {
+  if (!flags.kernels.empty()) return flags.kernels == "fast";
+  const bool rounded = !flags.precision.empty() && flags.precision != "fp32";
+  return command == "bench" || rounded || flags.max_architecture;
 }
 
 Precision choose_precision(const std::string& asked, Precision best, int architecture) {
@@ -60,7 +69,8 @@ void DeviceFlags::add_advanced(Flags& flags) {
            1000);
 }
 
-DeviceChoice choose_device(const DeviceFlags& flags, Precision best, bool lesson, char** argv) {
+DeviceChoice choose_device(const DeviceFlags& flags, Precision best, const std::string& command,
+                           bool lesson, char** argv) {
   DeviceChoice choice{flags.settings, std::nullopt, ""};
   Settings gpu = flags.settings;
   gpu.device = Device::gpu;
@@ -68,13 +78,17 @@ DeviceChoice choose_device(const DeviceFlags& flags, Precision best, bool lesson
   gpu.max_architecture = flags.max_architecture.value_or(gpu.max_architecture);
   if (flags.threads) set_cpu_threads(*flags.threads);
 
+  const bool tuned = asks_for_tuned_kernels(flags, command);
+  const bool ladders = ends_with(own_path(), "-ladders");
+  if (ladders) emulation::imitate(gpu.max_architecture);
+
   bool emulator = false;
   int architecture = 0;
   if (flags.device != "cpu") {
     try {
       const Context probe(gpu);
       emulator = probe.emulated();
-      architecture = emulator ? 0 : probe.architecture();
+      architecture = emulator && !ladders ? 0 : probe.architecture();
       if (emulator) choice.no_gpu = "this is the emulator's program";
       choice.gpu = gpu;
     } catch (const NoGpu& error) {
@@ -87,23 +101,26 @@ DeviceChoice choose_device(const DeviceFlags& flags, Precision best, bool lesson
 
   if (flags.device == "gpu" && !real_gpu) throw NoGpu("--device gpu: " + choice.no_gpu);
   if (flags.device == "emulated") {
-    become_sibling(lesson ? "-checked" : "-emulated", argv);
-    if (!emulator) {
+    const bool built = become_sibling(tuned ? "-ladders" : lesson ? "-checked" : "-emulated", argv);
+    if (!emulator || (tuned && !built)) {
       throw std::runtime_error("the emulator's programs were not built: run ./course build");
     }
     choice.no_gpu.clear();
   }
-  if (flags.device == "auto" && lesson && !choice.gpu) {
+  if (flags.device == "auto" && lesson && !real_gpu) {
     setenv(reason_variable, choice.no_gpu.c_str(), 1);
-    become_sibling("-checked", argv);
+    if (tuned && command == "bench") become_sibling("-ladders", argv);
+    if (!emulator) become_sibling("-checked", argv);
   }
 
   const bool emulate = flags.device == "emulated";
-  const bool plain = flags.kernels.empty() ? emulate : flags.kernels == "plain";
+  const bool plain = flags.kernels.empty() ? emulate && !tuned : flags.kernels == "plain";
   if (real_gpu || emulate) choice.settings = gpu;
   choice.settings.kernels = plain ? Kernels::plain : Kernels::fast;
-  choice.settings.precision = choose_precision(flags.precision, best, plain ? 0 : architecture);
-  if (real_gpu) choice.gpu->precision = choose_precision(flags.precision, best, architecture);
+  const bool tuned_gpu = (real_gpu || emulate) && !plain;
+  choice.settings.precision = choose_precision(flags.precision, best, tuned_gpu ? architecture : 0);
+  if (architecture > 0)
+    choice.gpu->precision = choose_precision(flags.precision, best, architecture);
   return choice;
 }
 

@@ -26,7 +26,8 @@ struct DeviceChoice {
 
 // If kernels are to be emulated, this does not return: the process becomes the program's sibling,
 // which was built against the emulator. A lesson turns to it also when there is no GPU.
-DeviceChoice choose_device(const DeviceFlags& flags, Precision best, bool lesson, char** argv);
+DeviceChoice choose_device(const DeviceFlags& flags, Precision best, const std::string& command,
+                           bool lesson, char** argv);
 
 std::string own_path();  // of this program's file
 

@@ -68,7 +68,7 @@ Lesson* Program::start(int argc, char** argv) {
     }
     device.device = "cpu";
   }
-  const DeviceChoice choice = choose_device(device, best_, !body.command, argv);
+  const DeviceChoice choice = choose_device(device, best_, command, !body.command, argv);
 
   const std::vector<std::string> for_tuned_gpu = {"--nondeterministic", "--max-sm"};
   if (body.command) {

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "common/support/emulation.hpp"
 #include "common/support/testing/testing.hpp"
@@ -14,6 +15,18 @@ namespace {
 
 constexpr int skipped_status = 77;
 Device tested_device = Device::cpu;
+
+// For .ci/kernels.py, which finds the tuned kernels that no test launches.
+void log_checked_kernels(const char* program) {
+  const char* log = std::getenv("POP_KERNEL_LOG");
+  if (!log) return;
+  std::string lines;
+  for (const void* kernel : emulation::checked_kernels()) {
+    const intptr_t offset = reinterpret_cast<intptr_t>(kernel) - reinterpret_cast<intptr_t>(device);
+    lines += concat(offset, " ", program, "\n");
+  }
+  std::ofstream(log, std::ios::app) << lines;
+}
 
 }  // namespace
 
@@ -35,6 +48,7 @@ int main(int argc, char** argv) {
     listing = listing || std::strcmp(argv[i], "--list-test-cases") == 0;
     if (std::strcmp(argv[i], "--on-gpu") == 0) testing::tested_device = Device::gpu;
   }
+  emulation::imitate(Settings().max_architecture);
   try {
     const Context probe(testing::settings(Kernels::plain));
   } catch (const NoGpu& error) {
@@ -47,6 +61,7 @@ int main(int argc, char** argv) {
   }
   tests.applyCommandLine(argc, argv);
   const int status = tests.run();
+  testing::log_checked_kernels(argv[0]);
   if (emulation::findings() == 0) return status;
   std::printf("the emulator's checker reported %d findings\n", emulation::findings());
   return 1;

@@ -17,7 +17,7 @@ class Build(Machine):
             : >CMakeCache.txt
             [ -z "$FAIL" ] || {{ echo "CMake Error: $FAIL"; exit 1; }}""",
         )
-        for name in ("00_popcorn", "00_popcorn-checked"):
+        for name in ("00_popcorn", "00_popcorn-checked", "00_popcorn-ladders"):
             write_script(self.build / "bin" / name, f'echo "{name} $* ($POP_NO_GPU)"')
 
     def calls(self, *words, **settings):
@@ -36,6 +36,12 @@ class Build(Machine):
         self.assertEqual(self.run_course("run", "00").stdout, "00_popcorn  ()\n")
         self.remove("nvcc")
         self.assertIn("(the CUDA Toolkit is not installed", self.run_course("run", "00").stdout)
+
+    def test_the_tuned_kernels_are_built_for_the_emulator_only_when_asked_for(self):
+        for words in ("bench", "--device emulated --max-sm 75", "--kernels=fast --device=emulated"):
+            self.assertIn("--target 00_popcorn-ladders host", self.calls("run", "0", *words.split()))
+        for words in ("--device emulated", "bench --device cpu", "bench --kernels plain"):
+            self.assertNotIn("ladders", self.calls("run", "0", *words.split()))
 
     def test_a_toolkit_that_comes_or_changes_after_the_first_build_is_picked_up(self):
         self.calls()
