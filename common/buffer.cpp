@@ -103,7 +103,8 @@ Tensor Arena::allocate(const std::string& name, Shape shape, Type type) {
 }
 
 struct ScratchStack {
-  std::vector<Buffer> levels;  // one for each Scratch that has been alive at the same time
+  std::vector<Buffer> levels;       // one for each Scratch that has been alive at the same time
+  std::vector<int64_t> most_bytes;  // that each level was asked for
   size_t borrowed = 0;
   bool keep_addresses = false;
   std::vector<Buffer> outgrown;
@@ -118,9 +119,11 @@ Scratch::Scratch(Context& context, Shape shape, Type type)
     : Tensor(nullptr, shape, type, context.device()), context_(context) {
   auto& stack = stack_of(context);
   if (stack.borrowed == stack.levels.size()) stack.levels.emplace_back();
+  stack.most_bytes.resize(stack.levels.size());
+  stack.most_bytes[stack.borrowed] = std::max(stack.most_bytes[stack.borrowed], bytes());
   Buffer& level = stack.levels[stack.borrowed];
   // The emulator gets fresh memory of the exact size, so that it sees stale reads and overruns.
-  if (level.bytes() < bytes() || context.emulated()) {
+  if (level.bytes() < bytes() || (context.emulated() && !stack.keep_addresses)) {
     if (stack.keep_addresses) stack.outgrown.push_back(std::move(level));
     level = Buffer();  // frees the old memory before taking the new
     level = Buffer(context, "an operation's scratch space", {bytes()}, Type::byte);
@@ -131,7 +134,14 @@ Scratch::Scratch(Context& context, Shape shape, Type type)
 
 Scratch::~Scratch() { --stack_of(context_).borrowed; }
 
-void Scratch::keep_addresses(Context& context) { stack_of(context).keep_addresses = true; }
+void Scratch::keep_addresses(Context& context) {
+  auto& stack = stack_of(context);
+  for (size_t i = stack.borrowed; i < stack.levels.size(); ++i) {
+    if (stack.levels[i].bytes() >= stack.most_bytes[i]) continue;  // as always on a GPU
+    stack.levels[i] = Buffer(context, "scratch space", {stack.most_bytes[i]}, Type::byte);
+  }
+  stack.keep_addresses = true;
+}
 
 void copy(Tensor to, Tensor from) {
   const bool dense = to.dense() && from.dense(), same = to.type == from.type;

@@ -20,7 +20,9 @@ void bench_lookup(Lesson& lesson, const std::string& name, const Sizes& sizes) {
          [&](Context& context, const Version<Lookup>& version, Clock& clock) {
            const Problem problem(context, on(context, sizes));
            const Tensor out = problem.rows, table = problem.table, ids = problem.ids;
-           if (!version.takes(context, out, table, ids)) return std::vector<float>{};
+           // One rung declines an output that fits in the cache, as the emulator's sample does.
+           if (!context.emulated() && !version.takes(context, out, table, ids))
+             return std::vector<float>{};
            poison(out);
            clock.time(problem.lookup_work(), [&] { version.code(context, out, table, ids); });
            return sample(out);

@@ -103,8 +103,7 @@ DEVICE_TEST("runs of every length count in full, up to 4,096 copies of one token
 }
 
 DEVICE_TEST("the fast scatter_add repeats bit for bit") {
-  if (emulated()) skip("the sorting kernels need a GPU");
-  const Case c{500, 64, 20'000};
+  const Case c = emulated() ? Case{50, 8, 600} : Case{500, 64, 20'000};
   Context context(settings(Kernels::fast));
   const Buffer rows = upload(context, random_values(1, c.tokens * c.width), {c.tokens, c.width});
   const Buffer ids = upload_ids(context, skewed_ids(c), c.vocabulary);
@@ -180,8 +179,9 @@ TEST_CASE("more ids than the sort can number are left to the atomic kernel") {
   }
 }
 
-GPU_TEST("a lookup that outgrows the cache is right in every element") {
+KERNEL_TEST("a lookup that outgrows the cache is right in every element") {
   for_each_context(float_types, [](Context& context) {
+    if (emulated() && context.architecture() < 90) return;  // they run the same kernel
     constexpr int64_t width = 776;
     const int64_t tokens = context.properties().l2_bytes / (width * size_of(context.type())) + 9;
     const std::vector<float> values = random_values(1, 101 * width, context.type());

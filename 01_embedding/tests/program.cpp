@@ -98,3 +98,7 @@ TEST_CASE("tokens and story print what they are asked for") {
   const std::string story = run({"story", "--n", "1"}).text("text");
   CHECK(story.find('\n') == story.size() - 1);
 }
+
+TEST_CASE("with no GPU, bench counts the accesses of the tuned kernels") {
+  check_emulated_bench("01_embedding", {"streaming stores", "sorted", "sorted, in chunks"});
+}

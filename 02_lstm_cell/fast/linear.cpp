@@ -19,14 +19,15 @@ bool suits_fp8(const Context& context, Tensor out, Tensor in, Tensor weight, Ten
 }  // namespace
 
 // Rounding a tensor to fp8 costs a pass over it. That pays only if each of its numbers then takes
-// part in enough multiplications.
+// part in enough multiplications. The emulator gains nothing either way, and runs only small sizes.
 bool gains_from_fp8(const Context& context, Tensor in, Tensor weight) {
   if (context.settings().precision != Precision::fp8 || !context.tuned("matmul")) return false;
   for (const Tensor& x : {in, as_stored(weight)}) {
     if (x.type != Type::bf16 || !rows_aligned(x) || x.size(0) % 16 || x.size(1) % 16) return false;
   }
-  return in.size(1) == weight.size(0) && in.size(0) >= 2048 &&
-         weight.count() >= 512 * (weight.size(0) + weight.size(1));
+  const bool large =
+      in.size(0) >= 2048 && weight.count() >= 512 * (weight.size(0) + weight.size(1));
+  return in.size(1) == weight.size(0) && (large || (context.emulated() && in.count() > 0));
 }
 
 void tuned_linear(Context& context, Tensor out, Tensor in, Tensor weight, Tensor bias) {

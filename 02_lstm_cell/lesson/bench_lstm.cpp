@@ -100,7 +100,7 @@ void time_on_gpu(Lesson& lesson, LstmShape shape, Precision precision) {
   }
   Contest contest(lesson, shape, tensor_core_limit(&tuned));
   contest.add_versions(*lesson.gpu(), tuned);
-  contest.add_cudnn(tuned);
+  if (!tuned.emulated()) contest.add_cudnn(tuned);
   contest.run(tuned);
   if (shape.steps < full_length) lesson.say("  Shortened to fit this GPU.");
 }
@@ -114,9 +114,8 @@ void bench_lstm(Lesson& lesson) {
     contest.run(*lesson.on(Path::cpu_fast));
   }
   if (lesson.emulated()) {
-    Contest contest(lesson, {4, 4, 16, 16});
-    contest.add_versions(*lesson.gpu(), *lesson.on(Path::gpu_fast));
-    contest.run(*lesson.on(Path::gpu_fast));
+    time_on_gpu(lesson, {2, 3, 8, 40}, Precision::fp32);
+    if (lesson.gpu()->architecture() >= 80) time_on_gpu(lesson, {2, 3, 8, 40}, Precision::bf16);
   } else if (lesson.gpu()) {
     time_on_gpu(lesson, {1, 256, 128, 128}, Precision::fp32);
     time_on_gpu(lesson, {64, 256, 256, 256}, Precision::fp32);

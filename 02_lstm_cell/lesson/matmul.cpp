@@ -118,7 +118,7 @@ void bench_matmul(Lesson& lesson) {
   Context f32(settings);
   const int64_t n = f32.emulated() ? 64 : f32.free_bytes() < 1 << 30 ? 2048 : 4096;
   time_versions(lesson, concat("Matmul of ", n, " in f32"), f32, n);
-  if (f32.emulated() || f32.architecture() < 80) return;
+  if (f32.architecture() < 80) return;
 
   settings.precision = Precision::bf16;
   Context bf16(settings);

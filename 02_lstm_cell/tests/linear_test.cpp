@@ -74,7 +74,7 @@ DEVICE_TEST("a linear layer gives the reference's results on every path") {
     const Type type = context.type();
     for (const bool tied : {false, true}) {
       const Layer layer =
-          tied || emulated() ? Layer{3, 17, 9, type, tied} : Layer{68, 40, 72, type};
+          tied ? Layer{3, 17, 9, type, tied} : Layer{emulated() ? 4 : 68, 40, 72, type};
       Context host;
       const Layer::Results actual = layer.run(context), expected = layer.run(host);
       CHECK_CLOSE(actual.out, expected.out, tolerance(type, layer.inputs));
@@ -89,7 +89,7 @@ DEVICE_TEST("every version of the column sums adds to what was there") {
   struct Size {
     int64_t rows, columns, margin;
   };
-  std::vector<Size> sizes = {{1, 1, 0}, {35, 79, 1}};
+  std::vector<Size> sizes = {{1, 1, 0}, {35, 79, 1}, {1030, 8, 8}};
   if (!emulated()) sizes.insert(sizes.end(), {{2051, 72, 8}, {1500, 19, 0}});
 
   const auto test = [&](Context& context, const Version<AddColumnSums>& version) {
@@ -110,8 +110,8 @@ DEVICE_TEST("every version of the column sums adds to what was there") {
   for_each_version(add_column_sums_versions(), float_types, test);
 }
 
-GPU_TEST("a linear layer in fp8 is as near to one in bf16 as eight bits allow") {
-  Layer layer{1032, 1040, 1072, Type::bf16};
+KERNEL_TEST("a linear layer in fp8 is as near to one in bf16 as eight bits allow") {
+  Layer layer = emulated() ? Layer{520, 32, 48, Type::bf16} : Layer{1032, 1040, 1072, Type::bf16};
   for (float& value : layer.d_out) value *= 0x1p-20f;  // would all be 0 in fp8, if not scaled
   layer.gradients_start_at = 0x1p-16f;
 

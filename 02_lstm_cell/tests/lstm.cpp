@@ -99,7 +99,7 @@ double dot(const Floats& a, const Floats& b) {
 
 DEVICE_TEST("every version of the LSTM matches the reference, and repeats bit for bit") {
   Context reference;
-  if (emulated()) return check_versions({{1, 1, 1, 1}, {5, 3, 3, 7}}, reference);
+  if (emulated()) return check_versions({{1, 1, 1, 1}, {5, 3, 3, 7}, {3, 3, 5, 40}}, reference);
   check_versions(
       {{1, 1, 1, 1}, {5, 3, 3, 7}, {35, 9, 79, 19}, {3, 70, 5, 40}, {2, 1, 9, 8}, {129, 2, 65, 33}},
       reference);
@@ -107,7 +107,9 @@ DEVICE_TEST("every version of the LSTM matches the reference, and repeats bit fo
 
 // Teams of one block and of many, last blocks and last teams that are not full, each number of
 // units to a block, and batches that take several launches.
-GPU_TEST("the persistent kernels are right however the work is divided") {
+KERNEL_TEST("the persistent kernels are right however the work is divided") {
+  Context host;
+  if (emulated()) return check_versions({{67, 2, 1, 8}, {1, 6, 1, 72}}, host);
   Context reference(settings(Kernels::plain));
   check_versions({{1, 200, 16, 128},
                   {27, 7, 5, 248},
@@ -158,7 +160,7 @@ GPU_TEST("the LSTM is right with few SMs, and with little shared memory") {
   }
 }
 
-GPU_TEST("a persistent rung that is given a width which it cannot take says so") {
+KERNEL_TEST("a persistent rung that is given a width which it cannot take says so") {
   for_each_version(recurrence_versions(), {Type::f32}, [](Context& context, const auto& version) {
     if (std::string(version.name) != "3 persistent") return;
     for (const int width : {19, 1032}) {
@@ -260,9 +262,8 @@ DEVICE_TEST("the LSTM adds to the gradients of its weights") {
 
 // poison() writes the very bits by which the persistent kernels know what has not been sent yet.
 DEVICE_TEST("NaN in an LSTM's state comes out as NaN, and makes no kernel wait") {
-  if (emulated()) return;  // its checker would rightly object to reading poison
   for_each_context(float_types, [](Context& context) {
-    LstmLayer layer(context, random_lstm_values({3, 4, 3, 40}, 1));
+    LstmLayer layer(context, random_lstm_values({3, emulated() ? 2 : 4, 3, 40}, 1));
     const Buffer hidden = poisoned(context, {3, 40}, context.type());
     const Buffer cell = poisoned(context, {3, 40});
     layer.forward({hidden, cell});

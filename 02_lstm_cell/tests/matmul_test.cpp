@@ -84,8 +84,7 @@ void check_all_versions(const std::vector<Problem>& problems) {
   std::set<std::string> tried, taken;
   for_each_version(matmul_versions(), float_types,
                    [&](Context& context, const Version<Matmul>& version) {
-                     if (!context.on_gpu() || emulated() || context.hopper())
-                       tried.insert(version.name);
+                     if (!context.on_gpu() || context.hopper()) tried.insert(version.name);
                      for (const Problem& problem : problems) {
                        if (check_against_reference(context, version, problem)) {
                          taken.insert(version.name);
@@ -117,7 +116,9 @@ TEST_CASE("the reference matmul matches one worked by hand") {
 DEVICE_TEST("every matmul is right on odd shapes") {
   std::vector<Problem> problems = {
       {1, 1, 1}, {35, 19, 21, bias}, {3, 24, 40, itself}, {65, 68, 36, bias}};
-  if (!emulated()) {
+  if (emulated()) {
+    problems.insert(problems.end(), {{72, 24, 40, bias}, {9, 24, 72, matrix, false, true}});
+  } else {
     problems.insert(problems.end(), {{35, 79, 19},
                                      {129, 65, 33, matrix},
                                      {1, 531, 259, bias},
@@ -138,8 +139,8 @@ DEVICE_TEST("every matmul takes transposed views and slices, and each kind of ad
       for (const bool in_f32 : {false, true}) {
         if (in_f32 && (device() == Device::cpu || emulated())) continue;
         problems.push_back({4, 19, 17, plus, layout / 2 == 1, layout % 2 == 1, 1, in_f32});
-        if (emulated()) continue;
-        problems.push_back({56, 80, 24, plus, layout / 2 == 1, layout % 2 == 1, 8, in_f32});
+        const int64_t m = emulated() ? 16 : 56, n = emulated() ? 24 : 80;
+        problems.push_back({m, n, 24, plus, layout / 2 == 1, layout % 2 == 1, 8, in_f32});
       }
     }
   }
@@ -148,7 +149,16 @@ DEVICE_TEST("every matmul takes transposed views and slices, and each kind of ad
   check_all_versions(problems);
 }
 
-GPU_TEST("a persistent block is right on its later tiles") {
+KERNEL_TEST("the tensor-core matmuls go round their stages, in several tiles each way") {
+  for_each_version(matmul_versions(), {Type::bf16}, [](Context& context, const auto& version) {
+    const char rung = version.name[0];
+    if (rung < '4' || rung > '8') return;
+    const bool taken = check_against_reference(context, version, {136, 264, 328, matrix});
+    CHECK(taken == (rung == '4' || context.hopper()));
+  });
+}
+
+KERNEL_TEST("a persistent block is right on its later tiles") {
   Context context(settings(Kernels::fast));
   const int64_t rows = 128 * context.properties().sm_count + 300;
   for_each_version(matmul_versions(), {Type::bf16}, [&](Context& bf16, const auto& version) {

@@ -73,3 +73,10 @@ TEST_CASE("a text that the LSTM cannot read is refused, with the place") {
     CHECK_MESSAGE(run.err.find(message) != std::string::npos, run.err);
   }
 }
+
+TEST_CASE("with no GPU, bench counts the accesses of the tuned kernels") {
+  check_emulated_bench("02_lstm_cell",
+                       {"1 register tiles", "2 wide loads", "3 asynchronous copies",
+                        "4 tensor cores", "5 TMA and wgmma", "6 producer warp", "7 persistent",
+                        "8 clusters", "2 fused gates", "3 persistent", "5 clusters"});
+}

@@ -10,13 +10,13 @@
 namespace pop::fast {
 namespace {
 
-bool on_real_gpu(const Context& context) {
-  return context.on_gpu() && context.fast() && !context.emulated();
+bool has_tuned_kernels(const Context& context) {
+  return POP_BUILT_CUDA && context.on_gpu() && context.fast();
 }
 
 // Only a GPU's matmuls gain from the padding.
 int64_t logit_columns(const Context& context, const Head& head) {
-  return on_real_gpu(context) ? head.weight.size(0) : head.vocabulary;
+  return has_tuned_kernels(context) ? head.weight.size(0) : head.vocabulary;
 }
 
 // In fp8 the logits are kept, and their gradient needs room of its own, in two layouts.
@@ -49,7 +49,7 @@ int64_t logits_bytes(const Context& context, int64_t tokens, const Head& head) {
 }
 
 int64_t workspace_bytes(const Context& context) {
-  return on_real_gpu(context) ? cublaslt_workspace_bytes : 0;
+  return has_tuned_kernels(context) ? cublaslt_workspace_bytes : 0;
 }
 
 void classifier_loss_in_parts(Context& context, Tensor losses, Tensor d_features, Tensor features,

@@ -23,9 +23,7 @@ int64_t items_for(Lesson& lesson, const Context& context, int64_t wanted, int64_
   return std::min(wanted, most);
 }
 
-bool has_bf16(const Context& context) {
-  return context.architecture() >= 80 && !context.emulated();
-}
+bool has_bf16(const Context& context) { return context.architecture() >= 80; }
 
 void softmax_ladder(Lesson& lesson, const std::string& name, int64_t rows, int64_t vocabulary,
                     Type type) {
@@ -50,7 +48,7 @@ void softmax_ladder(Lesson& lesson, const std::string& name, int64_t rows, int64
 
 // The fewer logits are held at once, the less memory they take, and the smaller the matmuls are.
 void time_the_parts(Lesson& lesson) {
-  if (!lesson.gpu() || !has_bf16(*lesson.gpu())) return;
+  if (!lesson.gpu() || lesson.emulated() || !has_bf16(*lesson.gpu())) return;
   constexpr int64_t tokens = 32768, vocabulary = 50257, rows = 50304, width = 768;
   Context context({Device::gpu, Kernels::fast, Precision::bf16});
   const Buffer weight = random_buffer(context, 1, {rows, width}, 0.05f, Type::bf16);
@@ -113,19 +111,21 @@ void draw_ladder(Lesson& lesson) {
 
 // A small model's step is over so soon that starting its kernels is much of the cost.
 void step_ladder(Lesson& lesson) {
-  const auto source = random_windows(story_ids(1, 10'000), 16, lesson.context().seed());
+  const bool small = lesson.emulated();
+  const int steps = small ? 2 : 100, width = small ? 8 : 64;
+  const auto source = random_windows(story_ids(1, 10'000), small ? 2 : 16, lesson.context().seed());
   TrainingConfig config;
-  config.batch = 8;
+  config.batch = small ? 1 : 8;
   const auto job = [&](Context& context, const Version<MakeStepRunner>& version,
                        Clock& clock) -> Result {
-    if (!context.on_gpu() || context.emulated()) return {};
-    LstmModel model({story_vocabulary_size, 64, 64});
+    if (!context.on_gpu()) return {};
+    LstmModel model({story_vocabulary_size, width, width});
     TrainerOptions options;
     options.runner = version.code;
     Trainer trainer(*lesson.on(Path::gpu_fast), model, config, *source, options);
     Result losses;
     const auto run = [&] {
-      for (int step = 0; step < 100; ++step) trainer.step();
+      for (int step = 0; step < steps; ++step) trainer.step();
       for (const StepRecord& record : trainer.collect()) losses.push_back(record.loss);
     };
     run();
@@ -133,7 +133,8 @@ void step_ladder(Lesson& lesson) {
     clock.time({}, run);
     return first;
   };
-  ladder(lesson, "A hundred small steps", step_runner_versions(), Type::f32, 1, job);
+  ladder(lesson, small ? "Two small steps" : "A hundred small steps", step_runner_versions(),
+         Type::f32, 1, job);
 }
 
 }  // namespace

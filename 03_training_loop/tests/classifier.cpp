@@ -123,11 +123,12 @@ DEVICE_TEST("NaN in a masked token or in the head's padding changes none of the 
   for_each_context(float_types, [](Context& context) { check_nan_in_padding(context, 5, 19, 8); });
 }
 
-GPU_TEST("in fp8 the classifier keeps to its masks, and near to bf16") {
+KERNEL_TEST("in fp8 the classifier keeps to its masks, and near to bf16") {
   if (Context(settings(Kernels::fast)).architecture() < 89) skip("fp8 needs sm_89");
   Context fine(settings(Kernels::fast, Precision::bf16));
   Context coarse(settings(Kernels::fast, Precision::fp8));
-  constexpr int64_t tokens = 2048, vocabulary = 1031, width = 1024;  // enough to gain from fp8
+  const int64_t tokens = emulated() ? 16 : 2048, vocabulary = emulated() ? 131 : 1031;
+  const int64_t width = emulated() ? 32 : 1024;  // enough to gain from fp8
   check_extremes(coarse, tokens, vocabulary, width);
   check_nan_in_padding(coarse, tokens, vocabulary, width);
 

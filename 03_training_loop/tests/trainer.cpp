@@ -102,15 +102,16 @@ DEVICE_TEST("ten optimiser steps give PyTorch's losses, norms and weights") {
   });
 }
 
-GPU_TEST("every way to run a step gives the same bits") {
+KERNEL_TEST("every way to run a step gives the same bits") {
   Reference reference;
   Context context(settings(Kernels::fast));
-  const Reference::Outcome best = reference.train(context, "adamw");
+  const size_t steps = emulated() ? 4 : 10;  // more than the queue holds
+  const Reference::Outcome best = reference.train(context, "adamw", {}, steps);
   for (const auto& version : step_runner_versions().rows) {
     INFO(std::string(version.name));
     TrainerOptions options;
     options.runner = version.code;
-    const Reference::Outcome outcome = reference.train(context, "adamw", options);
+    const Reference::Outcome outcome = reference.train(context, "adamw", options, steps);
     CHECK(outcome.losses == best.losses);
     CHECK(outcome.embedding == best.embedding);
   }

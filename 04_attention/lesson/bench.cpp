@@ -21,7 +21,7 @@ struct Job {
 
 // The CPU gets one short sequence. A GPU gets as many as leave room for four tables of scores.
 Job fitted(Job job, const Context& context) {
-  if (context.emulated()) return {job.name, 1, 8, 1, job.dropout};
+  if (context.emulated()) return {job.name, 1, 24, 1, job.dropout};
   if (!context.on_gpu())
     return {job.name, 1, std::min<int64_t>(job.length, 512), job.heads, job.dropout};
   const int64_t scores = job.heads * job.length * job.length * size_of(Type::f32);

@@ -43,7 +43,7 @@ std::vector<AttentionProblem> problems() {
 
 // Calls run(problem) for all problems. It returns a result, or nothing if its version declines.
 template <class Run>
-void check_all_problems(Context& context, const Run& run) {
+void check_all_problems(Context& context, bool may_decline, const Run& run) {
   int taken = 0;
   for (const AttentionProblem& sizes : problems()) {
     const AttentionProblem problem = sizes.filled(context.type());
@@ -53,24 +53,25 @@ void check_all_problems(Context& context, const Run& run) {
     ++taken;
   }
   // Only a tuned GPU version may be for another type or GPU altogether.
-  if (!context.on_gpu() || !context.fast() || emulated()) CHECK(taken > 0);
+  if (!context.on_gpu() || !may_decline) CHECK(taken > 0);
 }
 
 }  // namespace
 
 DEVICE_TEST("every forward version of attention matches the reference") {
   for_each_version(attention_versions(), float_types, [](Context& context, const auto& version) {
-    check_all_problems(context,
+    check_all_problems(context, version.accepts,
                        [&](const auto& problem) { return problem.run(context, &version); });
   });
 }
 
 DEVICE_TEST("every backward version of attention matches the reference") {
-  for_each_version(
-      attention_backward_versions(), float_types, [](Context& context, const auto& version) {
-        check_all_problems(
-            context, [&](const auto& problem) { return problem.run(context, nullptr, &version); });
-      });
+  for_each_version(attention_backward_versions(), float_types,
+                   [](Context& context, const auto& version) {
+                     check_all_problems(context, version.accepts, [&](const auto& problem) {
+                       return problem.run(context, nullptr, &version);
+                     });
+                   });
 }
 
 GPU_TEST("attention takes every problem on every GPU, and repeats bit for bit") {
@@ -96,7 +97,7 @@ TEST_CASE("attention refuses heads that cannot form equal groups") {
 
 DEVICE_TEST("a NaN in a key that is seen reaches the result") {
   for_each_context(float_types, [](Context& context) {
-    AttentionProblem problem = AttentionProblem{1, 4, 4, 1, emulated() ? 2 : 64}.filled();
+    AttentionProblem problem = AttentionProblem{1, 4, 4, 1, emulated() ? 8 : 64}.filled();
     problem.k.back() = NAN;
     CHECK(std::isnan(problem.run(context).out.back()));
   });
@@ -105,7 +106,7 @@ DEVICE_TEST("a NaN in a key that is seen reaches the result") {
 DEVICE_TEST("attention needs nothing saved if no backward pass follows") {
   for_each_context(float_types, [](Context& context) {
     const Type type = context.type();
-    const int width = emulated() ? 6 : 128;
+    const int width = emulated() ? 16 : 128;
     const std::vector<float> values = random_values(5, 2 * 9 * 3 * width, type);
     const auto forward = [&](Context& on) {
       const Buffer packed = upload(on, values, {2, 9, 3 * width}, on.type());

@@ -77,7 +77,7 @@ void check_last_sequence(int64_t batch, int length, int64_t stride = 0) {
 
 DEVICE_TEST("scores of ten thousand either way give no NaN") {
   for_each_context(float_types, [](Context& context) {
-    const int length = emulated() ? 5 : 70, head_size = emulated() ? 4 : 64;
+    const int length = emulated() ? 5 : 70, head_size = emulated() ? 8 : 64;
     AttentionProblem problem = AttentionProblem{1, length, length, 1, head_size}.filled();
     const float size = std::sqrt(1e4f / std::sqrt(1.0f * head_size));
     std::fill(problem.q.begin(), problem.q.end(), size);

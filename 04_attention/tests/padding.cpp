@@ -56,7 +56,7 @@ void check_padding(Context& context, const AttentionProblem& sizes, int real,
 
 DEVICE_TEST("a NaN or an infinity in the padding reaches no real output and no gradient") {
   for_each_as_the_best([](Context& context) {
-    const AttentionProblem small{2, 6, 6, 1, emulated() ? 2 : 8, true, 0, 0.2f};
+    const AttentionProblem small{2, 6, 6, 1, 8, true, 0, 0.2f};
     for (const char* spoilt : {"q", "k", "v"}) check_padding(context, small, 4, spoilt, NAN);
     check_padding(context, AttentionProblem{1, 4, 4, 4, small.head_size}.in_groups_of(2), 3, "qkv",
                   NAN);
@@ -74,7 +74,7 @@ DEVICE_TEST("a NaN or an infinity in the padding reaches no real output and no g
 
 DEVICE_TEST("a NaN in a real token stays in all that depends on it") {
   for_each_as_the_best([](Context& context) {
-    const int head_size = emulated() ? 2 : 64;
+    const int head_size = emulated() ? 8 : 64;
     AttentionProblem problem = AttentionProblem{1, 4, 4, 1, head_size}.filled(context.type());
     fill(problem.d_out, problem, 3, 4, 0);
     fill(problem.v, problem, 2, 3, NAN);

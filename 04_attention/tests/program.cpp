@@ -45,3 +45,8 @@ TEST_CASE("heads that do not divide the width are refused") {
   CHECK(run.status == 2);
   CHECK(run.err.find("5 equal heads") != std::string::npos);
 }
+
+TEST_CASE("with no GPU, bench counts the accesses of the tuned kernels") {
+  check_emulated_bench("04_attention", {"plain flash", "tensor cores", "Hopper"});
+  check_emulated_bench("04_attention", {"tensor cores"}, {"--max-sm", "75"});
+}

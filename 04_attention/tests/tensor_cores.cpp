@@ -9,6 +9,7 @@ namespace {
 
 // Each rung that this GPU has must take the problem, match the reference, and repeat its bits.
 void check_rungs_in(Type type, const AttentionProblem& sizes) {
+  const OlderGpu t4(type == Type::f16 ? 75 : 90);
   Context context(settings(Kernels::fast, precision_of(type)));
   AttentionProblem problem = sizes.filled(type);
   problem.offset_on_host = true;
@@ -19,9 +20,10 @@ void check_rungs_in(Type type, const AttentionProblem& sizes) {
     if (!forward.code) return;  // Hopper's files are left out of a build for other GPUs
     INFO(concat(forward.name, ", ", type), ", ", problem.describe());
     const AttentionResult first = problem.run(context, &forward, &backward);
-    const AttentionResult second = problem.run(context, &forward, &backward);
     REQUIRE(!first.out.empty());
     problem.check(first, expected, type);
+    if (emulated()) return;
+    const AttentionResult second = problem.run(context, &forward, &backward);
     CHECK((first.out == second.out && first.d_q == second.d_q && first.d_k == second.d_k &&
            first.d_v == second.d_v));
   };
@@ -63,19 +65,25 @@ void check_under_load(Context& context) {
 
 }  // namespace
 
-GPU_TEST("attention on tensor cores pads any head size that is a multiple of 8") {
+KERNEL_TEST("attention on tensor cores pads any head size that is a multiple of 8") {
   for (const int head_size : {8, 32, 40, 64, 80, 96, 128}) {
-    check_rungs(AttentionProblem{2, 81, 81, 2, head_size, true, 0, 0.1f});
+    const int few = emulated() ? 1 : 2, length = emulated() ? 19 : 81;
+    check_rungs(AttentionProblem{few, length, length, few, head_size, true, 0, 0.1f});
   }
 }
 
-GPU_TEST("attention on tensor cores takes a diagonal that cuts its tiles anywhere") {
+KERNEL_TEST("attention on tensor cores takes a diagonal that cuts its tiles anywhere") {
+  if (emulated()) {
+    for (const int offset : {-65, 15}) check_rungs({1, 70, 90, 1, 16, true, offset});
+    return;
+  }
   for (const int offset : {-130, -64, -1, 1, 15, 63, 64, 150, 500}) {
     check_rungs(AttentionProblem{1, 140, 330, 2, 64, true, offset});
   }
 }
 
-GPU_TEST("attention on tensor cores takes grouped heads") {
+KERNEL_TEST("attention on tensor cores takes grouped heads") {
+  if (emulated()) return check_rungs(AttentionProblem{1, 9, 9, 4, 8}.in_groups_of(2));
   for (const int group : {2, 3, 6}) {
     const AttentionProblem sizes{3, 200, 200, 6, 64, true, 0, 0.1f};
     check_rungs(sizes.in_groups_of(group));
@@ -83,7 +91,12 @@ GPU_TEST("attention on tensor cores takes grouped heads") {
   check_rungs(AttentionProblem{2, 70, 140, 4, 128, false}.in_groups_of(2));
 }
 
-GPU_TEST("attention on tensor cores goes round its ring, and through several jobs in a block") {
+KERNEL_TEST("attention on tensor cores goes round its ring, and through several jobs in a block") {
+  if (emulated()) {
+    check_rungs(AttentionProblem{1, 3, 710, 1, 8, false});
+    check_rungs(AttentionProblem{1, 710, 3, 1, 8, false});
+    return check_rungs(AttentionProblem{3, 3, 3, 3, 8});
+  }
   check_rungs(AttentionProblem{1, 900, 900, 1, 16});
   check_rungs(AttentionProblem{1, 200, 850, 1, 16, false, 0, 0.2f});
   check_rungs(AttentionProblem{30, 130, 130, 10, 8});
@@ -94,12 +107,13 @@ GPU_TEST("attention on tensor cores repeats its bits with the GPU under load") {
   for_each_context({Type::bf16, Type::f16}, check_under_load);
 }
 
-GPU_TEST("the lazy maximum rises when a later tile has far larger scores") {
+KERNEL_TEST("the lazy maximum rises when a later tile has far larger scores") {
   // The first column adds 96 to the scores of the middle keys, and e^96 overflows. Or it adds 12,
   // which is too much only for f16. The other keys fill the tile that a kernel takes first, from
   // whichever end it starts.
   for (const float first_column : {32.0f, 4.0f}) {
-    AttentionProblem problem = AttentionProblem{1, 70, 256, 1, 64, false}.filled(Type::bf16);
+    AttentionProblem problem =
+        AttentionProblem{1, emulated() ? 6 : 70, 256, 1, 64, false}.filled(Type::bf16);
     for (int i = 0; i < problem.queries; ++i) problem.q[i * 64] = i % 3 == 0 ? 0 : first_column;
     for (int j = 0; j < problem.keys; ++j) problem.k[j * 64] = j >= 100 && j < 180 ? 0 : -24;
     const std::vector<float> expected = problem.reference().out;
@@ -109,7 +123,7 @@ GPU_TEST("the lazy maximum rises when a later tile has far larger scores") {
   }
 }
 
-GPU_TEST("attention on tensor cores declines what it cannot take") {
+KERNEL_TEST("attention on tensor cores declines what it cannot take") {
   Context context(bf16_settings());
   const Buffer wide(context, "x", {1, 9, 2, 144}, Type::bf16), floats(context, "x", {1, 9, 2, 64});
   const auto takes = [&](Accepts<Attention>* accepts, Tensor all,

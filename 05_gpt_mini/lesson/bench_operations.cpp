@@ -13,7 +13,7 @@ constexpr int64_t gpt2_width = 768;
 
 // Batch, length and width.
 Shape shape_on(const Context& context, int64_t cpu_length) {
-  if (context.emulated()) return {1, 4, 64};
+  if (context.emulated()) return {1, 16, 32};  // fp8 takes multiples of 16
   if (!context.on_gpu()) return {1, cpu_length, gpt2_width};
   const bool roomy = context.properties().memory_bytes > int64_t{6} << 30;
   return {roomy ? 32 : 8, 1024, gpt2_width};

@@ -19,10 +19,40 @@ std::vector<float> logits_in_fp32(Context& plain, const Gpt& model) {
   return logits_after_a_prompt(*exact->decoder(plain));
 }
 
+// In the emulator, each decoder reads one token of a tiny model.
+void count_decoders(Lesson& lesson) {
+  Context& context = *lesson.on(Path::gpu_fast);
+  FusedGpt model({/*vocabulary=*/65, /*positions=*/4, /*layers=*/1, /*heads=*/2, 32, 128});
+  Arena arena(context);
+  model.parameters.allocate(context, arena, false);
+  model.parameters.initialise(context.seed());
+
+  std::vector<float> first;
+  double worst = 0;
+  std::vector<Lesson::Contestant> rungs;
+  for (const Version<MakeDecoder>& version : decoder_versions().rows) {
+    if (version.path != Path::gpu_fast || !version.takes(context, model)) continue;
+    rungs.push_back({version.name, &context, [&](Context&, Clock& clock) {
+                       const auto decoder = version.code(context, model);
+                       Tensor logits;
+                       clock.time({}, [&] { logits = decoder->feed({1}); });
+                       if (first.empty()) first = download(logits);
+                       worst = std::max(worst, compare(download(logits), first).error);
+                     }});
+  }
+  if (rungs.empty()) return;
+  lesson.contest("One token of a tiny GPT", rungs);
+  lesson.check_error("all decoders agree", worst,
+                     tolerance_of_a_pass(context.type(), model.config));
+}
+
 }  // namespace
 
 // Each token is drawn and read back by the host before the next begins, as when sampling.
 void bench_sampling(Lesson& lesson) {
+  if (lesson.emulated()) count_decoders(lesson);
+  if (lesson.kernels_only()) return;
+
   const bool on_gpu = real_gpu(lesson);
   const Path path = on_gpu ? Path::gpu_fast : Path::cpu_fast;
   Context& context = *lesson.on(path);

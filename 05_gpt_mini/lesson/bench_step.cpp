@@ -81,13 +81,13 @@ void bench(Lesson& lesson, const std::string& only) {
     fast::expect_all_tuned(*context);
   }
   const auto wanted = [&](const char* part) { return only == "all" || only == part; };
-  if (!wanted("operations")) lesson.refuse_if_kernels_only({"--only"});
+  if (!wanted("operations") && !wanted("sampling")) lesson.refuse_if_kernels_only({"--only"});
   if (wanted("operations")) {
     bench_norm(lesson);
     bench_mlp(lesson);
   }
-  if (lesson.kernels_only()) return;
   if (wanted("sampling")) bench_sampling(lesson);
+  if (lesson.kernels_only()) return;
   if (wanted("mini")) bench_mini_step(lesson);
   if (wanted("fusions")) bench_fusions(lesson);
   if (wanted("gpt2")) bench_gpt2_step(lesson);

@@ -7,7 +7,11 @@ using namespace pop::testing;
 
 namespace {
 
-constexpr int64_t tokens = 2064, width = 784;  // as small as fp8 takes, and not in whole tiles
+// As small as fp8 takes, and not in whole tiles.
+struct Sizes {
+  int64_t tokens, width, outputs;
+};
+Sizes sizes() { return emulated() ? Sizes{144, 48, 80} : Sizes{2064, 784, 1552}; }
 
 Buffer random_bf16(const Context& context, uint64_t seed, Shape shape, float scale) {
   return upload(context, random_values(seed, shape.count(), Type::bf16, scale), shape, Type::bf16);
@@ -19,8 +23,8 @@ Buffer zeros(const Context& context, Shape shape) {
 
 }  // namespace
 
-GPU_TEST("an MLP in fp8 is as near to one in bf16 as eight bits allow") {
-  constexpr int64_t inner = 1552;
+KERNEL_TEST("an MLP in fp8 is as near to one in bf16 as eight bits allow") {
+  const int64_t tokens = sizes().tokens, width = sizes().width, inner = sizes().outputs;
   float bias_size = 0.5f;
   SUBCASE("with ordinary weights") {}
   SUBCASE("with a bias that spoils the guess of a scale") { bias_size = 500; }
@@ -46,8 +50,9 @@ GPU_TEST("an MLP in fp8 is as near to one in bf16 as eight bits allow") {
   });
 }
 
-GPU_TEST("a head in fp8 is as near to one in bf16 as eight bits allow") {
-  constexpr int64_t vocabulary = 1549, padded = 1552;
+KERNEL_TEST("a head in fp8 is as near to one in bf16 as eight bits allow") {
+  const int64_t tokens = sizes().tokens, width = sizes().width, padded = sizes().outputs;
+  const int64_t vocabulary = padded - 3;
   std::vector<int> targets = Random(1).integers(tokens, vocabulary);
   targets[3] = masked;
   targets[4] = vocabulary - 1;
@@ -60,9 +65,10 @@ GPU_TEST("a head in fp8 is as near to one in bf16 as eight bits allow") {
     const Buffer losses = poisoned(context, {tokens});
     const Buffer d_features = poisoned(context, features.shape, Type::bf16);
 
-    classifier_loss(
-        context, losses, d_features, features, {vocabulary, weight, bias, d_weight, d_bias},
-        upload(context, targets, {tokens}), upload(context, std::vector<float>{tokens - 1}, {1}));
+    classifier_loss(context, losses, d_features, features,
+                    {vocabulary, weight, bias, d_weight, d_bias},
+                    upload(context, targets, {tokens}),
+                    upload(context, std::vector<float>{tokens - 1.0f}, {1}));
     CHECK((download(d_features[3]) == std::vector<float>(width)));
     CHECK((download(d_weight[vocabulary]) == std::vector<float>(width)));
     return Results{download(losses), download(d_features), download(d_weight), download(d_bias)};

@@ -66,7 +66,6 @@ DEVICE_TEST("ten steps of training give PyTorch's losses") {
   std::vector<float> expected = golden.floats("losses");
   expected.resize(steps);
   for_each_context(float_types, [&](Context& context) {
-    if (emulated() && context.fast()) return;  // it would run the same kernels again
     const std::unique_ptr<Gpt> made = gpt_for(context, reference_config);
     Gpt& model = *made;
     Trainer trainer(context, model, config, batches);

@@ -78,6 +78,7 @@ struct NormTensors {
 std::vector<NormCase> norm_cases() {
   std::vector<NormCase> cases = {
       {{1, 1, 1}, 0}, {{3, 5, 19}, 0.3f}, {{2, 3, 72}, 0.2f, true}, {{2, 9, 40}, 0}};
+  cases.push_back({{1, 2, 1032}, 0.1f});  // a team of several warps
   if (emulated()) return cases;
   cases.insert(cases.end(), {{{3, 43, 768}, 0.1f}, {{2, 7, 1600}, 0}, {{1, 3, 6152}, 0}});
   if (device() == Device::cpu) return cases;
@@ -120,7 +121,7 @@ struct MlpTensors {
 };
 
 std::vector<Shape> mlp_cases() {  // rows, width, inner
-  if (emulated()) return {{1, 1, 1}, {5, 7, 19}};
+  if (emulated()) return {{1, 1, 1}, {5, 7, 19}, {3, 8, 160}};
   if (device() == Device::cpu) return {{1, 1, 1}, {35, 19, 79}, {129, 40, 160}};
   return {{1, 1, 1}, {35, 19, 79}, {129, 40, 160}, {1, 64, 256}, {1301, 72, 328}};
 }

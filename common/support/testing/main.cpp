@@ -59,6 +59,7 @@ int main(int argc, char** argv) {
   if (!listing && (testing::device() == Device::cpu || testing::emulated())) {
     tests.addFilter("test-suite-exclude", "gpu");
   }
+  if (!listing && testing::device() == Device::cpu) tests.addFilter("test-suite-exclude", "kernel");
   tests.applyCommandLine(argc, argv);
   const int status = tests.run();
   testing::log_checked_kernels(argv[0]);

@@ -4,9 +4,12 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/bf16.hpp"
 #include "common/f16.hpp"
+#include "common/support/emulation.hpp"
+#include "common/support/files.hpp"
 
 namespace pop::testing {
 
@@ -30,20 +33,23 @@ Precision precision_of(Type type) {
 
 bool has_type(Type type) {
   if (type == Type::f32) return true;
-  return !emulated() &&
-         Context(settings(Kernels::fast)).architecture() >= architecture_for(precision_of(type));
+  return Context(settings(Kernels::fast)).architecture() >= architecture_for(precision_of(type));
 }
+
+OlderGpu::OlderGpu(int architecture) { emulation::imitate(architecture); }
+OlderGpu::~OlderGpu() { emulation::imitate(Settings().max_architecture); }
 
 void for_each_context(const std::vector<Type>& types, const std::function<void(Context&)>& test) {
   const auto run = [&](Kernels kernels, Precision precision, int max_architecture) {
     Settings its = settings(kernels, precision);
     its.max_architecture = max_architecture;
+    const OlderGpu older(max_architecture);
     Context context(its);
     INFO(concat(context.describe(), ", up to sm_", max_architecture));
     test(context);
   };
   const auto has = [&](Type type) { return std::count(types.begin(), types.end(), type) > 0; };
-  const int newest = emulated() ? 0 : Context(settings(Kernels::fast)).architecture();
+  const int newest = Context(settings(Kernels::fast)).architecture();
   const int any = Settings().max_architecture;
 
   if (has(Type::f32)) {
@@ -104,6 +110,20 @@ std::vector<float> finite_differences(std::vector<float>& values,
     value = kept;
   }
   return gradient;
+}
+
+void check_emulated_bench(const std::string& stage, const std::vector<std::string>& versions,
+                          std::vector<std::string> flags) {
+  if (!path_exists(program_path(stage + "-ladders"))) skip("the emulator was not built");
+  flags.insert(flags.begin(), {"bench", "--device", "emulated", "--json"});
+  const Finished run = run_program(stage, flags);
+  REQUIRE_MESSAGE(run.status == 0, run.err);
+  std::set<std::string> counted;
+  for (int i = 0, rows = run.number("counts"); i < rows; ++i) {
+    const std::string row = concat("counts/", i, "/");
+    if (run.number(row + "lines") > 0) counted.insert(run.text(row + "version"));
+  }
+  for (const std::string& version : versions) CHECK_MESSAGE(counted.count(version) == 1, version);
 }
 
 }  // namespace pop::testing

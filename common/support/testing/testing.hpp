@@ -13,8 +13,10 @@
 #include "common/versions.hpp"
 
 // TEST_CASE runs once, on the host. DEVICE_TEST runs three times: on the CPU, on the GPU, and
-// under the emulator's checker, where a finding fails it. GPU_TEST needs a real GPU.
+// under the emulator's checker, where a finding fails it. KERNEL_TEST leaves the CPU out, and
+// GPU_TEST needs a real GPU.
 #define DEVICE_TEST(name) TEST_CASE(name* doctest::test_suite("device"))
+#define KERNEL_TEST(name) TEST_CASE(name* doctest::test_suite("kernel"))
 #define GPU_TEST(name) TEST_CASE(name* doctest::test_suite("gpu"))
 
 // Compares floats within a tolerance, and on failure shows the worst element. NaN never passes.
@@ -35,6 +37,13 @@ Settings settings(Kernels kernels, Precision precision = Precision::fp32);  // o
 inline const std::vector<Type> float_types = {Type::f32, Type::bf16, Type::f16};
 Precision precision_of(Type type);
 bool has_type(Type type);  // whether the fast path on device() does
+
+// While it lives, the emulator has the limits of this architecture. A real GPU keeps its own.
+struct OlderGpu {
+  explicit OlderGpu(int architecture);
+  OlderGpu(const OlderGpu&) = delete;
+  ~OlderGpu();
+};
 
 // Calls the test with each way to run on device(): plain, fast, and on a GPU also fast with the
 // fallbacks for sm_75 forced. Each 16-bit type runs as the oldest GPU that has it, and as itself.
@@ -124,5 +133,9 @@ std::string device_flag();  // "cpu", "gpu" or "emulated", for --device
 // Starts a stage's program in `folder`, with nothing on its standard input.
 Finished run_program(const std::string& name, const std::vector<std::string>& arguments,
                      const std::string& folder = ".");
+
+// Runs a stage's `bench` in the emulator. It must pass, and count the accesses of these versions.
+void check_emulated_bench(const std::string& stage, const std::vector<std::string>& versions,
+                          std::vector<std::string> flags = {});
 
 }  // namespace pop::testing
