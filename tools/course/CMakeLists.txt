@@ -89,7 +89,7 @@ foreach(stage ${stages})
     add_custom_target(${stage}_checks${suffix})
     add_dependencies(${stage}_checks${suffix} judge-${stage} ${stage}_objects answer${suffix}
                      answer-checked)
-    add_dependencies(tests ${stage}_checks${suffix} pop-course)
+    add_dependencies(tests ${stage}_checks${suffix} pop-course pop_emulator_extras)
   endforeach()
 
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS checks/${stage}/exercises.json)

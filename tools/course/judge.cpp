@@ -76,6 +76,7 @@ class Examination {
     const ReservedNames& reserved = ReservedNames::of(exercise.stage);
     std::filesystem::create_directory(folder_);
     if (terms.confined) {  // our own rewriter follows each #include too, so all of it moves out
+      build_whole_emulator();
       const auto confined = [&] {
         confine_tool(headers_for_answers() + link_inputs(exercise), {folder_}, terms.seconds);
         return build(source, reserved);

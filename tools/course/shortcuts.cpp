@@ -88,7 +88,7 @@ std::optional<Verdict> ReservedNames::shortcut_in_object(const Exercise& exercis
     const bool defined = defined_.count(symbol) > 0, needed = needed_.count(symbol) > 0;
     if (kind == Symbol::undefined) {
       const std::string name = name_of(symbol);
-      if (defined && is_a_control(name)) return forbidden(exercise, " uses ", name);
+      if (is_a_control(name)) return forbidden(exercise, " uses ", name);
       if (shipped_.count(symbol) == 0) continue;
       const std::string operation = name.substr(0, name.rfind("_versions"));  // behind a dispatcher
       return Verdict{"shipped", concat(exercise.file(), " calls the course's own ", operation,

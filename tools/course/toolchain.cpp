@@ -1,5 +1,9 @@
 #include "tools/course/toolchain.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
 #include <cctype>
 #include <csignal>
 #include <cstdlib>
@@ -21,6 +25,8 @@ using pop_emulator::Code;
 using pop_emulator::read_file;
 using pop_emulator::run_tool;
 
+constexpr const char* emulator_extras = "tools/emulator/libpop_emulator_extras.a";
+
 std::string flavoured(const std::string& name, Flavour flavour) {
   const char* suffixes[] = {"-checked", "-emulated", ""};
   return name + suffixes[static_cast<int>(flavour)];
@@ -37,7 +43,10 @@ void build_target(const std::string& target) {
   Command command{
       {"bash", in_checkout("tools/setup/make.sh"), build::cmake, build::folder, target}};
   command.capture = false;
+  const int lock = open(build::folder, O_RDONLY | O_CLOEXEC);  // answers are checked side by side
+  flock(lock, LOCK_EX);
   const Exit exit = run_process(command);
+  close(lock);
   if (exit.signal == SIGINT) throw std::runtime_error("interrupted");
   if (exit.status != 0) throw std::runtime_error("the course itself does not build");
 }
@@ -46,8 +55,9 @@ void build_target(const std::string& target) {
 struct Link {
   std::string folder, linker;
   Words objects, rest;
+  bool emulated;
 
-  Link(const std::string& program, Flavour flavour) {
+  Link(const std::string& program, Flavour flavour) : emulated(flavour != Flavour::native) {
     const Words words = split(read_file(link_record(program, flavour)), '\n');
     folder = words.at(0);
     linker = words.at(1);
@@ -74,8 +84,15 @@ struct Link {
     return {found.begin(), found.end()};
   }
 
+  // Few answers need more than the emulator's core, so the rest is built when one first does.
   Compiled with(const Words& own_objects, const std::string& program) const {
-    const Exit exit = run_tool(Words{linker, "-o", program} + own_objects + rest, folder);
+    const Words start = Words{linker, "-o", program} + own_objects;
+    Exit exit = run_tool(start + rest, folder);
+    const bool lacks_own_function = exit.err.find("`pop::exercise::") != std::string::npos;
+    if (exit.status != 0 && emulated && !lacks_own_function) {
+      build_whole_emulator();
+      exit = run_tool(start + Words{in_build(emulator_extras)} + rest, folder);
+    }
     return {exit.status == 0, exit.status == 0 ? "" : pop_emulator::explain_linker(exit.err)};
   }
 };
@@ -114,6 +131,8 @@ void build_checks(const std::string& stage, Flavour flavour) {
 void build_program(const std::string& stage, Flavour flavour) {
   build_target(flavoured(stage, flavour));
 }
+
+void build_whole_emulator() { build_target("pop_emulator_extras"); }
 
 void assume_built() { built_targets().insert("all"); }
 
@@ -192,7 +211,7 @@ Words code_beside_an_answer() {
 Words link_inputs(const Exercise& exercise) {
   return Link("answer", Flavour::checked).files() +
          Words{link_record("answer", Flavour::checked), check_object(exercise),
-               in_build(concat("course/", exercise.stage, ".objects"))};
+               in_build(emulator_extras), in_build(concat("course/", exercise.stage, ".objects"))};
 }
 
 Words headers_for_answers() {

@@ -19,7 +19,8 @@ bool has_gpu();
 // Has CMake build what the stage's checks, or its program alone, need. At most once for each.
 void build_checks(const std::string& stage, Flavour flavour);
 void build_program(const std::string& stage, Flavour flavour);
-void assume_built();  // for the tests, which run side by side in one build folder
+void build_whole_emulator();  // a link does so when it has to, unless it is confined
+void assume_built();          // for the tests, which run side by side in one build folder
 
 // Writes folder/answer.o. Messages and the checker's reports call the source by the exercise's
 // name.

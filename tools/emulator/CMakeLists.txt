@@ -69,12 +69,13 @@ target_compile_options(pop_runner PRIVATE -O0)
 target_link_libraries(pop_runner PUBLIC pop_rewriter pop_common-checked  # which needs no nvcc
                       PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(pop_runner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-add_dependencies(pop_runner pop_emulator_extras pop_wrapped)
+add_dependencies(pop_runner pop_emulator pop_wrapped)
 
 file(GLOB sources CONFIGURE_DEPENDS emulate/*.cpp)
 add_executable(pop-emulate EXCLUDE_FROM_ALL ${sources})
 target_compile_options(pop-emulate PRIVATE -O0)
 target_link_libraries(pop-emulate PRIVATE pop_runner)
+add_dependencies(pop-emulate pop_emulator_extras)
 set_target_properties(pop-emulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 

@@ -119,6 +119,7 @@ void grade(Output& out, const Exercises& exercises, const Grading& grading) {
   if (!fs::is_empty(grading.out))
     throw InputError(grading.out, " exists already: name a new folder with --out");
   for (const Exercise& exercise : exercises) get_ready_for(exercise);
+  build_whole_emulator();
 
   const auto start = std::chrono::steady_clock::now();
   const size_t each = exercises.size(), tasks = students.size() * each;

@@ -43,6 +43,14 @@ class Checking(Workspace):
             write(self.scale, ("// naïve\n" + SCALE).replace("\n", end).encode(encoding))
             self.assertTrue(self.json("check", "00-scale")["passed"], encoding)
 
+    def test_an_answer_may_use_all_of_the_emulator(self):
+        exact = """
+            float factor_again;
+            asm("mov.b32 %0, %1;" : "=f"(factor_again) : "f"(factor));
+            corn[i] *= factor_again * __half2float(__half(0.25f) + __half(0.75f));"""
+        write(self.scale, "#include <cuda_fp16.h>\n" + changed(SCALE, STORE, exact))
+        self.assertTrue(self.json("check", "00-scale")["passed"])
+
     def test_progress_that_the_first_release_stored_opens(self):
         stored = json.loads((ROOT / "tools/course/tests/first_release.json").read_text())
         for name, text in stored.items():
