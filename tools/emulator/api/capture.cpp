@@ -117,7 +117,7 @@ class Captures final : public Capturer {
                    "Begin the capture in one stream only. Others enter it by waiting for an event "
                    "of that stream.");
     }
-    if (&stream == find_stream(nullptr)) return spoil_by_legacy(*theirs);
+    if (&stream == find_stream(cudaStreamLegacy)) return spoil_by_legacy(*theirs);
     if (!ours) join(stream, event.captured->capture);
     stream.captured->wait_for(event.captured->after.data(), event.captured->after.size());
     return cudaSuccess;
@@ -177,7 +177,7 @@ class Captures final : public Capturer {
 
   std::optional<cudaError_t> objection_to_legacy(const Stream& stream) {
     for (const auto& capture : active_) {
-      if (&stream == find_stream(nullptr) && capture->has_blocking_stream) {
+      if (&stream == find_stream(cudaStreamLegacy) && capture->has_blocking_stream) {
         return spoil_by_legacy(*capture);
       }
     }
@@ -208,7 +208,7 @@ const Captured* unjoined_stream(const Captured& origin) {
 cudaError_t begin_capture(cudaStream_t handle, cudaGraph_t graph, cudaStreamCaptureMode mode) {
   return with_stream(handle, [&](Stream& stream) {
     if (is_captured(stream)) return cudaErrorIllegalState;
-    if (&stream != find_stream(nullptr)) {
+    if (&stream != find_stream(cudaStreamLegacy)) {
       Captures::all().begin(stream, graph, mode);
       return cudaSuccess;
     }

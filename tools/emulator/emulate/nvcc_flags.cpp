@@ -74,8 +74,7 @@ class FlagReader {
       flags_.for_nvcc_alone = {"-ccbin", value_after(name, 1)};
     } else if (is_one_of(name, "-default-stream --default-stream")) {
       if (value_after(name, 1) != "per-thread") return true;
-      flags_.notes.push_back(
-          name + " has no effect: the default stream waits for the others, which can hide a race.");
+      flags_.compiling.flags.push_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
     } else if (is_one_of(name, "-use_fast_math --use_fast_math") ||
                is_one_of(name, of_arithmetic)) {
       if (is_one_of(name, of_arithmetic)) value_after(name, 1);

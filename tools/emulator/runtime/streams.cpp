@@ -18,6 +18,7 @@ struct TaskOfKernel {
 
 struct Streams {
   Stream legacy{0, cudaStreamDefault};
+  cudaStream_t by_default = cudaStreamLegacy;  // what a null stream means
   std::set<Stream*> live;
   std::vector<Mark> ends;  // of those that were destroyed
   size_t numbers = 1;
@@ -36,9 +37,15 @@ Streams& streams() {
 
 Capturer* capturer;
 
+bool give_each_thread_a_default_stream() {
+  streams().by_default = cudaStreamPerThread;
+  return true;
+}
+
 Stream* find_stream(cudaStream_t handle) {
   Stream* const legacy = &streams().legacy;
-  if (handle == nullptr || handle == cudaStreamLegacy || handle == legacy) return legacy;
+  if (handle == nullptr) handle = streams().by_default;
+  if (handle == cudaStreamLegacy || handle == legacy) return legacy;
   if (handle != cudaStreamPerThread) return streams().live.count(handle) ? handle : nullptr;
   static thread_local Stream* own = create_stream(cudaStreamDefault);
   return own;

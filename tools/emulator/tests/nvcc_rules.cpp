@@ -375,3 +375,20 @@ TEST_CASE("a pasted nvcc command builds several languages, and the program reads
   CHECK(has(run.out, "\"sm_80\""));
   CHECK(has(run.err, "--use_fast_math has no effect"));
 }
+
+TEST_CASE("with a default stream for each thread, a plain launch can be captured") {
+  const std::string source = R"(__global__ void k() { printf("played"); }
+    int main() {
+      cudaGraph_t graph;
+      cudaGraphExec_t playable;
+      cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+      k<<<1, 1>>>();
+      cudaStreamEndCapture(cudaStreamPerThread, &graph);
+      cudaGraphInstantiate(&playable, graph, 0);
+      for (int i = 0; i < 2; ++i) cudaGraphLaunch(playable, 0);
+      return cudaDeviceSynchronize();
+    })";
+  const Finished run = emulate(source, {"--nvcc", "none", "--default-stream", "per-thread"});
+  CHECK_MESSAGE(run.status == 0, run.err);
+  CHECK(run.out == "playedplayed");
+}

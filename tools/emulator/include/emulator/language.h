@@ -39,6 +39,11 @@ bool imitate(int architecture);  // a program gets the newest that any of its fi
 [[maybe_unused]] static const bool imitated = imitate(POP_ARCH / 10);
 #endif
 
+bool give_each_thread_a_default_stream();  // in the whole program, if any of its files asks
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+[[maybe_unused]] static const bool streams_given = give_each_thread_a_default_stream();
+#endif
+
 enum class Space { global, managed, pinned, constant, shared };
 
 struct Variable {
