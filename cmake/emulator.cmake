@@ -25,9 +25,9 @@ add_subdirectory(${POP_ROOT}/tools/emulator ${POP_BUILD}/tools/emulator)
 # pop_emulated_sources(TARGET checked|emulated|ladders FILE...) adds CUDA files to a library or a
 # program. Their paths are relative to the current source folder.
 function(pop_emulated_sources target flavour)
-  set(flags ${POP_EMULATED_FLAGS})
-  if(flavour STREQUAL ladders)  # as nvcc gets them: see pop_flags
-    list(APPEND flags -DPOP_ARCH=900 -DCUDA_API_PER_THREAD_DEFAULT_STREAM)
+  set(flags ${POP_EMULATED_FLAGS} -DCUDA_API_PER_THREAD_DEFAULT_STREAM)  # as pop_flags tells nvcc
+  if(flavour STREQUAL ladders)
+    list(APPEND flags -DPOP_ARCH=900)
     target_link_libraries(${target} PRIVATE pop_emulator_extras)
   endif()
   if(NOT flavour STREQUAL emulated)

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "tools/emulator/rewriter/rewrite.hpp"
+#include "tools/emulator/runner/architecture.hpp"
 #include "tools/emulator/runner/compiler.hpp"
 #include "tools/emulator/runner/device_rules.hpp"
 
@@ -20,14 +21,23 @@ Compiled compile_host(const std::string& object, const std::string& source,
   return compiler.explained(compiler.run(output, settings.root), {path});
 }
 
+int oldest_architecture_for(const SourceFiles& sources) {
+  for (const int architecture : {75, 80}) {
+    if (needs_beyond(architecture, sources).empty()) return architecture;
+  }
+  return 90;
+}
+
 Compiled compile_cuda(const std::string& object, const std::string& source, bool checked,
-                      const CompileSettings& settings) {
+                      CompileSettings settings) {
   const Compiler compiler(settings);
   const std::string rewritten = object + ".cpp";
   const Words files = rewrite_file({source, rewritten, settings.include_folders, settings.root});
   const Words blamed = settings.own_headers ? files : Words{files[0]};
+  const SourceFiles sources = read_sources(files, settings);
+  if (settings.architecture == 0) settings.architecture = oldest_architecture_for(sources);
 
-  const Words cuda = compiler.cuda_flags(std::max(settings.architecture, 75));
+  const Words cuda = compiler.cuda_flags(settings.architecture);
   const Words level = checked ? compiler.checked_flags() : Words{"-O2"};
   Exit exit = compiler.run(cuda + level + Words{"-c", rewritten, "-o", object});
   if (exit.status != 0 || !checked) return compiler.explained(exit, blamed);
@@ -40,7 +50,6 @@ Compiled compile_cuda(const std::string& object, const std::string& source, bool
   if (!compiler.is_clang() && std::any_of(blamed.begin(), blamed.end(), suspect)) {
     exit = compiler.run(cuda + Words{"-Og", "-S", rewritten, "-o", object + ".s"});
   }
-  const SourceFiles sources = read_sources(files, settings);
   return with_breaches(compiler.explained(exit, blamed),
                        check_device_rules(object, sources, {}, settings), settings.root);
 }

@@ -27,8 +27,9 @@ struct CompileSettings {
   bool own_headers = true;     // if not, an error in a header is blamed on the line that led there
   double seconds = 0;          // for each run of the compiler; 0 for no limit
 
+  int architecture = 0;  // to imitate: 75, 80 or 90; 0 for the oldest that will do
+
   // These are for whole programs.
-  int architecture = 0;            // to imitate: 75, 80 or 90; 0 for the oldest that will do
   int standard = 0;                // of C++: 17 or 20; 0 for the older, if that will do
   bool relaxed_constexpr = false;  // kernels may call constexpr functions of the host
   Words libraries = {};            // for the linker, such as "-lpng"
