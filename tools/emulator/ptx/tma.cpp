@@ -222,6 +222,8 @@ void store_async(const Call& call, char* shared, const char* value, int bytes, v
   if (work) checker::expect_aligned(shared, bytes);
   if (work) checker::access(shared, bytes, Touch::write, work);
   memcpy(shared, value, bytes);
+  // Unlike a bulk copy, it also releases all that its thread has done before, as an arrival does.
+  mbarrier_at(call, barrier).arrive(call, 0, false);
   count_bytes_at(call, barrier, work, bytes);
 }
 
