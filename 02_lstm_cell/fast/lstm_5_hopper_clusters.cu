@@ -77,6 +77,7 @@ class ClusterExchange {
   __device__ void send(float* to, int k, float value) const {
     const auto from = [&](int lane) { return __shfl_sync(all_lanes, value, lane, 4); };
     const float4 piece{from(0), from(1), from(2), from(3)};
+    __syncwarp();  // a delivery also says that these lanes have read their partial sums
     const uint32_t place = shared_address(inbox() + me_.row * part_.vector_pitch) + 4 * (k & ~3);
     const uint32_t barrier = barriers()[step_ % 2].address();
 #pragma unroll

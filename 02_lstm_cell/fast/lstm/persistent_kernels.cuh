@@ -32,8 +32,9 @@ __global__ void __launch_bounds__(team_threads, 1)
   });
 
   float c = me.active ? cell[me.at] : 0.0f;
-  block.exchange.send(hidden + me.at, my_unit,
-                      me.active ? static_cast<float>(hidden[me.at]) : 0.0f);
+  const float h = me.active ? static_cast<float>(hidden[me.at]) : 0.0f;
+  __syncwarp();  // in bf16, a lane also stores its neighbour's number
+  block.exchange.send(hidden + me.at, my_unit, h);
   for (int64_t t = 0; t < job.steps; ++t) {
     float* const my_sums = sums + 4 * t * step + me.first_gate;
     const int64_t after = (t + 1) * step + me.at;
