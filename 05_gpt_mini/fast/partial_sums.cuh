@@ -21,7 +21,7 @@ __device__ void store_block_sums(float* to, const float (&sums)[Size], int colum
   __syncthreads();
   for (int column = thread; column < columns; column += blockDim.x * blockDim.y) {
     float sum = 0;
-    for (int y = 0; y < blockDim.y; ++y) sum += all[y * blockDim.x * Size + column];
+    for (unsigned y = 0; y < blockDim.y; ++y) sum += all[y * blockDim.x * Size + column];
     to[column] = sum;
   }
 }

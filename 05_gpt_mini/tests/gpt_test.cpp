@@ -37,6 +37,11 @@ double model_tolerance(Type type) {
   return tolerance(type, through_the_model) * (is_16_bit(type) ? 4 : 1);
 }
 
+// The kernels for one token fill every SM with threads, and the emulator runs them one by one.
+void emulate_two_sms(Context& context) {
+  if (emulated()) const_cast<DeviceProperties&>(context.properties()).sm_count = 2;
+}
+
 }  // namespace
 
 DEVICE_TEST("the GPT's features, loss and every gradient match PyTorch's") {
@@ -128,7 +133,7 @@ DEVICE_TEST("training repeats bit for bit, and splitting the batch changes only 
   TrainingConfig config;
   config.batch = 4;
   for_each_context(float_types, [&](Context& context) {
-    if (!context.fast()) return;
+    if (!context.fast() || (emulated() && !context.hopper())) return;
     const auto train = [&](int64_t micro_batch) {
       FusedGpt model({50, length, 2, 1, width, 4 * width, {0.1f, 0.1f, 0.1f}});
       Trainer trainer(context, model, config, *text, {micro_batch});
@@ -187,6 +192,7 @@ DEVICE_TEST("every decoder gives the logits of a whole pass, at every position")
     check(plain, textbook.model.decoder(plain));
 
     for_each_version(decoder_versions(), float_types, [&](Context& context, auto& version) {
+      emulate_two_sms(context);
       Rig rig(context, std::make_unique<FusedGpt>(config), 1, 1);
       randomise(rig.model);
       const auto& fused = static_cast<const FusedGpt&>(rig.model);
@@ -201,6 +207,8 @@ DEVICE_TEST("NaN in the vocabulary's padding or in unused rows of the cache reac
   const GptConfig even{13, 14, 1, 1, emulated() ? 16 : 64, 24}, odd{7, 14, 1, 3, 9, 14};
   for (const GptConfig& config : {even, odd}) {
     for_each_context(float_types, [&](Context& context) {
+      if (emulated() && !context.hopper()) return;
+      emulate_two_sms(context);
       Rig rig(context, config, 1, 1);
       randomise(rig.model);
       const auto decoder = rig.model.decoder(context);
@@ -228,6 +236,7 @@ DEVICE_TEST("NaN in the vocabulary's padding or in unused rows of the cache reac
 
 DEVICE_TEST("none of the tuned code steps aside") {
   for_each_context(float_types, [](Context& context) {
+    if (emulated() && context.type() != Type::f32) return;  // the trial is in fp32 anyway
     for (const int64_t layers : {1, 12, 48}) {
       const auto model =
           make_gpt(context, {50257, 1024, layers, 32, 768, 3072, {0.1f, 0.1f, 0.1f}});

@@ -106,7 +106,7 @@ __device__ void attend(const Decode<Element>& d, int layer, int head) {
   if (lane == 0) shared.largest[warp] = softmax.largest, shared.total[warp] = softmax.total;
   __syncthreads();
 
-  if (threadIdx.x >= size) return;
+  if (threadIdx.x >= static_cast<unsigned>(size)) return;
   float largest = -INFINITY, total = 0, sum = 0;
   for (const float each : shared.largest) largest = fmaxf(largest, each);
   for (int w = 0; w < decode_warps; ++w) {

@@ -14,7 +14,7 @@ __device__ void multiply(const Matvec<Element>& p, const float* in, const float*
                          Finish finish) {
   using P = Packed128<Element>;
   constexpr int stride = 32 * P::size;
-  if (blockIdx.x >= p.outputs) return;
+  if (blockIdx.x >= static_cast<unsigned>(p.outputs)) return;
   const int lane = threadIdx.x % 32, warps = decode_warps * gridDim.x;
 
   P weights[ahead] = {};
