@@ -67,23 +67,20 @@ void check_under_load(Context& context) {
 
 KERNEL_TEST("attention on tensor cores pads any head size that is a multiple of 8") {
   for (const int head_size : {8, 32, 40, 64, 80, 96, 128}) {
-    const int few = emulated() ? 1 : 2, length = emulated() ? 19 : 81;
-    check_rungs(AttentionProblem{few, length, length, few, head_size, true, 0, 0.1f});
+    const int few = emulated() ? 1 : 2;
+    check_rungs(AttentionProblem{few, 81, 81, few, head_size, true, 0, 0.1f});
   }
 }
 
 KERNEL_TEST("attention on tensor cores takes a diagonal that cuts its tiles anywhere") {
-  if (emulated()) {
-    for (const int offset : {-65, 15}) check_rungs({1, 70, 90, 1, 16, true, offset});
-    return;
-  }
   for (const int offset : {-130, -64, -1, 1, 15, 63, 64, 150, 500}) {
-    check_rungs(AttentionProblem{1, 140, 330, 2, 64, true, offset});
+    check_rungs(
+        AttentionProblem{1, 140, 330, emulated() ? 1 : 2, emulated() ? 16 : 64, true, offset});
   }
 }
 
 KERNEL_TEST("attention on tensor cores takes grouped heads") {
-  if (emulated()) return check_rungs(AttentionProblem{1, 9, 9, 4, 8}.in_groups_of(2));
+  if (emulated()) return check_rungs(AttentionProblem{2, 70, 70, 4, 8}.in_groups_of(2));
   for (const int group : {2, 3, 6}) {
     const AttentionProblem sizes{3, 200, 200, 6, 64, true, 0, 0.1f};
     check_rungs(sizes.in_groups_of(group));
@@ -93,6 +90,7 @@ KERNEL_TEST("attention on tensor cores takes grouped heads") {
 
 KERNEL_TEST("attention on tensor cores goes round its ring, and through several jobs in a block") {
   if (emulated()) {
+    check_rungs(AttentionProblem{1, 400, 400, 1, 8, true, 0, 0.2f});
     check_rungs(AttentionProblem{1, 3, 710, 1, 8, false});
     check_rungs(AttentionProblem{1, 710, 3, 1, 8, false});
     return check_rungs(AttentionProblem{3, 3, 3, 3, 8});

@@ -26,7 +26,7 @@
 namespace pop::testing {
 
 Device device();  // that this run of a DEVICE_TEST is about
-bool emulated();  // then keep sizes small: about a million memory accesses a second
+bool emulated();  // then keep sizes small: it checks every access
 [[noreturn]] void skip(const std::string& reason);
 
 // Waits until no other test that asked is running, and skips unless the GPU then has the room.
