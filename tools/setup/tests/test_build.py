@@ -39,7 +39,9 @@ class Build(Machine):
 
     def test_the_tuned_kernels_are_built_for_the_emulator_only_when_asked_for(self):
         for words in ("bench", "--device emulated --max-sm 75", "--kernels=fast --device=emulated"):
-            self.assertIn("--target 00_popcorn-ladders host", self.calls("run", "0", *words.split()))
+            self.assertIn(
+                "--target 00_popcorn-ladders host", self.calls("run", "0", *words.split())
+            )
         for words in ("--device emulated", "bench --device cpu", "bench --kernels plain"):
             self.assertNotIn("ladders", self.calls("run", "0", *words.split()))
 
