@@ -121,7 +121,7 @@ void check_emulated_bench(const std::string& stage, const std::vector<std::strin
   std::set<std::string> counted;
   for (int i = 0, rows = run.number("counts"); i < rows; ++i) {
     const std::string row = concat("counts/", i, "/");
-    if (run.number(row + "lines") > 0) counted.insert(run.text(row + "version"));
+    if (run.number(row + "sectors") > 0) counted.insert(run.text(row + "version"));
   }
   for (const std::string& version : versions) CHECK_MESSAGE(counted.count(version) == 1, version);
 }
