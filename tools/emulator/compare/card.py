@@ -20,7 +20,22 @@ PASSES, FEWEST_PASSES = "memory_l1_wavefronts_shared", "memory_l1_wavefronts_sha
 # How often their threads repeat an atomic depends on timing, so no two runs count the same.
 UNREPEATABLE = ("atomic_maximum", "flags", "lock", "scan_chained")
 PRINTING = ("arithmetic", "idle_lanes")  # made for their output, not for their accesses
-SECONDS_FOR_FAULTS = 30  # of one process, which mostly waits for the others to start the GPU
+BEYOND_PLAIN_KERNELS = (
+    "cublas_matmul",
+    "curand_statistics",
+    "events_and_callbacks",
+    "graph_capture",
+    "graph_nodes",
+    "grid_and_cluster",
+    "heap_in_kernels",
+    "inline_ptx",
+    "mma_matmul",
+    "pipelines",
+    "texture_and_surface",
+    "wgmma_matmul",
+    "wmma_matmul",
+)
+SECONDS_FOR_FAULTS = 25  # of one process, which mostly waits for the others to start the GPU
 
 
 def run(*words: Any, seconds: int = 120) -> subprocess.CompletedProcess[str]:
@@ -50,16 +65,24 @@ def first_match(pattern: str, *words: str) -> str:
     return re.findall(pattern, run(*words).stdout)[0]
 
 
+def gpu_name() -> str:
+    return first_match(r"GPU \d+: (.+?) \(", "nvidia-smi", "--list-gpus")
+
+
 def outputs(program: Path) -> dict[str, Any]:
+    """Several processes share the work, so that an example that hangs holds up few others."""
     names = [example.stem for example in examples("correct")]
-    printed = {name: text for name, (text, _) in run_each([program], names).items()}
-    gpu = first_match(r"GPU \d+: (.+?) \(", "nvidia-smi", "--list-gpus")
-    return {"card": gpu, "outputs": printed}
+    printed: dict[str, str] = {}
+    with ThreadPoolExecutor(8) as pool:
+        for part in pool.map(lambda i: run_each([program], names[i::8], 12), range(8)):
+            printed |= {name: text + ending for name, (text, ending) in part.items()}
+    return {"card": gpu_name(), "outputs": dict(sorted(printed.items()))}
 
 
 def counts(program: Path) -> dict[str, Any]:
     """Summed over the launches of each kernel, in order of first launch."""
-    names = [e.stem for e in examples("correct") if e.stem not in UNREPEATABLE + PRINTING]
+    left_out = UNREPEATABLE + PRINTING + BEYOND_PLAIN_KERNELS
+    names = [example.stem for example in examples("correct") if example.stem not in left_out]
     flags = ["--csv", "--page=raw", "--print-units=base", "--clock-control=none"]
     flags += [
         "--print-kernel-base=demangled",
@@ -78,7 +101,8 @@ def counts(program: Path) -> dict[str, Any]:
         total = kernels.setdefault(row["Kernel Name"], empty)
         total["sectors"] += sum(number(row[metric]) for metric in SECTORS)
         total["bank_conflicts"] += number(row[PASSES]) - number(row[FEWEST_PASSES])
-    return {"ncu": first_match(r"Version (\S+)", "ncu", "--version"), "counts": [*kernels.values()]}
+    version = first_match(r"Version (\S+)", "ncu", "--version")
+    return {"counted_on": gpu_name(), "ncu": version, "counts": [*kernels.values()]}
 
 
 def number(cell: str) -> int:

@@ -36,7 +36,7 @@ def counts(record: dict[str, Any]) -> str:
             equal += all(a == b for a, b in pairs)
     return (
         f"Both counts are equal on {equal} of {len(rows)} kernels"
-        f" ({record['card']}, Nsight Compute {record['ncu']}).\n\n"
+        f" ({record['counted_on']}, Nsight Compute {record['ncu']}).\n\n"
     ) + table(
         "| Example | Kernel | Sectors: emulator | GPU | Bank conflicts: emulator | GPU |",
         "|---|---|--:|--:|--:|--:|",
