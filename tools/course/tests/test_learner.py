@@ -48,7 +48,7 @@ class Checking(Workspace):
             float factor_again;
             asm("mov.b32 %0, %1;" : "=f"(factor_again) : "f"(factor));
             if (__reduce_add_sync(1 << threadIdx.x % 32, 1) != 1) return;  // from sm_80
-            corn[i] *= factor_again * __half2float(__half(0.25f) + __half(0.75f)); }"""
+            if (i < n) corn[i] *= factor_again * __half2float(__half(0.25f) + __half(0.75f)); }"""
         write(self.scale, "#include <cuda_fp16.h>\n" + changed(SCALE, STORE, exact))
         self.assertTrue(self.json("check", "00-scale")["passed"])
 
