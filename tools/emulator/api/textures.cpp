@@ -6,6 +6,7 @@
 #include "tools/emulator/api/arrays.hpp"
 #include "tools/emulator/api/launches.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/runtime/memory.hpp"
 
 using namespace pop_emulator;
@@ -109,6 +110,7 @@ cudaError_t check_reading(const Texture& texture) {
 }
 
 cudaError_t create_texture(unsigned long long* handle, Texture texture) {
+  forget_launches();  // the handle may be that of an earlier texture
   cudaError_t error = lay_over_resource(texture);
   if (!error) error = check_reading(texture);
   if (error) return error;

@@ -5,6 +5,7 @@
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/races.hpp"
+#include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/write_log.hpp"
 
@@ -68,10 +69,18 @@ bool is_in_registered_memory(const Attempt& attempt) {
   return true;
 }
 
+void report_constant_write(const Region& region, const Attempt& attempt) {
+  if (!first_time(Fault::wrong_space, attempt.site.pc)) return;
+  report_access(
+      Fault::wrong_space, "a write to constant memory", region, attempt,
+      "Kernels can only read it. Set it from the host with cudaMemcpyToSymbol, or declare "
+      "the variable __device__.");
+}
+
 // Returns the region, if the access is one that can be checked further.
 Region* admit(const Attempt& attempt) {
   Region* const region = region_near(attempt.address);
-  if (!region && is_in_registered_memory(attempt)) return nullptr;
+  if (!region && is_in_registered_memory(attempt)) return ++effects_outside_memory, nullptr;
   if (!region) report_wild(attempt);
   const char* last = attempt.address + attempt.size - 1;
   const bool inside = region->holds(attempt.address, attempt.size);
@@ -85,9 +94,14 @@ Region* admit(const Attempt& attempt) {
   if (hot.rehearsing) return nullptr;
   if (region->freed_at) return report_use_after_free(*region, attempt), nullptr;
   if (!inside) return report_out_of_bounds(*region, attempt), nullptr;
+  if (writes && region->space == Space::constant)
+    return report_constant_write(*region, attempt), nullptr;
 
   Shadow& shadow = region->shadow;
   if (shadow.gang != hot.gang) enter(*region);
+  shadow.last_use[writes] = hot.gang;
+  if (writes) shadow.digest_epoch = 0;
+  if (is_atomic(attempt.site.touch)) shadow.last_use[0] = hot.gang;
   if (region->home) {
     check_that_block_lives(*region, attempt);
   } else if (!shadow.windows[writes].holds(attempt.address - region->begin, attempt.size)) {
@@ -101,7 +115,11 @@ void check_written(const Region& region, const Attempt& attempt) {
   if (region.shadow.any_written(attempt.address - region.begin, attempt.size)) return;
   if (region.host_may_touch() && !looks_unwritten(attempt)) return;
   const bool others_may_have = watch->skipped_gangs && !region.shadow.is_shared;
-  if (!others_may_have) report_uninitialised(region, attempt);
+  // It starts out as zeros here, so any other byte comes from a store that no hook saw.
+  const bool changed =
+      region.space == Space::global &&
+      std::any_of(attempt.address, attempt.address + attempt.size, [](char c) { return c != 0; });
+  if (!others_may_have && !changed) report_uninitialised(region, attempt);
 }
 
 enum class Counted { by_lane, in_bulk, never };

@@ -5,6 +5,7 @@
 
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/sanitizer.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
@@ -46,8 +47,11 @@ __attribute__((noinline)) void on_other_access(const void* address, size_t size,
     const Launch& launch = *running_block->launch;
     if (within(address, launch.arguments, launch.argument_bytes) ||
         within(address, &threadIdx, sizeof threadIdx) ||
-        within(address, &blockIdx, sizeof blockIdx) || within(address, &gridDim, sizeof gridDim) ||
-        is_own_static_data(static_cast<const char*>(address), size)) {
+        within(address, &blockIdx, sizeof blockIdx) || within(address, &gridDim, sizeof gridDim)) {
+      return;
+    }
+    if (is_own_static_data(static_cast<const char*>(address), size)) {
+      if (!is_read(touch)) ++effects_outside_memory;
       return;
     }
   }

@@ -73,6 +73,7 @@ void checker::host_wrote(const void* to, size_t bytes, const void* copied_from) 
   if (!target) return;
   Shadow& shadow = target->shadow;
   const size_t offset = static_cast<const char*>(to) - target->begin;
+  shadow.digest_epoch = 0;
   if (offset == shadow.filled_by_host) shadow.filled_by_host += bytes;
   bytes == target->bytes ? shadow.forget_accesses() : shadow.forget_accesses(offset, bytes);
 

@@ -47,6 +47,7 @@ struct PendingSpan {  // of a copy or a library's call that the host has not wai
   const char* name;
   Mark mark;
   CallStack where;
+  bool replayed = false;  // a launch that was not run again, and left no stamps: see repeats.hpp
 };
 
 class Shadow {
@@ -80,9 +81,11 @@ class Shadow {
   bool may_use_runs = false;
   bool is_shared = false;
 
-  bool fully_written = false;  // as far as we know: an unchecked kernel may have done it
-  bool idle = false;           // the host may use it: all work on it is known to be over
-  size_t filled_by_host = 0;   // bytes, from the start
+  Stamp last_use[2] = {};                 // the last gangs that read it, and that wrote it
+  uint64_t digest = 0, digest_epoch = 0;  // of its contents: see repeats.cpp; 0 once they change
+  bool fully_written = false;             // as far as we know: an unchecked kernel may have done it
+  bool idle = false;                      // the host may use it: all work on it is known to be over
+  size_t filled_by_host = 0;              // bytes, from the start
   std::vector<PendingSpan> pending;
 
  private:

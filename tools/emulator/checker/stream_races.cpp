@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
@@ -34,6 +35,16 @@ void drop_finished_spans(Shadow& shadow) {
                        shadow.pending.end());
 }
 
+// We do not know which of its buffers' bytes a replayed launch stands for.
+bool passes_over(const PendingSpan& old) {
+  if (old.replayed) {
+    leave_unchecked(
+        words("A repeated launch of ", old.name,
+              " was not checked against work that did not wait for it. --check all does that."));
+  }
+  return old.replayed;
+}
+
 struct Rival {  // earlier work that may still be under way
   const char* address;
   Clue clue;
@@ -52,7 +63,7 @@ Rival rival_from(const PendingSpan& old, const char* address) {
 std::optional<Rival> rival_among_spans(const Region& region, const Span& span, bool writes,
                                        const Progress& done) {
   for (const PendingSpan& old : region.shadow.pending) {
-    if ((!writes && !old.writes) || done.covers(old.mark)) continue;
+    if ((!writes && !old.writes) || done.covers(old.mark) || passes_over(old)) continue;
     for (size_t row = 0; row < span.rows; ++row) {
       const char* const common = first_common_byte(old.span, span.row(row), span.row_bytes);
       if (common) return rival_from(old, common);
@@ -128,6 +139,17 @@ void note_launch(Mark mark, Time start) {
   running_launches()[mark.stream].push_back({mark.serial, start});
 }
 
+void note_replay(Region& region, bool writes, Mark mark) {
+  std::vector<PendingSpan>& pending = region.shadow.pending;
+  const auto superseded = [&](const PendingSpan& old) {
+    return old.replayed && old.mark.stream == mark.stream && old.writes <= writes;
+  };
+  pending.erase(std::remove_if(pending.begin(), pending.end(), superseded), pending.end());
+  pending.push_back(
+      {{region.begin, region.bytes}, writes, watch->launch().shape.name, mark, {}, true});
+  region.shadow.idle = false;
+}
+
 Stamp horizon_for(const Progress& done) {
   Time horizon = watch->ordering.now() + 1;
   for (size_t stream = 0; stream < running_launches().size(); ++stream) {
@@ -148,7 +170,9 @@ Shadow::Window check_against_copies(Region& region, const Attempt& attempt) {
   const bool writes = !is_read(attempt.site.touch);
   drop_finished_spans(region.shadow);
   for (const PendingSpan& old : region.shadow.pending) {
-    if ((!writes && !old.writes) || watch->ordering.streams_done().covers(old.mark)) continue;
+    if ((!writes && !old.writes) || watch->ordering.streams_done().covers(old.mark) ||
+        passes_over(old))
+      continue;
     const char *begin = old.span.row(0), *end = begin + old.span.extent();
     if (begin > attempt.address) {
       high = std::min(high, begin);

@@ -5,6 +5,7 @@
 #include <cstdarg>
 
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/watch.hpp"
 #include "tools/emulator/checker/write_log.hpp"
@@ -106,6 +107,7 @@ Draft undefined_use(const Fetch& fetch, const Clue& effect) {
 }
 
 int print_formatted(const char* format, va_list arguments) {
+  if (running_block) ++effects_outside_memory;
   if (!watched) return vprintf(format, arguments);
   const Unwatched unwatched;
   char* text;
@@ -147,6 +149,7 @@ void checker::warp_call_returns(const Thread& thread) {
 
 // A rehearsal that comes here has taken another way than the real run.
 void checker::cannot_be_undone() {
+  ++effects_outside_memory;
   if (hot.rehearsing) running_block->stop(cudaErrorUnknown);
   write_log.count = WriteLog::most;
 }

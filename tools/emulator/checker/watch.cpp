@@ -8,6 +8,7 @@
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
 
@@ -70,6 +71,7 @@ void checker::gangs_go_unchecked() {
   publish_reports(watch->launch().kernel, false);
   watch->skipped_gangs = true;
   watch->ordering.skip_gangs();
+  memory_may_have_changed();
 }
 
 void checker::launch_is_withdrawn() { watch->launching = false; }

@@ -112,6 +112,7 @@ constexpr const char* streams_advice =
     "created as non-blocking does not even wait for the default stream.";
 Stamp horizon_for(const Progress& done);
 void note_launch(Mark mark, Time start);
+void note_replay(Region& region, bool writes, Mark mark);
 Shadow::Window check_against_copies(Region& region, const Attempt& attempt);
 void check_host_against_streams(Region& region, const Attempt& attempt);
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from tools.emulator.compare import EXAMPLES, RECORD, ROOT, examples, fault_of
 
-PAGE = ROOT / "docs" / "reference" / "emulator.md"
+PAGE = ROOT / "docs" / "reference" / "emulator-evidence.md"
 VERDICTS = {
     "nothing": "nothing",
     "crash": "nothing; the host crashes",
@@ -50,7 +50,7 @@ def faults(record: dict[str, Any]) -> str:
     for example in sorted(examples("faulty"), key=fault_of):
         kind, verdict = fault_of(example), verdicts.get(example.stem)
         theirs = VERDICTS.get(verdict, f"`{verdict}`") if verdict else "not run"
-        rows.append([f"`{example.stem}`", f"[{kind}](#{kind})", theirs])
+        rows.append([f"`{example.stem}`", f"[{kind}](emulator.md#{kind})", theirs])
     found = sum(verdict not in VERDICTS for verdict in verdicts.values())
     return (
         f"compute-sanitizer {record['compute_sanitizer']} reports {found} of the {len(verdicts)}"

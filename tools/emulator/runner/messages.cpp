@@ -13,7 +13,7 @@
 namespace pop_emulator {
 namespace {
 
-constexpr const char* see_coverage = "See docs/reference/emulator.md#what-it-covers\n";
+constexpr const char* see_coverage = "See docs/reference/emulator-coverage.md\n";
 
 bool has(const std::string& text, const std::string& part) { return text.find(part) != text.npos; }
 

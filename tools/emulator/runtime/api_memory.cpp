@@ -158,7 +158,7 @@ cudaError_t CopyTask::operator()(Stream& stream) const {
   if (!error) error = check_range("copies from", from.begin, from.extent(), side(2));
   if (error) return error;
 
-  Work work(stream, async ? "cudaMemcpyAsync" : "cudaMemcpy");
+  Work work(stream, async ? "cudaMemcpyAsync" : "cudaMemcpy", true);
   work.reads(from);
   work.writes(to);
   for (size_t row = 0; row < to.rows; ++row) {
@@ -174,7 +174,7 @@ cudaError_t FillTask::operator()(Stream& stream) const {
   if (const cudaError_t error = check_range("fills", to.begin, to.extent(), Side::device)) {
     return error;
   }
-  Work(stream, async ? "cudaMemsetAsync" : "cudaMemset").writes(to);
+  Work(stream, async ? "cudaMemsetAsync" : "cudaMemset", true).writes(to);
   for (size_t row = 0; row < to.rows; ++row) {
     memset(to.row(row), static_cast<int>(value), to.row_bytes);
     for (size_t at = 0; element_bytes > 1 && at < to.row_bytes; at += element_bytes) {

@@ -8,6 +8,7 @@
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/findings.hpp"
+#include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/runtime/gang.hpp"
 #include "tools/emulator/runtime/passes.hpp"
 #include "tools/emulator/runtime/tasks.hpp"
@@ -65,7 +66,7 @@ cudaError_t run_unchecked(const Launch& launch, const Sequence& gangs, uint64_t 
 
 // Gangs run in their order even if only some are checked, since one may wait for an earlier one.
 // What a kernel launches is in that kernel's pass already.
-cudaError_t run_checked(const Launch& launch, KernelTask::Parent parent) {
+cudaError_t run_checked(const Launch& launch, Mark mark, KernelTask::Parent parent) {
   const bool from_host = parent == KernelTask::Parent::host;
   const Launch checked = from_host ? in_pass(Pass::checked, launch).value_or(launch) : launch;
   const Sequence gangs(launch);
@@ -74,6 +75,9 @@ cudaError_t run_checked(const Launch& launch, KernelTask::Parent parent) {
     return run_unchecked(launch, gangs, 0, gangs.count, false);
   }
   if (!options().check) return run_unchecked(checked, gangs, 0, gangs.count, false);
+
+  Repeat repeat(launch, mark);
+  if (repeat.replay()) return cudaSuccess;
 
   Budget budget(launch);
   Gang& gang = Gang::of_this_core();
@@ -84,7 +88,8 @@ cudaError_t run_checked(const Launch& launch, KernelTask::Parent parent) {
       checker::gangs_go_unchecked();
       const cudaError_t fault =
           run_unchecked(quick ? *quick : checked, gangs, n, next, quick.has_value());
-      if (fault || (n = next) == gangs.count) return fault;
+      if (fault) return fault;
+      if ((n = next) == gangs.count) break;
     }
     if (prepared_for != n) gang.prepare(checked, true);
     gangs_begun.store(n + 1, std::memory_order_relaxed);
@@ -92,6 +97,7 @@ cudaError_t run_checked(const Launch& launch, KernelTask::Parent parent) {
     checker::gang_ends(gangs[n]);
     budget.gang_was_checked();
   }
+  repeat.ran();
   return cudaSuccess;
 }
 
@@ -103,7 +109,7 @@ cudaError_t run_grid(Launch launch, Stream& stream, KernelTask::Parent parent) {
   const Mark mark = enqueue(stream);
   if (checker::present) checker::launch_begins(launch, mark, stream.after);
   const cudaError_t fault =
-      checker::present ? run_checked(launch, parent)
+      checker::present ? run_checked(launch, mark, parent)
                        : run_unchecked(launch, Sequence(launch), 0, gangs_in(launch), true);
   if (fault == cudaErrorInvalidClusterSize) {
     if (checker::present) checker::launch_is_withdrawn();
@@ -195,6 +201,7 @@ KernelTask::KernelTask(const Launch& original)
       parent(!running_block           ? Parent::host
              : running_block->checked ? Parent::checked_kernel
                                       : Parent::unchecked_kernel) {
+  if (running_block) ++effects_outside_memory;
   constexpr size_t alignment = 128;  // that of a tensor map
   arguments.reset(aligned_alloc(alignment, (launch.argument_bytes / alignment + 1) * alignment),
                   free);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/runtime/block.hpp"
 
 namespace pop_emulator {
@@ -126,6 +127,11 @@ void run_tasks_of_kernels(Stream& stream) {
 }
 
 bool runs_task_of_kernel() { return streams().runs_task_of_kernel; }
+
+Work::Work(Stream& stream, const char* name, bool plain)
+    : stream_(stream), mark_(enqueue(stream)), name_(name) {
+  if (!plain) memory_may_have_changed();
+}
 
 void Work::reads(const Span& span) const {
   checker::work_touches(span, false, name_, mark_, stream_.after);

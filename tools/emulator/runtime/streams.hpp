@@ -133,7 +133,8 @@ struct Span {  // rows of bytes
 // touches, which must lie within its allocation.
 class Work {
  public:
-  Work(Stream& stream, const char* name) : stream_(stream), mark_(enqueue(stream)), name_(name) {}
+  // A plain copy or fill writes only where it calls checker::host_wrote().
+  Work(Stream& stream, const char* name, bool plain = false);
   void reads(const Span& span) const;
   void writes(const Span& span) const;
 

@@ -43,11 +43,16 @@ constexpr const char* cases = R"(
     for (int i = 0; i < 50; ++i) out[blockIdx.x % (blocks - 1) * 64 + threadIdx.x] = blockIdx.x;
   }
 
+  __global__ void add_to(int* out, const int* in, bool loud) {
+    for (int i = 0; i < 20; ++i) out[blockIdx.x * 64 + threadIdx.x] += *in;
+    if (loud && blockIdx.x + threadIdx.x == 0) printf("!");
+  }
+
   int main(int, char** argv) {
     const std::string which = argv[1];
     const int blocks = 20000, two = 2;
     int* data;
-    cudaMallocManaged(&data, blocks * 64 * sizeof(int));
+    cudaMallocManaged(&data, blocks * 64 * sizeof(int) / (which == "repeats" ? 100 : 1));
     if (which == "mirror") {
       cudaMemcpyToSymbol(factor, &two, sizeof two);
       mirror<<<blocks, 64>>>(data);
@@ -68,6 +73,19 @@ constexpr const char* cases = R"(
       drift<<<1, 1>>>(reinterpret_cast<float*>(data) + 2);
       cudaDeviceSynchronize();
       printf("%ld %g\n", *reinterpret_cast<long*>(data), reinterpret_cast<float*>(data)[2]);
+    }
+    if (which == "repeats") {
+      int* in;
+      cudaMallocManaged(&in, sizeof(int));
+      long total = 0;
+      for (int turn = 0; turn < 1000; ++turn) {
+        *in = turn < 500 ? 1 : 2;
+        if (turn % 100 != 99) cudaMemset(data, 0, blocks * 64 * sizeof(int) / 100);
+        add_to<<<blocks / 100, 64>>>(data, in, turn >= 995);
+        cudaDeviceSynchronize();
+        total += data[777];
+      }
+      printf(" %ld\n", total);
     }
     if (which == "endless") stand_still<<<1, 1>>>(reinterpret_cast<long*>(data), 0);
     if (which == "collide") collide<<<blocks, 64>>>(data, blocks);
@@ -105,6 +123,11 @@ void check_programs(const std::string& compiler) {
   REQUIRE(first_and_last.findings.size() == 1);
   CHECK(first_and_last.findings[0].text.find("block (19999,0,0)") != std::string::npos);
   CHECK(!first_and_last.complete());
+
+  // A thousand launches would outrun this budget, if each were run.
+  const Results repeats = run("repeats", 1);
+  CHECK(repeats.exit.out == "constructed\n!!!!! 30300\n");
+  CHECK(repeats.complete());
 
   CHECK(run("references").exit.out == "constructed\n96\n");
 

@@ -139,7 +139,10 @@ asm("memcpy = __tsan_memcpy\n"
 #define POP_IF_CHECKED(...)
 
 #ifdef __ELF__
-asm("__assert_fail = pop_emulator_assert_fail");
+asm("printf = pop_emulator_printf\n"
+    "puts = pop_emulator_puts\n"
+    "putchar = pop_emulator_putchar\n"
+    "__assert_fail = pop_emulator_assert_fail");
 #endif
 
 #endif
