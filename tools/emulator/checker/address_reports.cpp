@@ -33,8 +33,8 @@ bool is_host_memory(const char* address) {
 
 }  // namespace
 
-void report_access(Fault fault, const std::string& title, const Region& region,
-                   const Attempt& attempt, const std::string& explanation) {
+static Draft draft_of_access(Fault fault, const std::string& title, const Region& region,
+                             const Attempt& attempt, const std::string& explanation) {
   const std::string what = element_name(region, attempt.address, attempt.size);
   Draft draft{
       fault,
@@ -44,7 +44,12 @@ void report_access(Fault fault, const std::string& title, const Region& region,
   add_history(draft.clues, region);
   if (running_block) draft.thread = current_thread_number();
   draft.memory = &region;
-  report(std::move(draft));
+  return draft;
+}
+
+void report_access(Fault fault, const std::string& title, const Region& region,
+                   const Attempt& attempt, const std::string& explanation) {
+  report(draft_of_access(fault, title, region, attempt, explanation));
 }
 
 // The margins are mapped, so the thread can go on, as it mostly would on a GPU.
@@ -81,7 +86,9 @@ void report_use_after_free(const Region& region, const Attempt& attempt) {
 }
 
 void report_uninitialised(const Region& region, const Attempt& attempt) {
-  if (!first_time(Fault::uninitialised, attempt.site.pc)) return;
+  const void* const pc = attempt.site.pc;
+  const bool shared = region.space == Space::shared;
+  if (shared ? !is_new_blind_read(pc) : !first_time(Fault::uninitialised, pc)) return;
   std::string why =
       "Shared memory starts with whatever an earlier block left there. Every element "
       "that is read must be written first, also at the edges of the data. Did the thread that "
@@ -92,15 +99,17 @@ void report_uninitialised(const Region& region, const Attempt& attempt) {
         "it on the host, or with cudaMemset, before the launch.";
   } else if (region.in_heap) {
     why = "malloc and new do not clear memory. Write each element before it is read.";
-  } else if (region.space != Space::shared) {
+  } else if (!shared) {
     const size_t copied = region.shadow.filled_by_host;
     why = copied ? words("The host filled only the first ", copied, " of its ", region.bytes,
                          " bytes. cudaMemcpy and cudaMemset count bytes, not elements.")
                  : "cudaMalloc does not clear memory, though it often looks so on a first run. "
                    "Fill it with cudaMemcpy, cudaMemset or a kernel.";
   }
-  report_access(Fault::uninitialised, "read of " + memory_name(region) + " that nothing wrote",
-                region, attempt, why);
+  Draft draft = draft_of_access(Fault::uninitialised,
+                                "read of " + memory_name(region) + " that nothing wrote", region,
+                                attempt, why);
+  shared ? note_blind_read(pc, std::move(draft)) : report(std::move(draft));
 }
 
 void report_wild(const Attempt& attempt) {

@@ -12,7 +12,8 @@
 namespace pop_emulator {
 
 // In nanoseconds, about what each takes on a laptop.
-constexpr int step_cost = 3, access_cost = 8, thread_cost = 12, wait_cost = 14;
+constexpr int step_cost = 3, access_cost = 10, local_access_cost = 3, thread_cost = 15,
+              wait_cost = 20;
 
 struct KernelShare;
 

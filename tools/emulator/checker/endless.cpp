@@ -57,6 +57,14 @@ void follow_loop(const void* pc, size_t depth) {
 }
 
 [[noreturn]] void report_loop(const std::string& how_we_know, const char* if_only_long) {
+  const Region* const polled = region_near(loop.thread->last_polled);
+  if (polled && polled->space == Space::pinned) {
+    leave_unchecked(
+        watch->launch().kernel +
+        " seems to wait for the host, which in the emulator runs only after a kernel has ended.");
+    running_block->stop(cudaErrorLaunchTimeout);
+  }
+
   // One compiler puts a loop's test at its top, another at its bottom.
   const auto line = [](const void* at) {
     const std::vector<SourceLine> lines = source_lines({at});

@@ -27,6 +27,7 @@ void time_was_read(bool events_are_over);
 void illegal_launch(const Launch& launch, const std::string& why);
 void bad_call(Fault fault, const std::string& what, const std::string& explanation,
               const Region* region);
+void shared_declared();
 void dynamic_shared_declared(const Variable& variable);  // by the running kernel, or for all
 
 // Around every launch, if the checker is present.
@@ -48,7 +49,7 @@ void deadlock();
 void assertion_fails(const char* condition);
 void spend(int nanoseconds);  // on an instruction that takes the emulator long: see budget.hpp
 
-void cannot_be_undone();  // the thread allocates, frees or launches: see undefined_lanes.cpp
+void cannot_be_undone();  // the thread allocates, frees or launches: see rehearsal.hpp
 
 void barrier_opens();
 void warp_call_begins();

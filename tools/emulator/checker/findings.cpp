@@ -148,6 +148,8 @@ bool was_seen(Fault fault, const void* pc) {
   return ledger().seen.count({fault, pc, nullptr, false});
 }
 
+void note_seen(Fault fault, const void* pc) { ledger().seen.insert({fault, pc, nullptr, false}); }
+
 void report(Draft draft) {
   if (hot.rehearsing) return;
   const std::lock_guard lock(gpu().mutex);

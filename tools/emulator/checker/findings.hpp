@@ -74,6 +74,7 @@ bool first_time(Fault fault, const void* pc, const void* other_pc = nullptr,
                 bool between_blocks = false);
 
 bool was_seen(Fault fault, const void* pc);
+void note_seen(Fault fault, const void* pc);
 
 // During a launch, drafts wait for a moment, until it shows which merely follow from others.
 void report(Draft draft);

@@ -3,6 +3,7 @@
 // the sanitizers' own.
 #include <algorithm>
 
+#include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/repeats.hpp"
@@ -51,7 +52,7 @@ __attribute__((noinline)) void on_other_access(const void* address, size_t size,
       return;
     }
     if (is_own_static_data(static_cast<const char*>(address), size)) {
-      if (!is_read(touch)) ++effects_outside_memory;
+      if (!is_read(touch) && !std::exchange(hot.binding, false)) ++effects_outside_memory;
       return;
     }
   }
@@ -62,7 +63,9 @@ __attribute__((noinline)) void on_other_access(const void* address, size_t size,
 POP_INLINE void on_access(const void* address, size_t size, Touch touch, const void* pc) {
   const Thread* const thread = watched;
   if (!is_device_address(address)) {
-    if (thread && !within(address, thread->stack, Fiber::stack_bytes) &&
+    if (!thread) return;
+    hot.spent += local_access_cost;
+    if (!within(address, thread->stack, Fiber::stack_bytes) &&
         !within(address, &blockDim, sizeof blockDim)) {
       on_other_access(address, size, touch, pc);
     }

@@ -8,6 +8,7 @@
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/rehearsal.hpp"
 #include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
@@ -97,7 +98,9 @@ void checker::gang_begins(uint64_t number) {
   const Launch& launch = watch->launch().shape;
   hot.spent += static_cast<int64_t>(thread_cost * blocks_per_gang(launch) * volume(launch.block));
   reset_steps();
+  forget_outcome();
   forget_undefined_lanes();
+  if (!hot.rehearsing) forget_blind_reads();
   forget_stuck_threads();
 }
 
@@ -193,6 +196,8 @@ void name_pointers_in(const char* name, const volatile void* object, size_t byte
     watch->arguments.push_back({member, pointers[i], 0});
   }
 }
+
+void checker::shared_declared() { hot.binding = running_block && running_block->checked; }
 
 void checker::dynamic_shared_declared(const Variable& variable) {
   if (present && (!running_block || running_block->checked))

@@ -46,9 +46,10 @@ struct HotState {
   bool detour;  // one of the next four is set
   bool counting;
   bool write_unsettled;
-  bool rehearsing;  // see undefined_lanes.cpp
+  bool rehearsing;  // see rehearsal.hpp
   bool searching;   // see endless.cpp
 
+  bool binding;          // the next store to static data sets a reference to a __shared__ variable
   bool entered;          // a thread has named the kernel's arguments
   bool static_argument;  // some argument points to a static variable of the host
 
@@ -140,5 +141,10 @@ void forget_stuck_threads();
 
 // undefined_lanes.cpp
 void forget_undefined_lanes();
+
+// unwritten_shared.cpp
+bool is_new_blind_read(const void* pc);
+void note_blind_read(const void* pc, Draft draft);
+void forget_blind_reads();
 
 }  // namespace pop_emulator

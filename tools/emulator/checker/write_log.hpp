@@ -1,4 +1,4 @@
-// A gang's writes to global memory, so that it can be undone: see undefined_lanes.cpp.
+// A gang's writes to global memory, so that it can be undone: see rehearsal.hpp.
 #pragma once
 
 #include <cuda_runtime.h>

@@ -53,7 +53,7 @@ int main(int argc, char** argv) try {
   Results results = run(scratch / "program", *options, count);
   std::fputs(results.exit.err.c_str(), stderr);
   if (!rules.allow_verdict(results.exit.signal == SIGINT)) return does_not_compile;
-  if (warns_of_fault(compiled.messages)) {
+  if (program.warns_of_fault(compiled.messages)) {
     results.unchecked.push_back("The checker cannot see what the compiler warns of above.");
   }
   if (rules.warned()) {

@@ -161,10 +161,6 @@ std::string explain_compiler(const std::string& messages, bool succeeded,
   return text + (refused || has(text, "the emulator lacks") ? see_coverage : "");
 }
 
-bool warns_of_fault(const std::string& warnings) {
-  return has(warnings, "uninitialized") || has(warnings, "-Wreturn-type");
-}
-
 bool any_is_error(const Breaches& breaches) {
   return std::any_of(breaches.begin(), breaches.end(),
                      [](const Breach& breach) { return breach.weight != Breach::doubtful; });

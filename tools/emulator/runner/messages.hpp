@@ -35,7 +35,4 @@ std::string explain_breaches(const Breaches& breaches, const std::string& root);
 
 std::string explain_linker(const std::string& messages);  // that failed
 
-// Is one of these about a fault that the checker cannot see, such as a variable that was never set?
-bool warns_of_fault(const std::string& warnings);
-
 }  // namespace pop_emulator

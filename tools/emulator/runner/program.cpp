@@ -9,6 +9,7 @@
 #include "pop_emulator_toolchain.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 #include "tools/emulator/runner/device_rules.hpp"
+#include "tools/emulator/runner/outline.hpp"
 
 namespace pop_emulator {
 namespace {
@@ -137,6 +138,26 @@ Compiled Program::build() {
   return {linked.succeeded, warnings + linked.messages};
 }
 
+bool Program::warns_of_fault(const std::string& warnings) const {
+  const auto is_in_host_code = [&](const std::string& warning) {
+    for (const Unit& unit : units_) {
+      for (const auto& [name, function] : outline_of(unit.sources)) {
+        const std::string file = function.file->name + ':';
+        if (function.kind != Declared::definition || !pop::starts_with(warning, file)) continue;
+        const int line = std::atoi(warning.c_str() + file.size());
+        if (line < function.first_line || line > function.last_line) continue;
+        return !function.marks.for_gpu() && !function.inside.for_gpu();
+      }
+    }
+    return false;
+  };
+  const Words lines = pop::split(warnings, '\n');
+  return std::any_of(lines.begin(), lines.end(), [&](const std::string& line) {
+    return mentions(line, {": warning: "}) && mentions(line, {"uninitialized", "-Wreturn-type"}) &&
+           !is_in_host_code(line);
+  });
+}
+
 // nvcc includes these headers in every file, and in device code lets these liberties pass.
 Words Program::cuda_flags() const {
   Words flags = compiler_.cuda_flags(settings_.architecture) + openmp_;
@@ -144,6 +165,7 @@ Words Program::cuda_flags() const {
   for (const char* header : {"ctype.h", "new", "utility"})
     flags = flags + Words{"-include", header};
   flags = flags + Words{"-Wno-narrowing", "-Wno-register"};
+  if (!compiler_.is_clang()) flags.push_back("-Wno-class-memaccess");  // dim3 has a constructor
   if (permissive_) flags.push_back("-fpermissive");
   if (!compiler_.is_clang()) return flags;
   return flags + Words{"-Wno-reserved-user-defined-literal", "-Wno-invalid-source-encoding"};

@@ -22,6 +22,10 @@ class Program {
   Compiled build();
   const Breaches& breaches() const { return breaches_; }
 
+  // Is one of them about a fault in device code that the checker cannot see, such as a variable
+  // that was never set?
+  bool warns_of_fault(const std::string& warnings) const;
+
  private:
   struct Unit {
     enum Language { cuda, cpp_with_runtime, cpp, c };  // all but the first are for the host alone

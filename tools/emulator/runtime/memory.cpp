@@ -145,7 +145,10 @@ Region& allocate_variable(Space space, const Variable& variable) {
 void* place_variable(Space space, const Variable& variable, const void* initial_value) {
   const Unwatched unwatched;
   Region& region = allocate_variable(space, variable);
-  if (space == Space::shared) shared_memory().add(region);
+  if (space == Space::shared) {
+    shared_memory().add(region);
+    checker::shared_declared();
+  }
   if (initial_value) {
     memcpy(region.begin, initial_value, variable.bytes);
     checker::host_wrote(region.begin, variable.bytes, nullptr);

@@ -97,6 +97,7 @@ char* SharedMemory::at_offset(uint32_t offset) const {
 
 void* place_dynamic_shared(const char* name, size_t element_bytes) {
   const Unwatched unwatched;
+  checker::shared_declared();
   checker::dynamic_shared_declared({name, 0, element_bytes, 0});
   return shared_memory().dynamic().begin;
 }
