@@ -90,7 +90,9 @@ cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
   return answer(can, 0, device | peer);
 }
 
-cudaError_t cudaDeviceEnablePeerAccess(int, unsigned) { return no_such_peer(); }
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) {
+  return peer == 0 ? remember_error(cudaErrorPeerAccessUnsupported) : no_such_peer();
+}
 
 cudaError_t cudaDeviceDisablePeerAccess(int peer) {
   return peer == 0 ? remember_error(cudaErrorPeerAccessNotEnabled) : no_such_peer();

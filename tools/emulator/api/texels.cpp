@@ -51,10 +51,21 @@ class Sampler {
     }
     if (!blends) return at(corner[0], corner[1], corner[2]);
 
+    // A line is a plane of one row, which the GPU reads at y = 0: on that row's edge.
+    if (dimensions == 1 && texture_.how.addressMode[1] == cudaAddressModeBorder) {
+      dimensions = 2;
+      corner[1] = -1;
+      beyond[1] = 0.5;
+    }
+    // In a plane it rounds the far corner's weight to 256ths too, and the others make up for that.
+    const double far = beyond[0] * beyond[1];
+    const double excess = dimensions == 2 ? std::floor(far * one_texel + 0.5) / one_texel - far : 0;
+
     Texel sum{};
     for (int n = 0; n < 1 << dimensions; ++n) {
       double weight = 1;
       for (int d = 0; d < dimensions; ++d) weight *= n >> d & 1 ? beyond[d] : 1 - beyond[d];
+      weight += n == 0 || n == 3 ? excess : -excess;
       if (weight == 0) continue;
       const Texel texel = at(corner[0] + (n & 1), corner[1] + (n >> 1 & 1), corner[2] + (n >> 2));
       for (size_t c = 0; c < sum.size(); ++c) sum[c] += weight * texel[c];

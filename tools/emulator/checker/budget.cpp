@@ -26,7 +26,7 @@ constexpr size_t most_cell_bytes = size_t{3} << 29;
 
 // One launch may take this share of the budget. Once the check is partial anyway, all further
 // launches together get the second share.
-constexpr double share_of_one_launch = 0.5, share_once_partial = 0.05;
+constexpr double share_of_one_launch = 2.0 / 3, share_once_partial = 0.05;
 
 struct Shares {
   std::map<const void*, KernelShare> kernels;

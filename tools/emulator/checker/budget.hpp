@@ -13,7 +13,7 @@ namespace pop_emulator {
 
 // In nanoseconds, about what each takes on a laptop.
 constexpr int step_cost = 3, access_cost = 10, local_access_cost = 3, thread_cost = 15,
-              wait_cost = 20;
+              wait_cost = 20, split_cost = 150;
 
 struct KernelShare;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
 
@@ -159,6 +160,7 @@ void check_for_races(Region& region, const Attempt& attempt) {
     if (done) continue;
 
     Line& line = shadow.lines()[offset / line_bytes];
+    if (!line.cells) hot.spent += split_cost;
     shadow.split(line, byte | size);
     Cell* const first = line.cells + (byte >> line.cell_shift);
     const Cell before = *first;

@@ -9,7 +9,7 @@
 namespace pop_emulator {
 namespace {
 
-constexpr double seconds_of_checking = 32;  // nominal ones: see checker/budget.hpp
+constexpr double seconds_of_checking = 24;  // nominal ones: see checker/budget.hpp
 
 constexpr const char* summary =
     "Compiles a CUDA program for the CPU, runs it, and explains what is wrong with its kernels.\n"

@@ -32,7 +32,7 @@ cublasStatus_t gemv(Routine routine, int m, int n, const void* alpha, MatrixArgu
   if (a.operation != CUBLAS_OP_N) std::swap(m, n);  // here they are the sizes of A itself
   return blas_call(routine, [&](const BlasCall& call) {
     const Matrix matrix = call.matrix("A", a, m, n);
-    const Matrix in = stepping_vector(call, "x", x, n), out = stepping_vector(call, "y", y, m);
+    const Matrix in = call.vector("x", x, n), out = stepping_vector(call, "y", y, m);
     if (matrix.empty()) return;
     submit_matmul(call, out, call.scalar("alpha", alpha), matrix, in, call.scalar("beta", beta));
   });

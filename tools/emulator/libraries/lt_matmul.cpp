@@ -192,6 +192,10 @@ LtMatmul describe(const void* handle, Descriptors given) {
   matmul.scalars = given.get<cudaDataType>(CUBLASLT_MATMUL_DESC_SCALE_TYPE);
   matmul.round_to = rounding_of(compute, matmul.a.first.type);
   check_lt_types(matmul, compute);
+  const auto mode = given.get<cublasLtPointerMode_t>(CUBLASLT_MATMUL_DESC_POINTER_MODE);
+  if (mode > CUBLASLT_POINTER_MODE_DEVICE && matmul.a.first.type == CUDA_R_32F) {
+    unsupported("is given a vector for alpha, with factors in fp32", "Scale the rows in a kernel.");
+  }
   describe_epilogue(matmul, given);
   describe_scales(matmul, given);
   return matmul;

@@ -87,6 +87,8 @@ const char* cudaGetErrorString(cudaError_t error) {
     case cudaErrorIllegalAddress: return "an illegal memory access was encountered";
     case cudaErrorLaunchOutOfResources: return "too many resources requested for launch";
     case cudaErrorLaunchTimeout: return "the launch timed out and was terminated";
+    case cudaErrorPeerAccessUnsupported:
+      return "peer access is not supported between these two devices";
     case cudaErrorPeerAccessNotEnabled: return "peer access has not been enabled";
     case cudaErrorAssert: return "device-side assert triggered";
     case cudaErrorHostMemoryAlreadyRegistered:

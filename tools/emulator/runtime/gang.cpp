@@ -7,6 +7,7 @@ namespace pop_emulator {
 
 uint3 block_in_gang(const Launch& launch, uint64_t gang, int slot) {
   const dim3 grid = launch.grid, size = launch.cluster;
+  if (blocks_per_gang(launch) == 1) return position(gang, grid);
   const uint3 cluster = position(launch.cooperative ? slot / volume(size) : gang,
                                  {grid.x / size.x, grid.y / size.y, grid.z / size.z});
   const uint3 within = position(slot % volume(size), size);

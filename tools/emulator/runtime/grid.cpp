@@ -44,14 +44,17 @@ class Sequence {
 cudaError_t run_unchecked(const Launch& launch, const Sequence& gangs, uint64_t first, uint64_t end,
                           bool on_all_cores) {
   using Clock = std::chrono::steady_clock;
+  const uint64_t batch = std::clamp<uint64_t>((end - first) / 256, 1, 64);  // that a core takes
   std::atomic<uint64_t> next = first;
   std::atomic<cudaError_t> fault = cudaSuccess;
   const auto take_gangs = [&](Clock::time_point until) {
     Gang& gang = Gang::of_this_core();
     gang.prepare(launch, false);
-    for (uint64_t n; !fault && (n = next++) < end;) {
+    for (uint64_t n; !fault && (n = next.fetch_add(batch)) < end;) {
       gangs_begun.store(n + 1, std::memory_order_relaxed);
-      if (const cudaError_t error = gang.run(gangs[n])) fault = error;
+      for (const uint64_t last = std::min(n + batch, end); n < last && !fault; ++n) {
+        if (const cudaError_t error = gang.run(gangs[n])) fault = error;
+      }
       if (until != Clock::time_point::max() && Clock::now() > until) break;
     }
   };
@@ -135,7 +138,7 @@ cudaError_t validate(Launch launch) {
     checker::illegal_launch(launch, why);
     return error;
   };
-  const cudaError_t bad_shape = cudaErrorInvalidConfiguration;
+  const cudaError_t bad_shape = cudaErrorInvalidValue;  // before CUDA 13, InvalidConfiguration
   if (volume(launch.grid) == 0 || volume(launch.block) == 0) {
     return illegal(bad_shape,
                    "No size may be 0. If the grid came from n / threads, round up instead: "

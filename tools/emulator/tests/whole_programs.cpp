@@ -48,6 +48,12 @@ constexpr const char* cases = R"(
     if (loud && blockIdx.x + threadIdx.x == 0) printf("!");
   }
 
+  struct Owner {
+    int* data;
+    ~Owner() { puts("destroyed"); }
+  };
+  __global__ void borrow(Owner owner) { atomicAdd(owner.data++, 1); }
+
   int main(int, char** argv) {
     const std::string which = argv[1];
     const int blocks = 20000, two = 2;
@@ -65,6 +71,8 @@ constexpr const char* cases = R"(
       Tally& tally = *reinterpret_cast<Tally*>(data) = {0};
       known<<<2, 32>>>(tally);
       deduced<<<1, 32>>>(tally);
+      cudaDeviceSynchronize();
+      borrow<<<1, 4>>>(Owner{&tally.hits});
       cudaDeviceSynchronize();
       printf("%d\n", tally.hits);
     }
@@ -129,7 +137,7 @@ void check_programs(const std::string& compiler) {
   CHECK(repeats.exit.out == "constructed\n!!!!! 30300\n");
   CHECK(repeats.complete());
 
-  CHECK(run("references").exit.out == "constructed\n96\n");
+  CHECK(run("references").exit.out == "constructed\ndestroyed\n100\n");
 
   const Results long_loops = run("long");
   CHECK(long_loops.exit.out == "constructed\n199999990000000 1.6e+07\n");

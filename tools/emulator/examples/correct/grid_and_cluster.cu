@@ -22,8 +22,8 @@ __device__ int sum_in(const Group& group, int* scratch, int value) {
 
 __global__ void __cluster_dims__(2, 1, 1) sum_clusters(int* sums, const int* in) {
   const cg::cluster_group cluster = cg::this_cluster();
-  const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
-  __shared__ int scratch[2][64], total;
+  const auto tile = cg::tiled_partition<32>(cg::this_thread_block());
+  __shared__ int scratch[4][32], total;
   if (threadIdx.x == 0) total = 0;
   cluster.sync();
   const int sum = sum_in(tile, scratch[tile.meta_group_rank()], in[cg::this_grid().thread_rank()]);

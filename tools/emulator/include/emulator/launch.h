@@ -54,9 +54,27 @@ void run(Launch launch, const Closure& closure) {
   run(launch);
 }
 
+// A kernel gets the bytes of its arguments: no thread constructs or destroys one. C++ passes an
+// object that has such functions by the address of a copy, so we pass that of its bytes instead.
+template <class T>
+struct BytesOf {
+  alignas(T) char bytes[sizeof(T)];
+  BytesOf(const T& object) {
+    __builtin_memcpy(bytes, (const void*)__builtin_addressof(object), sizeof(T));
+  }
+};
+
+template <class T>
+constexpr bool has_own_copying = std::is_class_v<T> &&
+                                 (!std::is_trivially_destructible_v<T> ||
+                                  std::is_copy_constructible_v<T> !=
+                                      std::is_trivially_copy_constructible_v<T>);
+
 template <class T>
 struct Argument {  // a lambda would copy what a reference refers to
-  T value;
+  using Held = std::conditional_t<has_own_copying<T>, BytesOf<T>, T>;
+  using Passed = std::conditional_t<has_own_copying<T>, BytesOf<T>&&, T>;
+  Held value;
 };
 
 template <class... Parameters>
@@ -66,7 +84,9 @@ constexpr Parameter parameter_list[] = {
 template <class... Parameters>
 auto bind_arguments(Argument<Parameters>... arguments) {
   return [arguments...](const void* function) POP_UNWATCHED __attribute__((always_inline)) {
-    reinterpret_cast<void (*)(Parameters...)>(const_cast<void*>(function))(arguments.value...);
+    using Kernel = void (*)(typename Argument<Parameters>::Passed...);
+    reinterpret_cast<Kernel>(const_cast<void*>(function))(
+        static_cast<typename Argument<Parameters>::Held>(arguments.value)...);
   };
 }
 
