@@ -42,7 +42,7 @@ void enter(Region& region) {
   Shadow& shadow = region.shadow;
   shadow.make_lines(region.capacity());
   shadow.mark_written(0, 0, region.capacity());
-  shadow.close();
+  if (region.space == Space::shared || time_of(shadow.gang) < watch->launch().start) shadow.close();
   shadow.idle = false;
   shadow.gang = hot.gang;
   shadow.is_shared = region.space == Space::shared;

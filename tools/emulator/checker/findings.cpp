@@ -76,7 +76,8 @@ bool follows_from(const Draft& draft, const Draft& other) {
     return true;
   // No barrier mends a race between blocks, and what does mend it also ends those within one.
   if (other.between_blocks && !draft.between_blocks && other.memory == draft.memory) return true;
-  return draft.fault == Fault::uninitialised && other.fault != Fault::uninitialised;
+  return draft.fault == Fault::uninitialised && other.fault != Fault::uninitialised &&
+         other.fault != Fault::division_by_zero;  // which rather follows from it
 }
 
 bool same_cause(const Draft& a, const Draft& b) {

@@ -19,7 +19,7 @@ PASSES, FEWEST_PASSES = "memory_l1_wavefronts_shared", "memory_l1_wavefronts_sha
 
 # How often their threads repeat an atomic depends on timing, so no two runs count the same.
 UNREPEATABLE = ("atomic_maximum", "flags", "lock", "scan_chained")
-PRINTING = ("arithmetic", "idle_lanes", "scan_of_warps")  # made for their output, not for their accesses
+PRINTING = ("arithmetic", "idle_lanes", "scan_of_warps")  # made for their output alone
 BEYOND_PLAIN_KERNELS = (
     "cublas_matmul",
     "curand_statistics",
