@@ -211,8 +211,8 @@ void check_access(const void* address, size_t size, Touch touch, const void* pc)
 void checker::atomic(AtomicOp op, Scope scope, const void* address, size_t size, const void* pc) {
   expect_aligned(address, size);
   const bool conditional = op >= AtomicOp::swap_if && op <= AtomicOp::bit_or;
-  const Site site{pc, conditional ? Touch::conditional_atomic : Touch::atomic,
-                  scope == Scope::block};
+  Site site{pc, conditional ? Touch::conditional_atomic : Touch::atomic, scope == Scope::block};
+  site.system_scope = scope == Scope::system;
   watch->ordering.observe(current_thread().number, address);
   check({static_cast<const char*>(address), size, site}, op != AtomicOp::exchange);
   watch->ordering.publish(current_thread().number, address);

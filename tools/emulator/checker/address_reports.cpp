@@ -131,6 +131,7 @@ void report_wild(const Attempt& attempt) {
              "That is far outside every allocation. Did the index overflow, or go below zero in an "
              "unsigned type, or come from memory that holds something else?"};
   } else if (origin ? !origin->address : reinterpret_cast<uintptr_t>(attempt.address) < (1 << 24)) {
+    if (watch->out_of_memory) running_block->stop(cudaErrorIllegalAddress);
     draft.title = "null pointer on the device";
     draft.explanation = "Was it allocated, and did cudaMalloc succeed?";
   } else {

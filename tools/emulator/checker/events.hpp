@@ -20,6 +20,7 @@ extern bool present;  // the program's kernels were compiled with the checker's 
 
 // These do nothing if the checker is absent.
 void allocated(Region& region);
+void allocation_failed(size_t bytes);
 void work_touches(const Span& span, bool writes, const char* name, Mark mark,
                   const Progress& after);
 void host_wrote(const void* to, size_t bytes, const void* copied_from);

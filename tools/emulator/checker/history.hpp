@@ -66,11 +66,11 @@ class History {
   static constexpr size_t recent_sites = 4096;
 
   static uint64_t key_of(const Site& site) {
-    const uint64_t kind =
-        uint64_t(site.touch) << 3 | site.block_scope << 2 | site.fenced << 1 | site.tested;
+    const uint64_t kind = uint64_t(site.touch) << 4 | site.system_scope << 3 |
+                          site.block_scope << 2 | site.fenced << 1 | site.tested;
     return reinterpret_cast<uintptr_t>(site.pc) | kind << 56;
   }
-  static size_t place_of(uint64_t key) { return ((key >> 2) + (key >> 59)) % recent_sites; }
+  static size_t place_of(uint64_t key) { return ((key >> 2) + (key >> 60)) % recent_sites; }
   Stamp look_up(uint64_t key, const Site& site);
 
   Recent recent_[recent_sites] = {};

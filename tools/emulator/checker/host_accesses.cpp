@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
@@ -66,6 +67,14 @@ void check_host_access(const void* address, size_t size, Touch touch, const void
 void checker::allocated(Region& region) {
   if (!present || !region.host_may_touch()) return;
   std::fill_n(reinterpret_cast<uint32_t*>(region.begin), (region.bytes + 3) / 4, unwritten_word);
+}
+
+void checker::allocation_failed(size_t bytes) {
+  constexpr size_t largest_gpu = size_t{192} << 30;
+  if (!present || !is_stand_alone() || bytes > largest_gpu) return;
+  watch->out_of_memory = true;
+  leave_unchecked(words("The program asked for more memory than the emulated GPU's ",
+                        memory_bytes >> 30, " GiB. Make its arrays smaller."));
 }
 
 void checker::host_wrote(const void* to, size_t bytes, const void* copied_from) {

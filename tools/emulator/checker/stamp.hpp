@@ -25,9 +25,10 @@ inline bool is_atomic(Touch touch) { return touch >= Touch::atomic; }
 struct Site {  // a place in the code, and what it does
   const void* pc;
   Touch touch;
-  bool block_scope = false;  // an atomic such as atomicAdd_block
-  bool fenced = false;       // a volatile write that follows a fence
-  bool tested = false;       // a volatile write to what the thread has just read
+  bool block_scope = false;   // an atomic such as atomicAdd_block
+  bool fenced = false;        // a volatile write that follows a fence
+  bool tested = false;        // a volatile write to what the thread has just read
+  bool system_scope = false;  // an atomic such as atomicAdd_system
 };
 
 // One clock runs through all launches. It ticks whenever threads come into some order.

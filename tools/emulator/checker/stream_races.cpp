@@ -79,7 +79,9 @@ std::optional<Rival> rival_among_kernels(const Region& region, const Span& span,
   Stamp harmless_from = 0, harmless_to = 0;  // the last launch that was found to be over
   const auto conflicts = [&](Stamp stamp) {
     if (stamp < horizon || (stamp >= harmless_from && stamp <= harmless_to)) return false;
-    const Touch touch = watch->history.site_of(stamp).touch;
+    const Site& site = watch->history.site_of(stamp);
+    const Touch touch = site.touch;
+    if (site.system_scope) return false;  // it is meant to meet the host's own atomics
     if (touch == Touch::read && !writes) return false;
     if (touch == Touch::volatile_read && region.host_may_touch()) return false;  // it polls a flag
     const PastLaunch& launch = watch->history.launch_at(time_of(stamp));

@@ -131,7 +131,7 @@ void checker::illegal_launch(const Launch& launch, const std::string& why) {
 
 void checker::bad_call(Fault fault, const std::string& what, const std::string& explanation,
                        const Region* region) {
-  if (!present) return;
+  if (!present || (watch->out_of_memory && !region && fault == Fault::bad_copy)) return;
   const char* title = fault == Fault::bad_free   ? "bad free"
                       : fault == Fault::bad_copy ? "bad copy"
                                                  : "use after free";

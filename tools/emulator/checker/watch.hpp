@@ -22,6 +22,7 @@ struct Watch {
   History history;
   Ordering ordering;
 
+  bool out_of_memory = false;  // where a real GPU may not be, so null pointers are no findings
   bool launching = false;
   Stamp horizon = 0;           // the launches that began before this are all over
   uint64_t gangs_checked = 0;  // of this launch

@@ -16,8 +16,10 @@ struct Declaration {
 };
 
 int first_specifier(const Source& source, int i) {
+  const bool is_shared = source[i].is("__shared__");  // as in `extern float __shared__ a[]`
   for (;;) {
-    if (source[i - 1].is_one_of("static extern const constexpr volatile inline")) {
+    if (source[i - 1].is_one_of("static extern const constexpr volatile inline") ||
+        (is_shared && source[i - 1].is_one_of("unsigned char short int long float double"))) {
       --i;
     } else if (source[i - 1].is(")") && source[source.partner(i - 1) - 1].is_one_of(alignments)) {
       i = source.partner(i - 1) - 1;

@@ -72,7 +72,7 @@ std::string missing_cuda_name(const std::string& text) {
   const std::string name = text.substr(start, text.find('\'', start) - start);
   for (const char* prefix :
        {"cuda", "__", "atomic", "tex1D", "tex2D", "tex3D", "cublas", "CUBLAS", "curand", "CURAND",
-        "cufft", "CUFFT", "cusparse", "CUSPARSE", "nvtx"}) {
+        "cufft", "CUFFT", "cusparse", "CUSPARSE", "nvtx", "cuMem", "cuCtx", "cuStream", "CU_"}) {
     if (missing && name.rfind(prefix, 0) == 0) return name;
   }
   return "";

@@ -20,7 +20,10 @@ cudaError_t allocate(void** pointer, Space space, size_t bytes, const void* call
     *pointer = nullptr;
     if (bytes == 0) return cudaSuccess;
     Region* region = allocate_region(space, bytes);
-    if (!region) return cudaErrorMemoryAllocation;
+    if (!region) {
+      checker::allocation_failed(bytes);
+      return cudaErrorMemoryAllocation;
+    }
     region->allocated_at = caller;
     checker::allocated(*region);
     *pointer = region->begin;

@@ -54,6 +54,12 @@ constexpr const char* cases = R"(
   };
   __global__ void borrow(Owner owner) { atomicAdd(owner.data++, 1); }
 
+  __global__ void with_host(int* sum) {
+    extern int __shared__ ones[];
+    ones[threadIdx.x] = 1;
+    atomicAdd_system(sum, ones[threadIdx.x]);
+  }
+
   int main(int, char** argv) {
     const std::string which = argv[1];
     const int blocks = 20000, two = 2;
@@ -94,6 +100,18 @@ constexpr const char* cases = R"(
         total += data[777];
       }
       printf(" %ld\n", total);
+    }
+    if (which == "system") {
+      *data = 0;
+      with_host<<<1, 8, 32>>>(data);
+      __sync_val_compare_and_swap(data, *data, *data);
+      cudaDeviceSynchronize();
+      printf("%d\n", *data);
+    }
+    if (which == "too large") {
+      cudaMalloc(&data, size_t{8} << 30);
+      cudaMemset(data, 0, 4);
+      collide<<<2, 1>>>(data, 2);
     }
     if (which == "endless") stand_still<<<1, 1>>>(reinterpret_cast<long*>(data), 0);
     if (which == "collide") collide<<<blocks, 64>>>(data, blocks);
@@ -138,6 +156,15 @@ void check_programs(const std::string& compiler) {
   CHECK(repeats.complete());
 
   CHECK(run("references").exit.out == "constructed\ndestroyed\n100\n");
+
+  const Results with_host = run("system");
+  CHECK(with_host.exit.out == "constructed\n8\n");
+  CHECK(with_host.findings.empty());
+
+  const Results too_large = run("too large");
+  CHECK(too_large.findings.empty());
+  REQUIRE(!too_large.complete());
+  CHECK(too_large.unchecked[0].find("more memory than the emulated GPU's") != std::string::npos);
 
   const Results long_loops = run("long");
   CHECK(long_loops.exit.out == "constructed\n199999990000000 1.6e+07\n");

@@ -20,7 +20,8 @@ enum class AtomicOp {
   bit_xor
 };
 
-enum class Scope { block, device };  // the threads for which an atomic or a fence holds
+// The threads for which an atomic or a fence holds. The last takes in the host, and is for atomics.
+enum class Scope { block, device, system };
 
 template <class T>
 T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected);  // returns the old value
@@ -39,7 +40,7 @@ using OneOf = std::enable_if_t<(std::is_same_v<T, Choices> || ...), T>;
 #define POP_ATOMIC(name, ...)                           \
   POP_ATOMIC_IN_SCOPE(name, device, __VA_ARGS__)        \
   POP_ATOMIC_IN_SCOPE(name##_block, block, __VA_ARGS__) \
-  POP_ATOMIC_IN_SCOPE(name##_system, device, __VA_ARGS__)
+  POP_ATOMIC_IN_SCOPE(name##_system, system, __VA_ARGS__)
 
 POP_ATOMIC(atomicAdd, add, int, unsigned, unsigned long long, float, double)
 POP_ATOMIC(atomicSub, subtract, int, unsigned)
@@ -65,7 +66,7 @@ POP_ATOMIC(atomicXor, bit_xor, int, unsigned, long long, unsigned long long)
   }
 POP_SWAP_IF(atomicCAS, device)
 POP_SWAP_IF(atomicCAS_block, block)
-POP_SWAP_IF(atomicCAS_system, device)
+POP_SWAP_IF(atomicCAS_system, system)
 #undef POP_SWAP_IF
 
 // Each element is added in a step of its own, on a GPU too.
