@@ -119,7 +119,7 @@ inline void Block::finish(Thread& thread) {
   if (checked) checker::thread_ends();
   for_each_lane(warp.waiting, [&](int n) { try_warp_call(lane(thread.warp(), n)); });
   if (at_barrier_ > 0 && at_barrier_ == live_) release_barrier();
-  if (gang.has_meetings()) gang.meetings().thread_ended(*this);
+  if (gang.has_meetings()) gang.meetings().thread_ended();
 }
 
 void Block::wake(Thread& thread, bool first) {

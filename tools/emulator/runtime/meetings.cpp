@@ -38,6 +38,8 @@ CountingBarrier& Meetings::barrier(int number, const std::string& name, int firs
 }
 
 CountingBarrier& Meetings::named_barrier(const Block& block, int number) {
+  const auto found = barriers_.find({block.slot, number});  // its name is put together only once
+  if (found != barriers_.end()) return found->second;
   return barrier(number, words("barrier ", number), block.slot, 1);
 }
 
@@ -62,7 +64,7 @@ Collective& Meetings::collective(const Thread& thread, int threads) {
   return collectives_[2 * (thread.number - thread.id % threads) + (threads > warpSize)];
 }
 
-void Meetings::thread_ended(const Block&) {
+void Meetings::thread_ended() {
   note_progress();
   for (auto& entry : barriers_) entry.second.open_if_full(gang_);
 }

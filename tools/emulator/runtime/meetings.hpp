@@ -111,7 +111,7 @@ class Meetings {
   CountingBarrier& grid_barrier();
   Collective& collective(const Thread& thread, int threads);
 
-  void thread_ended(const Block& block);
+  void thread_ended();
 
   // When no thread can run: lets those go on that may give up their wait. Returns false once that
   // has stopped leading anywhere.
