@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/picture.hpp"
 #include "tools/emulator/checker/request.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
@@ -114,6 +115,7 @@ void count_request(const Request& request, int warp, Registers& registers) {
   if (is_atomic(request.touch) && !stores) counts.atomics += threads;
   if (request.shared) {
     counts.bank_conflicts += request.bank_conflicts();
+    counts.shared_loads += is_read(request.touch) ? threads : 0;
   } else {
     counts.loads += is_read(request.touch) ? threads : 0;
     counts.stores += stores ? threads : 0;
@@ -181,6 +183,11 @@ void counter::bulk(const char* address, size_t size, Touch, const void* pc) {
   counts.sectors +=
       static_cast<int64_t>((first + size - 1) / sector_bytes - first / sector_bytes + 1);
   counts.fewest_sectors += static_cast<int64_t>((size + sector_bytes - 1) / sector_bytes);
+}
+
+void checker::tally(int64_t Counts::*count, int64_t amount) {
+  if (!running_block->checked || !hot.counting) return;
+  counting().counts[shorten(current_thread().called_at)].*count += amount;
 }
 
 void counter::barrier(const void* pc) {

@@ -1,6 +1,7 @@
 // What the runtime tells the checker. "The thread" is running_block->current.
 #pragma once
 
+#include <cuda_emulator.h>
 #include <cuda_runtime.h>
 
 #include <string>
@@ -49,6 +50,7 @@ void thread_fails(Fault fault, const std::string& title, const std::string& what
 void deadlock();
 void assertion_fails(const char* condition);
 void spend(int nanoseconds);  // on an instruction that takes the emulator long: see budget.hpp
+void tally(int64_t Counts::*count, int64_t amount);  // within a Call
 
 void cannot_be_undone();  // the thread allocates, frees or launches: see rehearsal.hpp
 

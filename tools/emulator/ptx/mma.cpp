@@ -62,6 +62,7 @@ struct MatrixLane {
 void move_matrices(void* const* lanes) {
   const auto lane = [&](int n) -> MatrixLane& { return *static_cast<MatrixLane*>(lanes[n]); };
   const MatrixLane& all = lane(0);
+  if (all.loads) checker::tally(&Counts::ldmatrix_bytes, 128 * all.matrices);
   for (int n = 0; n < 8 * all.matrices; ++n) {
     const int matrix = n / 8, row = n % 8;
     if (running_block->checked) {

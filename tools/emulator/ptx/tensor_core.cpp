@@ -72,6 +72,7 @@ void count_differences(Product& product, const MmaForm& form) {
 void multiply_fragments(void* const* lanes) {
   const MmaForm& form = *lane_of(lanes, 0).form;
   if (running_block->checked) checker::spend(500 + form.m * form.n * form.k / 2);
+  checker::tally(&Counts::tensor_multiply_adds, form.m * form.n * form.k);
   if (form.a.kind == Type::f64) return multiply_doubles(form, lanes);
 
   Product& product = Product::of_this_core();

@@ -82,6 +82,7 @@ void deliver(const Call& call, void* shared, uint32_t bytes, void* barrier, unsi
     check_bulk(destination, bytes, Touch::write, work);
     fill(static_cast<char*>(destination), work);
     count_bytes_at(call, counter, work, bytes);
+    checker::tally(&Counts::tma_bytes, bytes);
     if (work) checker::spend(static_cast<int>(bytes / 8));
   };
   if (blocks == 0 && owner_of_shared(shared) != owner_of_shared(barrier)) {

@@ -207,6 +207,8 @@ void multiply_in_warpgroup(void* const* threads) {
     for (int i = 0; i < form.m * form.k; ++i) product.a[i] = -product.a[i];
   }
   product.multiply(form.m, form.n, form.k);
+  checker::tally(&Counts::tensor_multiply_adds, form.m * form.n * form.k);
+  checker::tally(&Counts::wgmma_multiply_adds, form.m * form.n * form.k);
   for (int n = 0; n < warpgroup_size; ++n) add_sums(product, wgmma, machine_of(threads, n), n);
 }
 

@@ -34,6 +34,7 @@ void copy_async(void* shared, const void* global, int bytes, int read) {
     if (read > 0) checker::expect_aligned(global, bytes);
     if (read > 0) checker::access(global, read, Touch::read, group);
     checker::access(shared, bytes, Touch::write, group);
+    checker::tally(&Counts::cp_async_bytes, read);
   }
   if (read > 0) memcpy(shared, global, read);
   memset(static_cast<char*>(shared) + read, 0, bytes - read);
