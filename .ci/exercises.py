@@ -29,8 +29,15 @@ def functions(source: str) -> set[str]:
 def check_exercise(stage: str, entry: Entry, starter: str) -> Iterator[str]:
     if not re.fullmatch(rf"{stage[:2]}(-[a-z0-9]+)+", entry["id"]):
         yield f"the id should look like {stage[:2]}-some-words"
-    if not starter.startswith(f"// {entry['id']}: {entry['title']}\n"):
+    first_line = f"// {entry['id']}: {entry['title']}\n"
+    if entry.get("track", "ladder") != "ladder":  # a project's step: from its line to the next's
+        starter = re.split(r"\n(?=// \d\d-[\w-]+: )", starter[starter.find(first_line) :])[0]
+    if not starter.startswith(first_line):
         yield "the starter's first line should give its id and title"
+    if "track" in entry and entry["file"].endswith(".cu") and "arch" not in entry:
+        yield "an optional exercise names the architecture that it needs"
+    if "track" in entry and not entry.get("wrong"):
+        yield "it needs a plausible wrong answer"
     if "TODO" not in starter:
         yield "the starter has no TODO"
     if not 1 <= len(entry["hints"]) <= 3:
@@ -68,6 +75,9 @@ def check_stage(folder: Path, entries: list[Entry], seal: bool) -> Iterator[str]
         return
     if len(entries) < 8 or {entry["kind"] for entry in entries} != KINDS:
         yield f"{stage}: it needs eight exercises or more, of all four kinds"
+    tracks = [entry.get("track", "") for entry in entries]
+    if tracks != sorted(tracks, key=lambda track: (track != "", track != "ladder", track)):
+        yield f"{stage}: the path comes first, then the ladder, then the projects"
     whys = {answer["why"] for entry in entries for answer in entry.get("wrong", [])}
     if WRONG_ANSWERS - whys:
         yield f"{stage}: no wrong answer is of the sort {sorted(WRONG_ANSWERS - whys)}"
@@ -82,7 +92,8 @@ def main() -> int:
     for manifest in sorted(ROOT.glob("tools/course/checks/*/exercises.json")):
         entries = json.loads(manifest.read_text())
         problems += check_stage(manifest.parent, entries, "--seal" in sys.argv)
-        names += [name for entry in entries for name in (entry["id"][3:], entry["file"])]
+        names += [entry["id"][3:] for entry in entries]
+        names += {entry["file"] for entry in entries}
     # A student may hand in all files in one folder, and a learner may leave out the number.
     problems += [f"{name} is used twice" for name in set(names) if names.count(name) > 1]
     for problem in problems:

@@ -38,13 +38,16 @@ def listing(root: Path, file: str, name: str | None = None) -> str:
     return f'```{language} title="{file}"\n{region(path.read_text(), name)}\n```'
 
 
-def exercises(root: Path, stage: str) -> str:
+def exercises(root: Path, stage: str, track: str = "path") -> str:
     manifest = root / "tools" / "course" / "checks" / stage / "exercises.json"
     if not manifest.is_file():
         raise BookError(f"{stage} has no exercises")
-    rows = [
-        f"| `{entry['id']}` | {entry['kind']} | {entry['title']} | `{entry['file']}` |"
-        for entry in json.loads(manifest.read_text())
-    ]
+    rows = []
+    for entry in json.loads(manifest.read_text()):
+        if entry.get("track", "path") == track:
+            task = entry["title"] + (f" (`{entry['arch']}`)" if "arch" in entry else "")
+            rows.append(f"| `{entry['id']}` | {entry['kind']} | {task} | `{entry['file']}` |")
+    if not rows:
+        raise BookError(f"{stage} has no exercises on the track {track}")
     head = f"| Exercise | Kind | Task | File in `{stage}/exercises/` |"
     return "\n".join([head, "|---|---|---|---|", *rows])

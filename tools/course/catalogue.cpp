@@ -9,12 +9,22 @@
 #include "common/support/text.hpp"
 #include "common/support/utf8.hpp"
 #include "tools/course/places.hpp"
+#include "tools/course/steps.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
+#include "tools/emulator/runner/architecture.hpp"
 
 namespace pop::course {
 namespace {
 
 constexpr uintmax_t max_source_bytes = 1 << 20;
+
+int architecture_in(const JsonField& field) {
+  if (!field) return 0;
+  for (const int architecture : {75, 80, 90}) {
+    if (field.text() == pop_emulator::architecture_name(architecture)) return architecture;
+  }
+  field.refuse("sm_75, sm_80 or sm_90a");
+}
 
 Exercise describe(const std::string& stage, const JsonField& entry, const JsonField& starters) {
   Exercise exercise;
@@ -22,7 +32,11 @@ Exercise describe(const std::string& stage, const JsonField& entry, const JsonFi
   exercise.stage = stage;
   exercise.kind = entry["kind"].text();
   exercise.title = entry["title"].text();
+  exercise.track = entry["track"] ? entry["track"].text() : "path";
+  exercise.architecture = architecture_in(entry["arch"]);
   exercise.name = entry["file"].text();
+  exercise.check =
+      entry["check"] ? entry["check"].text() : exercise.name.substr(0, exercise.name.rfind('.'));
   exercise.solution = exercise.kind == "write" ? entry["shipped"].text()
                                                : concat(stage, "/solutions/", exercise.name);
   for (const JsonField& line : starters[exercise.name].items())
@@ -56,7 +70,11 @@ Exercises load_catalogue() {
     const std::string folder = in_checkout("tools/course/checks/" + stage);
     const JsonField starters = read_json(folder + "/starters.json");
     for (const JsonField& entry : read_json(folder + "/exercises.json").items()) {
-      all.push_back(describe(stage, entry, starters));
+      const Exercise exercise = describe(stage, entry, starters);
+      for (Exercise& earlier : all) {
+        if (earlier.name == exercise.name) earlier.later_steps.push_back(exercise.id);
+      }
+      all.push_back(exercise);
     }
   }
   return all;
@@ -77,16 +95,25 @@ const Exercise& exercise_named(const Exercises& all, const std::string& name) {
   throw InputError("there is no exercise '", name, "'; ./course list shows them");
 }
 
-Exercises selected(const Exercises& all, const std::vector<std::string>& stages_or_ids) {
+bool is_track(const Exercises& all, const std::string& name) {
+  return std::any_of(all.begin(), all.end(), [&](const auto& one) { return one.track == name; });
+}
+
+std::string architecture_of(const Exercise& exercise) {
+  return exercise.architecture ? pop_emulator::architecture_name(exercise.architecture) : "";
+}
+
+// With no names, it is all of them.
+Exercises selected(const Exercises& all, const std::vector<std::string>& stages_tracks_or_ids) {
   std::vector<std::string> wanted;
-  for (const std::string& name : stages_or_ids) {
+  for (const std::string& name : stages_tracks_or_ids) {
     const auto stage = find_stage(name);
-    wanted.push_back(stage ? *stage : exercise_named(all, name).id);
+    wanted.push_back(stage ? *stage : is_track(all, name) ? name : exercise_named(all, name).id);
   }
   Exercises some;
   std::copy_if(all.begin(), all.end(), std::back_inserter(some), [&](const Exercise& exercise) {
     const auto matches = [&](const auto& name) {
-      return name == exercise.id || name == exercise.stage;
+      return name == exercise.id || name == exercise.stage || name == exercise.track;
     };
     return wanted.empty() || std::any_of(wanted.begin(), wanted.end(), matches);
   });
@@ -115,7 +142,8 @@ std::optional<std::string> read_solution(const Exercise& exercise) {
                               line.find("// [endregion]") != std::string::npos;
     if (!for_the_book) solution += line + '\n';
   }
-  return solution;
+  return up_to_the_end_of(exercise,
+                          with_part(exercise, exercise.starter, part_of(exercise, solution)));
 }
 
 }  // namespace pop::course

@@ -19,6 +19,7 @@
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
 #include "tools/course/shortcuts.hpp"
+#include "tools/course/steps.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
 namespace pop::course {
@@ -100,6 +101,12 @@ class Examination {
   // If it passes, its text is the compiler's warnings.
   Verdict build(const std::string& source, const ReservedNames& reserved) const {
     if (const auto shortcut = shortcut_in_source(exercise_, source)) return *shortcut;
+    if (exercise_.is_step() && part_of(exercise_, source).empty()) {
+      return {"compile", concat(exercise_.file(), " lacks the line that begins this step:\n  // ",
+                                exercise_.id, ": ", exercise_.title,
+                                "\nPut it back, or add the step's starter: ./course reset ",
+                                exercise_.id, '\n')};
+    }
     const Compiled compiled = compile(exercise_, source, flavour_, folder_, terms_.seconds);
     if (compiled.timed_out) return {"timeout", ""};
     if (!compiled.succeeded) return {"compile", compiled.messages};
@@ -109,8 +116,14 @@ class Examination {
         return *shortcut;
       }
     }
-    const Compiled linked = link_answer(exercise_, flavour_, folder_);
+    const Linked linked = link_answer(exercise_, flavour_, folder_);
     if (!linked.succeeded) return {"compile", linked.messages + keep_the_functions};
+    if (linked.with_extras) {
+      const ReservedNames more = reserved.with_the_emulators_extras();
+      if (const auto shortcut = more.shortcut_in_object(exercise_, folder_ + "/answer.o")) {
+        return *shortcut;
+      }
+    }
     return {"passed", checked ? compiled.messages : ""};
   }
 
@@ -145,7 +158,7 @@ class Examination {
       confine_tool(shared_libraries(exercise_.stage) + Words{judge}, writable, terms_.seconds);
     }
     const Exit exit =
-        run_process({{judge, concat(socket), concat(terms_.seed), mode, exercise_.stem(), program_},
+        run_process({{judge, concat(socket), concat(terms_.seed), mode, exercise_.check, program_},
                      {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "KMP_AFFINITY=disabled"}});
     expect(exit.status == 0, "The judge failed with status ", exit.status, ". ", exit.err);
     return Verdict::unpack(exit.out);
@@ -192,6 +205,9 @@ Verdict judge(const Exercise& exercise, const std::string& source, const Terms& 
 
 Verdict judge_on_gpu(const Exercise& exercise, const std::string& source, uint64_t seed,
                      const std::optional<std::string>& peer) {
+  if (const std::string lack = what_the_gpu_lacks(exercise); !lack.empty()) {
+    return {"no-gpu", lack + ". The emulator's verdict stands.\n"};
+  }
   const Examination yours(exercise, source, Flavour::native, {seed});
   Verdict verdict = yours.run("gpu");
   if (verdict.passed()) verdict = yours.run("time");

@@ -33,7 +33,7 @@ void get_ready_for(const Exercise& exercise);
 Verdict judge(const Exercise& exercise, const std::string& source, const Terms& terms);
 
 // On the GPU. If it passes, its text gives the time, beside that of `peer` if there is one.
-// The reason is "no-gpu" if the GPU cannot be used.
+// The reason is "no-gpu" if the GPU cannot be used, or lacks what the exercise needs.
 Verdict judge_on_gpu(const Exercise& exercise, const std::string& source, uint64_t seed,
                      const std::optional<std::string>& peer);
 

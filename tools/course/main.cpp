@@ -18,8 +18,8 @@ namespace {
 
 struct Options {
   std::string id, folder;
-  std::vector<std::string> names;  // of stages or exercises
-  std::string stages, ids, kinds;  // with commas between them
+  std::vector<std::string> names;          // of stages or exercises
+  std::string stages, ids, kinds, tracks;  // with commas between them
   std::optional<uint64_t> seed;
   bool solution = false, nvcc = false;
   Grading grading;
@@ -32,7 +32,8 @@ std::deque<Usage> usages(Options& options) {
     return all.emplace_back(Usage{name, help, {}}).flags;
   };
   const auto about_one = [&](const char* name, const char* help) -> Flags& {
-    return command(name, help).add("ID", options.id, "The exercise [the next that does not pass]");
+    return command(name, help)
+        .add("ID", options.id, "The exercise, or a track to take its next [path]");
   };
   const auto add_seed = [&](Flags& flags) -> Flags& {
     return flags.add("--seed", options.seed, "Decides the sizes and inputs [a fresh one]", 0, 9e15);
@@ -41,7 +42,8 @@ std::deque<Usage> usages(Options& options) {
     return flags.add("--jobs", options.grading.jobs, "Checks at a time", 1, 1024);
   };
 
-  command("list", "Show the exercises and your progress").add("STAGE", options.names, "Only these");
+  command("list", "Show the exercises and your progress")
+      .add("STAGE", options.names, "Only these stages or tracks");
   add_seed(about_one("check", "Check an exercise"))
       .add("--solution", options.solution, "Check the course's answer in place of yours");
   about_one("watch", "Check whenever you save, and move on when it passes");
@@ -54,7 +56,8 @@ std::deque<Usage> usages(Options& options) {
   grade.add("DIR", options.grading.folders, "A folder for each student");
   grade.add("--stage", options.stages, "Only these stages: 01,02")
       .add("--id", options.ids, "Only these exercises")
-      .add("--kind", options.kinds, "Only these kinds: write,extend,debug,tune [all but write]");
+      .add("--kind", options.kinds, "Only these kinds: write,extend,debug,tune [all but write]")
+      .add("--track", options.tracks, "Only these tracks: path,ladder,matmul,flash [path]");
   add_jobs(add_seed(grade))
       .add("--out", options.grading.out, "A new folder for the results")
       .add("--time-limit", options.grading.seconds, "Seconds to compile, and to run", 1, 3600)
@@ -62,7 +65,7 @@ std::deque<Usage> usages(Options& options) {
   command("export", "Write a copy of the course without solutions")
       .add("DIR", options.folder, "A new folder");
   add_jobs(add_seed(command("prove", "For authors: test the starters, solutions and checks")))
-      .add("STAGE", options.names, "Only these stages or exercises")
+      .add("STAGE", options.names, "Only these stages, tracks or exercises")
       .add("--nvcc", options.nvcc, "Only compile them, with nvcc");
   return all;
 }
@@ -77,6 +80,27 @@ Exercises of_kinds(Exercises exercises, const std::vector<std::string>& kinds) {
   };
   exercises.erase(std::remove_if(exercises.begin(), exercises.end(), unwanted), exercises.end());
   return exercises;
+}
+
+// An optional exercise counts only if it is named, or its track is.
+Exercises of_tracks(const Exercises& all, const Exercises& exercises, const Options& options) {
+  Words wanted = split(options.tracks, ',');
+  for (const std::string& track : wanted) {
+    if (!is_track(all, track)) throw InputError("there is no track '", track, "': see --help");
+  }
+  if (wanted.empty()) wanted.push_back("path");
+  for (const std::string& id : split(options.ids, ',')) {
+    const Exercises meant = selected(all, {id});
+    wanted.push_back(meant.size() == 1 ? meant[0].id : id);
+  }
+  Exercises some;
+  for (const Exercise& exercise : exercises) {
+    const auto names_it = [&](const auto& name) {
+      return name == exercise.track || name == exercise.id;
+    };
+    if (std::any_of(wanted.begin(), wanted.end(), names_it)) some.push_back(exercise);
+  }
+  return some;
 }
 
 // The answers to `write` exercises ship with the course, so those count only if they are named.
@@ -98,13 +122,25 @@ Exercises without_write(Output& out, const Exercises& all, const Exercises& exer
   return some;
 }
 
+// Empty if the name is that of one exercise. A project's file stands for the project.
+std::string track_meant_by(const Exercises& all, const std::string& name) {
+  if (name.empty()) return "path";
+  if (is_track(all, name)) return name;
+  const Exercise& exercise = exercise_named(all, name);
+  return exercise.is_step() && ends_with(name, exercise.name) ? exercise.track : "";
+}
+
 bool run_on_one(const std::string& command, Output& out, const Exercises& all,
                 const Options& options) {
-  if (command == "reset" && options.id.empty()) throw InputError("name the exercise to reset");
+  const std::string track = track_meant_by(all, options.id);
+  if (command == "reset" && !track.empty()) {
+    throw InputError("name the exercise to reset by its id, which ./course list shows");
+  }
   const Exercise* exercise =
-      options.id.empty() ? next_exercise(all) : &exercise_named(all, options.id);
+      track.empty() ? &exercise_named(all, options.id) : next_exercise(all, track);
   if (!exercise) {
-    out.say("All ", all.size(), " exercises pass. To go back to one, name it.");
+    out.say("All ", selected(all, {track}).size(), " exercises of the track '", track,
+            "' pass. To go to another, name it: see ./course list");
     out.record("passed", true);
     return true;
   }
@@ -120,7 +156,7 @@ bool run_on_one(const std::string& command, Output& out, const Exercises& all,
   if (const Exercise* next = next_after_passing(all, *exercise)) {
     out.say("\nNext: ./course check ", next->id, "   (", next->file(), ')');
   } else {
-    say_farewell(out, all);
+    say_farewell(out, all, exercise->track);
   }
   return passed;
 }
@@ -154,7 +190,8 @@ int run(int argc, char** argv) {
     list(out, some);
   } else if (command == "grade") {
     options.grading.seed = options.seed.value_or(fresh_seed());
-    grade(out, options.kinds.empty() ? without_write(out, all, some, options.ids) : some,
+    const Exercises graded = of_tracks(all, some, options);
+    grade(out, options.kinds.empty() ? without_write(out, all, graded, options.ids) : graded,
           options.grading);
   } else if (command == "export") {
     export_student_copy(out, all, options.folder);

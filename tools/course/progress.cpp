@@ -6,6 +6,7 @@
 #include "common/support/files.hpp"
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
+#include "tools/course/steps.hpp"
 #include "tools/course/upgrade.hpp"
 
 namespace pop::course {
@@ -16,9 +17,8 @@ std::string verdict_file(const Exercise& exercise) {
 }
 
 std::string note(const Exercise& exercise, const std::string& source, Status status) {
-  const std::string check = concat("tools/course/checks/", exercise.stage, '/', exercise.stem());
-  return concat(status, ' ', fingerprint(source + read_source(in_checkout(check + ".cpp")).value()),
-                '\n');
+  const std::string check = read_source(in_checkout(exercise.check_file())).value();
+  return concat(status, ' ', fingerprint(source + check), '\n');
 }
 
 std::optional<Status> recall(const Exercise& exercise, const std::optional<std::string>& source) {
@@ -30,6 +30,19 @@ std::optional<Status> recall(const Exercise& exercise, const std::optional<std::
   return std::nullopt;
 }
 
+std::vector<const Exercise*> still_to_do(const Exercises& all, const std::string& track) {
+  Exercises of_track;
+  for (const Exercise& exercise : all) {
+    if (exercise.track == track) of_track.push_back(exercise);
+  }
+  const std::vector<Status> status = statuses(of_track);
+  std::vector<const Exercise*> left;
+  for (size_t i = 0; i < of_track.size(); ++i) {
+    if (status[i] != Status::passed) left.push_back(&exercise_named(all, of_track[i].id));
+  }
+  return left;
+}
+
 }  // namespace
 
 std::string to_string(Status status) {
@@ -39,11 +52,12 @@ std::string to_string(Status status) {
 
 std::optional<std::string> read_answer(const Exercise& exercise) {
   const auto source = read_source(in_workspace(exercise.file()));
-  return source ? upgraded(exercise, *source) : source;
+  return source ? up_to_the_end_of(exercise, upgraded(exercise, *source)) : source;
 }
 
 bool is_starter(const Exercise& exercise, const std::string& source) {
-  return without_spaces(source) == without_spaces(exercise.starter);
+  return without_spaces(part_of(exercise, source)) ==
+         without_spaces(part_of(exercise, exercise.starter));
 }
 
 std::string without_spaces(std::string text) {
@@ -90,23 +104,23 @@ std::vector<Status> statuses(const Exercises& exercises) {
   return result;
 }
 
-const Exercise* next_exercise(const Exercises& all, const Exercise* start) {
-  const std::vector<Status> status = statuses(all);
-  const size_t first = start ? start - all.data() : 0;
-  for (size_t step = 0; step < all.size(); ++step) {
-    const size_t i = (first + step) % all.size();
-    if (status[i] != Status::passed) return &all[i];
+const Exercise* next_exercise(const Exercises& all, const std::string& track,
+                              const Exercise* last) {
+  const Exercise* first = nullptr;
+  for (const Exercise* exercise : still_to_do(all, track)) {
+    if (!last || exercise > last) return exercise;
+    if (!first) first = exercise;
   }
-  return nullptr;
+  return first;
 }
 
 const Exercise* next_after_passing(const Exercises& all, const Exercise& passed) {
-  const Exercise* later = next_exercise(all, &passed);
-  if (!later || later > &passed) return later;
-  const auto in_its_stage = [&](const Exercise& other) { return other.stage == passed.stage; };
-  const Exercise* skipped =
-      next_exercise(all, &*std::find_if(all.begin(), all.end(), in_its_stage));
-  return in_its_stage(*skipped) ? skipped : nullptr;
+  const Exercise* skipped = nullptr;
+  for (const Exercise* exercise : still_to_do(all, passed.track)) {
+    if (exercise > &passed) return exercise;
+    if (!skipped && exercise->stage == passed.stage) skipped = exercise;
+  }
+  return skipped;
 }
 
 }  // namespace pop::course

@@ -32,6 +32,20 @@ std::string name_of(const std::string& symbol) {
   return name;
 }
 
+// Those that do a whole operation. CUB's helpers for a warp or a block are part of a kernel.
+const char* library_of(const std::string& name) {
+  const std::pair<const char*, const char*> libraries[] = {
+      {"cublas", "cuBLAS"},
+      {"cufft", "cuFFT"},
+      {"cusparse", "cuSPARSE"},
+      {"pop_emulator::LibraryCall", "Thrust or CUB"},
+      {"pop_emulator::submit_library_job", "Thrust or CUB"}};
+  for (const auto& [prefix, library] : libraries) {
+    if (starts_with(name, prefix)) return library;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::optional<Verdict> shortcut_in_source(const Exercise& exercise, const std::string& source) {
@@ -61,10 +75,7 @@ ReservedNames::ReservedNames(const std::string& stage) {
   for (const Symbol& symbol : symbols_in(libraries_of_the_judge(stage))) {
     if (symbol.kind == Symbol::strong) shipped_.insert(symbol.name);
   }
-  for (const Symbol& symbol : symbols_in(code_beside_an_answer())) {
-    if (symbol.kind == Symbol::undefined) needed_.insert(symbol.name);
-    if (symbol.kind == Symbol::strong || symbol.kind == Symbol::weak) defined_.insert(symbol.name);
-  }
+  add_neighbours(code_beside_an_answer());
   const std::string headers = in_checkout("tools/emulator/include");
   for (const auto& file : std::filesystem::recursive_directory_iterator(headers)) {
     if (file.is_directory() || file.path().filename() == "cuda_emulator.h") continue;
@@ -74,6 +85,19 @@ ReservedNames::ReservedNames(const std::string& stage) {
       if (tokens[i + 1].is("(") || tokens[i + 1].is("=")) cuda_.emplace(tokens[i].text);
     }
   }
+}
+
+void ReservedNames::add_neighbours(const Words& files) {
+  for (const Symbol& symbol : symbols_in(files)) {
+    if (symbol.kind == Symbol::undefined) needed_.insert(symbol.name);
+    if (symbol.kind == Symbol::strong || symbol.kind == Symbol::weak) defined_.insert(symbol.name);
+  }
+}
+
+ReservedNames ReservedNames::with_the_emulators_extras() const {
+  ReservedNames more = *this;
+  more.add_neighbours({emulator_extras()});
+  return more;
 }
 
 bool ReservedNames::is_a_control(const std::string& name) const {
@@ -88,6 +112,10 @@ std::optional<Verdict> ReservedNames::shortcut_in_object(const Exercise& exercis
     const bool defined = defined_.count(symbol) > 0, needed = needed_.count(symbol) > 0;
     if (kind == Symbol::undefined) {
       const std::string name = name_of(symbol);
+      if (const char* library = library_of(name)) {
+        return Verdict{"shipped",
+                       concat(exercise.file(), " calls ", library, ". Do that work yourself.\n")};
+      }
       if (is_a_control(name)) return forbidden(exercise, " uses ", name);
       if (shipped_.count(symbol) == 0) continue;
       const std::string operation = name.substr(0, name.rfind("_versions"));  // behind a dispatcher

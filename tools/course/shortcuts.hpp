@@ -17,11 +17,14 @@ class ReservedNames {
  public:
   static const ReservedNames& of(const std::string& stage);  // read once, from its built checks
 
+  ReservedNames with_the_emulators_extras() const;  // once they are built
+
   std::optional<Verdict> shortcut_in_object(const Exercise& exercise,
                                             const std::string& object) const;
 
  private:
   explicit ReservedNames(const std::string& stage);
+  void add_neighbours(const Words& files);
   bool is_a_control(const std::string& name) const;
 
   std::set<std::string> shipped_;           // that the stages define

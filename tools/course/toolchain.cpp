@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cctype>
 #include <csignal>
 #include <cstdlib>
@@ -24,8 +25,6 @@ namespace fs = std::filesystem;
 using pop_emulator::Code;
 using pop_emulator::read_file;
 using pop_emulator::run_tool;
-
-constexpr const char* emulator_extras = "tools/emulator/libpop_emulator_extras.a";
 
 std::string flavoured(const std::string& name, Flavour flavour) {
   const char* suffixes[] = {"-checked", "-emulated", ""};
@@ -85,21 +84,31 @@ struct Link {
   }
 
   // Few answers need more than the emulator's core, so the rest is built when one first does.
-  Compiled with(const Words& own_objects, const std::string& program) const {
+  Linked with(const Words& own_objects, const std::string& program) const {
     const Words start = Words{linker, "-o", program} + own_objects;
     Exit exit = run_tool(start + rest, folder);
     const bool lacks_own_function = exit.err.find("`pop::exercise::") != std::string::npos;
-    if (exit.status != 0 && emulated && !lacks_own_function) {
+    const bool with_extras = exit.status != 0 && emulated && !lacks_own_function;
+    if (with_extras) {
       build_whole_emulator();
-      exit = run_tool(start + Words{in_build(emulator_extras)} + rest, folder);
+      exit = run_tool(start + Words{emulator_extras()} + rest, folder);
     }
-    return {exit.status == 0, exit.status == 0 ? "" : pop_emulator::explain_linker(exit.err)};
+    const bool succeeded = exit.status == 0;
+    return {{succeeded, succeeded ? "" : pop_emulator::explain_linker(exit.err)}, with_extras};
   }
 };
 
-Compiled compile_with_nvcc(const std::string& file, const std::string& folder, double seconds) {
-  const Words flags = {"-std=c++17", has_gpu() ? "-arch=native" : "-arch=sm_75",
-                       "--default-stream=per-thread", "-I", build::checkout};
+// Code for sm_90a has no PTX beside it, which would have to do without wgmma.
+std::string nvcc_target(const Exercise& exercise) {
+  if (exercise.architecture == 90) return "-gencode=arch=compute_90a,code=sm_90a";
+  if (has_gpu() && what_the_gpu_lacks(exercise).empty()) return "-arch=native";
+  return concat("-arch=sm_", std::max(exercise.architecture, 75));
+}
+
+Compiled compile_with_nvcc(const Exercise& exercise, const std::string& folder, double seconds) {
+  const std::string file = exercise.file();
+  const Words flags = {"-std=c++17", nvcc_target(exercise), "--default-stream=per-thread", "-I",
+                       build::checkout};
   const Exit exit = run_tool(split(build::nvcc, ';') + flags + Words{"-c", file, "-o", "answer.o"},
                              folder, seconds);
   const bool succeeded = exit.status == 0;
@@ -118,6 +127,20 @@ bool has_gpu() {
     return run_tool({"sh", "-c", "nvidia-smi -L"}).status == 0;
   }();
   return found;
+}
+
+// Hopper's own instructions are in no later GPU. One that cannot be used lacks nothing: the attempt
+// to run on it says why not.
+std::string what_the_gpu_lacks(const Exercise& exercise) {
+  if (exercise.architecture <= 75) return "";
+  static const int yours = [] {
+    build_target("answer");
+    const Exit exit = run_tool({in_build("course/answer"), "architecture"}, "", 60);
+    return static_cast<int>(std::strtol(exit.out.c_str(), nullptr, 10));
+  }();
+  const bool suits = exercise.architecture == 90 ? yours == 90 : yours >= exercise.architecture;
+  if (suits || yours == 0) return "";
+  return concat("it needs ", architecture_of(exercise), ", and yours is sm_", yours);
 }
 
 std::string link_record(const std::string& program, Flavour flavour) {
@@ -142,15 +165,16 @@ Compiled compile(const Exercise& exercise, const std::string& source, Flavour fl
   fs::create_directories(fs::path(copy).parent_path());
   pop_emulator::write_scratch_file(copy, source);
   if (flavour == Flavour::native && !exercise.on_host()) {
-    return compile_with_nvcc(exercise.file(), folder, seconds);
+    return compile_with_nvcc(exercise, folder, seconds);
   }
 
   pop_emulator::CompileSettings settings;
   settings.include_folders = {build::checkout};
-  settings.flags = {"-std=c++17", "-I", build::checkout};
+  settings.flags = {"-std=c++17", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM", "-I", build::checkout};
   settings.root = folder;
   settings.own_headers = false;
   settings.seconds = seconds;
+  settings.architecture = exercise.architecture;
   Code code = flavour == Flavour::checked ? Code::checked_cuda : Code::unchecked_cuda;
   if (exercise.on_host()) {  // -Og is the least at which g++ sees a variable that was never set
     code = Code::host;
@@ -165,7 +189,7 @@ Compiled compile(const Exercise& exercise, const std::string& source, Flavour fl
   }
 }
 
-Compiled link_answer(const Exercise& exercise, Flavour flavour, const std::string& folder) {
+Linked link_answer(const Exercise& exercise, Flavour flavour, const std::string& folder) {
   const Link link("answer", flavour);
   Words words = link.objects + Words{folder + "/answer.o", check_object(exercise)};
   for (const auto& [name, kind] : symbols_in({check_object(exercise)})) {
@@ -175,8 +199,8 @@ Compiled link_answer(const Exercise& exercise, Flavour flavour, const std::strin
   return link.with(words, folder + "/answer");
 }
 
-Compiled link_program(const std::string& stage, Flavour flavour, const Words& objects,
-                      const std::string& program) {
+Linked link_program(const std::string& stage, Flavour flavour, const Words& objects,
+                    const std::string& program) {
   const Link link(stage, flavour);
   return link.with(link.objects + objects, program);
 }
@@ -186,7 +210,7 @@ std::string judge_of(const std::string& stage) { return in_build("course/judge-"
 std::string check_object(const Exercise& exercise) {
   const std::string list = in_build(concat("course/", exercise.stage, ".objects"));
   for (const std::string& object : split(read_file(list), '\n')) {
-    if (ends_with(object, concat('/', exercise.stem(), ".cpp.o"))) return object;
+    if (ends_with(object, concat('/', exercise.check, ".cpp.o"))) return object;
   }
   throw std::runtime_error(concat(exercise.id, " has no check in tools/course/checks"));
 }
@@ -208,10 +232,12 @@ Words code_beside_an_answer() {
   return link.files(".cpp.o") + link.files("libpop_");
 }
 
+std::string emulator_extras() { return in_build("tools/emulator/libpop_emulator_extras.a"); }
+
 Words link_inputs(const Exercise& exercise) {
   return Link("answer", Flavour::checked).files() +
-         Words{link_record("answer", Flavour::checked), check_object(exercise),
-               in_build(emulator_extras), in_build(concat("course/", exercise.stage, ".objects"))};
+         Words{link_record("answer", Flavour::checked), check_object(exercise), emulator_extras(),
+               in_build(concat("course/", exercise.stage, ".objects"))};
 }
 
 Words headers_for_answers() {

@@ -15,6 +15,12 @@ void announce(Output& out, const Verdict& verdict, const std::string& where, uin
   out.record("feedback", verdict.text);
 }
 
+const char* gpus_with(int architecture) {
+  return architecture == 90   ? "an H100 or H200"
+         : architecture == 80 ? "an A100, an RTX 30 or a later GPU"
+                              : "a T4, an RTX 20 or a later GPU";
+}
+
 }  // namespace
 
 bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution) {
@@ -26,7 +32,13 @@ bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution) 
   out.record("id", exercise.id);
   out.record("seed", seed);
   out.say(out.styled(Style::bold, concat(exercise.id, ": ", exercise.title)));
-  out.say(solution ? "The solution: " + exercise.solution : "Your file: " + exercise.file(), '\n');
+  out.say(solution ? "The solution: " + exercise.solution : "Your file: " + exercise.file());
+  if (exercise.architecture) {
+    out.say("It is for ", architecture_of(exercise), ": ", gpus_with(exercise.architecture),
+            ", or the emulator.");
+    out.record("arch", architecture_of(exercise));
+  }
+  out.say();
 
   Verdict verdict = judge(exercise, *source, {seed});
   announce(out, verdict, verdict.passed() && !exercise.on_host() ? " under the checker" : "", seed);

@@ -10,7 +10,7 @@ namespace pop::course {
 void list(Output& out, const Exercises& exercises);
 bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution);
 void watch(Output& out, const Exercises& all, const Exercise& first);
-void say_farewell(Output& out, const Exercises& all);  // when no exercise comes next
+void say_farewell(Output& out, const Exercises& all, const std::string& track);  // at its end
 void hint(Output& out, const Exercise& exercise);
 void show_solution(Output& out, const Exercise& exercise);
 void reset(Output& out, const Exercise& exercise);

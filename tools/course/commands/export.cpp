@@ -43,8 +43,7 @@ Paths files_for_students(const Exercises& all) {
         exit.err.empty() ? "git tracks none here" : split(exit.err, '\n').at(0));
   }
   for (const Exercise& exercise : all) {
-    const std::string check =
-        concat("tools/course/checks/", exercise.stage, '/', exercise.stem(), ".cpp");
+    const std::string check = exercise.check_file();
     if (!has(check)) throw InputError(check, " would be left out: git add it");
   }
   return files;

@@ -12,6 +12,7 @@
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
 #include "tools/course/progress.hpp"
+#include "tools/course/steps.hpp"
 #include "tools/course/upgrade.hpp"
 
 namespace pop::course {
@@ -82,7 +83,7 @@ Verdict examine(const Exercise& exercise, const Student& student, const Paths& t
     }
     const auto source = read_source(file);
     if (!source) continue;
-    const std::string answer = upgraded(exercise, *source);
+    const std::string answer = up_to_the_end_of(exercise, upgraded(exercise, *source));
     if (!is_starter(exercise, answer)) return judge(exercise, answer, terms);
     missing = {"unchanged", place + " is still the starter.\n"};
   }
@@ -97,8 +98,9 @@ Verdict examine(const Exercise& exercise, const Student& student, const Paths& t
 // If nobody passed, the fault may be ours: a compiler that needs more files than it is allowed.
 void expect_confinement_to_work(const Exercise& exercise, Terms terms) {
   terms.seconds = std::max(terms.seconds, Terms().seconds);
-  const Verdict verdict =
-      in_parallel(1, 1, [&](size_t) { return judge(exercise, exercise.starter, terms); })[0];
+  const Verdict verdict = in_parallel(1, 1, [&](size_t) {
+    return judge(exercise, up_to_the_end_of(exercise, exercise.starter), terms);
+  })[0];
   if (verdict.reason == exercise.fails) return;
   refuse_to_grade("not even a starter gets checked. " +
                   verdict.text.substr(0, verdict.text.find('\n')));
@@ -108,7 +110,7 @@ void expect_confinement_to_work(const Exercise& exercise, Terms terms) {
 
 void grade(Output& out, const Exercises& exercises, const Grading& grading) {
   std::vector<Student> students = enrol(grading.folders);
-  if (exercises.empty()) throw InputError("no exercise is of that stage and kind");
+  if (exercises.empty()) throw InputError("no exercise is of that stage, track and kind");
   const Terms terms{grading.seed, grading.seconds, !grading.unconfined};
   if (terms.confined) {
     const Paths ours = {grading.out, in_checkout(""), in_build(""), fs::temp_directory_path()};

@@ -9,6 +9,7 @@
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/places.hpp"
 #include "tools/course/progress.hpp"
+#include "tools/course/steps.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 
 namespace pop::course {
@@ -49,11 +50,13 @@ void hint(Output& out, const Exercise& exercise) {
 void show_solution(Output& out, const Exercise& exercise) {
   const auto solution = read_solution(exercise);
   if (!solution) throw InputError("this copy has no solution to ", exercise.id);
-  out.note("The solution to ", exercise.id, " is ", exercise.solution, ":\n");
-  out.write(*solution);
+  const std::string part = part_of(exercise, *solution);
+  out.note("The solution to ", exercise.id, exercise.is_step() ? " is this part of " : " is ",
+           exercise.solution, ":\n");
+  out.write(part);
   out.record("id", exercise.id);
   out.record("file", exercise.solution);
-  out.record("text", *solution);
+  out.record("text", part);
 }
 
 void reset(Output& out, const Exercise& exercise) {
@@ -66,9 +69,12 @@ void reset(Output& out, const Exercise& exercise) {
     out.say("Your version is kept as ", kept);
     out.record("kept", kept);
   }
-  save(path, exercise.starter);
+  const std::string file = exercise.is_step() ? read_source(path).value_or("") : "";
+  const std::string part = part_of(exercise, exercise.starter);
+  save(path, without_spaces(file).empty() ? exercise.starter : with_part(exercise, file, part));
   std::filesystem::remove(hints_file(exercise));
-  out.say(exercise.file(), " is the starter again");
+  out.say(exercise.is_step() ? concat("The part for ", exercise.id, " in ") : "", exercise.file(),
+          " is the starter again");
 }
 
 }  // namespace pop::course

@@ -3,6 +3,7 @@
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/confine.hpp"
 #include "tools/course/parallel.hpp"
+#include "tools/course/steps.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
 namespace pop::course {
@@ -13,13 +14,14 @@ struct Claim {
   std::function<Verdict()> test;
 };
 
-std::string altered(std::string solution, const WrongAnswer& answer) {
+std::string altered(const Exercise& exercise, const std::string& file, const WrongAnswer& answer) {
+  std::string solution = part_of(exercise, file);
   for (const auto& [old_text, new_text] : answer.replacements) {
     const size_t at = solution.find(old_text);
     expect(at != std::string::npos, "the solution does not contain: ", old_text);
     solution.replace(at, old_text.size(), new_text);
   }
-  return solution;
+  return with_part(exercise, file, solution);
 }
 
 int test_claims(Output& out, const std::vector<Claim>& claims, int jobs) {
@@ -50,7 +52,8 @@ int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
       claims.push_back({concat(exercise.id, ", ", what), expected, test});
     };
     get_ready_for(exercise);
-    claim("the starter", exercise.fails, [&] { return judge(exercise, exercise.starter, terms); });
+    claim("the starter", exercise.fails,
+          [&] { return judge(exercise, up_to_the_end_of(exercise, exercise.starter), terms); });
 
     const auto found = read_solution(exercise);
     if (!found) {
@@ -62,9 +65,9 @@ int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
     claim("the solution", "passed", [&, solution] { return judge(exercise, solution, terms); });
     for (const WrongAnswer& answer : exercise.wrong) {
       claim(concat("a wrong answer (", answer.why, ')'), answer.fails,
-            [&, solution] { return judge(exercise, altered(solution, answer), terms); });
+            [&, solution] { return judge(exercise, altered(exercise, solution, answer), terms); });
     }
-    if (has_gpu() && !exercise.on_host()) {
+    if (has_gpu() && !exercise.on_host() && what_the_gpu_lacks(exercise).empty()) {
       build_checks(exercise.stage, Flavour::native);
       claim("the solution on the GPU", "passed",
             [&, solution] { return judge_on_gpu(exercise, solution, seed, std::nullopt); });
@@ -87,7 +90,7 @@ int prove_with_nvcc(Output& out, const Exercises& exercises, int jobs) {
                           return Verdict{step.succeeded ? "passed" : "compile", step.messages};
                         }});
     };
-    claim("the starter", exercise.starter);
+    if (exercise.later_steps.empty()) claim("the starter", exercise.starter);
     const auto solution = read_solution(exercise);
     if (solution && exercise.kind != "write") claim("the solution", *solution);  // else it is built
   }

@@ -78,11 +78,11 @@ void watch(Output& out, const Exercises& all, const Exercise& first) {
         show_keys(out);
         break;
       case 'l':
-        list(out, all);
+        list(out, selected(all, {first.track}));
         show_keys(out);
         break;
       case 'n':
-        current = next_exercise(all, current + 1);
+        current = next_exercise(all, first.track, current);
         due = true;
         break;
       case 'c': due = true; break;
@@ -93,7 +93,7 @@ void watch(Output& out, const Exercises& all, const Exercise& first) {
         due = now && !now->empty() && now != checked;
     }
   }
-  if (!current) say_farewell(out, all);
+  if (!current) say_farewell(out, all, first.track);
 }
 
 }  // namespace pop::course

@@ -2,6 +2,7 @@
 // that the judge asks for and tells what came out. It never learns what should have.
 //
 //   answer SOCKET SEED cpu|gpu
+//   answer architecture           prints that of the GPU, such as 86
 //
 // A question is a token, a word and numbers. Its reply begins with that token.
 //
@@ -158,6 +159,10 @@ extern "C" void pop_withheld() { std::abort(); }
 int main(int argc, char** argv) try {
   using namespace pop;
   using namespace pop::course;
+  if (argc == 2 && argv[1] == std::string("architecture")) {
+    std::printf("%d\n", Context(Settings{Device::gpu}).properties().architecture);
+    return 0;
+  }
   expect(argc == 4, "usage: answer SOCKET SEED cpu|gpu");
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // the learner's printf is wanted most after a crash
   judge = Channel(std::stoi(argv[1]));

@@ -1,5 +1,9 @@
 #include "tools/course/harness/check.hpp"
 
+#include <algorithm>
+
+#include "common/compare.hpp"
+
 namespace pop::course {
 namespace {
 
@@ -33,12 +37,21 @@ Tensor Trial::keep(const std::string& name, Value::Role role, Buffer buffer) {
 }
 
 Tensor Trial::input(const std::string& name, Shape shape, float low, float high) {
-  return input(name, shape, next_random().uniforms(shape.count(), low, high));
+  return input(name, shape, Type::f32, low, high);
 }
 
 Tensor Trial::input(const std::string& name, Shape shape, const std::vector<float>& values) {
-  Buffer buffer(context_, name, shape);
-  copy(buffer, view(values));
+  return input(name, shape, Type::f32, values);
+}
+
+Tensor Trial::input(const std::string& name, Shape shape, Type type, float low, float high) {
+  return input(name, shape, type, next_random().uniforms(shape.count(), low, high));
+}
+
+Tensor Trial::input(const std::string& name, Shape shape, Type type,
+                    const std::vector<float>& values) {
+  Buffer buffer(context_, name, shape, type);
+  copy(buffer, type == Type::f32 ? view(values) : Tensor(upload(Context(), values, shape, type)));
   return keep(name, Value::input, std::move(buffer));
 }
 
@@ -63,7 +76,12 @@ Tensor Trial::updated(const std::string& name, Shape shape, float low, float hig
 }
 
 Tensor Trial::updated(const std::string& name, Shape shape, const std::vector<float>& values) {
-  const Tensor tensor = input(name, shape, values);
+  return updated(name, shape, Type::f32, values);
+}
+
+Tensor Trial::updated(const std::string& name, Shape shape, Type type,
+                      const std::vector<float>& values) {
+  const Tensor tensor = input(name, shape, type, values);
   values_.back().role = Value::updated;
   return tensor;
 }
@@ -79,6 +97,11 @@ void Trial::result(const std::string& name, const std::vector<int>& values) {
 }
 
 void Trial::result(const std::string& name, const std::string& text) { add(name, {}).text = text; }
+
+double Trial::tolerance_of(const Value& value) const {
+  if (exact_) return 0;
+  return std::max(tolerance(rounding_, terms_), tolerance(value.buffer.type, terms_));
+}
 
 void Trial::note_before() {
   for (Value& value : values_) {

@@ -31,7 +31,21 @@ constexpr bool in_the_judge = false;
 #endif
 
 // What the emulator's checker counts. Loads, stores and atomics are those of single threads.
-enum class Cost { launches, loads, stores, sectors, bank_conflicts, atomics, barriers };
+enum class Cost {
+  launches,
+  loads,
+  stores,
+  sectors,
+  bank_conflicts,
+  atomics,
+  barriers,
+  shared_loads,
+  tensor_multiply_adds,  // by wmma, mma or wgmma: m * n * k for a whole matmul
+  wgmma_multiply_adds,
+  cp_async_bytes,
+  tma_bytes,  // into shared memory
+  ldmatrix_bytes
+};
 
 // A tensor of a trial, or a result of host code.
 struct Value {
@@ -56,15 +70,20 @@ class Trial {
   Context& context() { return context_; }
   Random random(uint64_t stream = 0) const { return random_.stream("own").stream(stream); }
 
-  // To be read and left unchanged. Without values, they are uniform from `low` to `high`.
+  // To be read and left unchanged. Without values, they are uniform from `low` to `high`. With a
+  // type, they are rounded to it: a reference reads such a tensor with download(), and writes one
+  // with copy(tensor, view(floats)).
   Tensor input(const std::string& name, Shape shape, float low = -1, float high = 1);
   Tensor input(const std::string& name, Shape shape, const std::vector<float>& values);
+  Tensor input(const std::string& name, Shape shape, Type type, float low = -1, float high = 1);
+  Tensor input(const std::string& name, Shape shape, Type type, const std::vector<float>& values);
   Tensor ids(const std::string& name, Shape shape, int limit);
   Tensor ids(const std::string& name, Shape shape, const std::vector<int>& values);
 
   Tensor output(const std::string& name, Shape shape, Type type = Type::f32);  // starts as NaN
   Tensor updated(const std::string& name, Shape shape, float low = -1, float high = 1);
   Tensor updated(const std::string& name, Shape shape, const std::vector<float>& values);
+  Tensor updated(const std::string& name, Shape shape, Type type, const std::vector<float>& values);
 
   // Calls one of the two with the context and these arguments. Once in each trial.
   template <class Reference, class Yours, class... Arguments>
@@ -84,14 +103,18 @@ class Trial {
   void result(const std::string& name, const std::string& text);
 
   void sums_of(int64_t terms) { terms_ = terms; }  // each result is one: allows for its rounding
+  void rounds_to(Type type) { rounding_ = type; }  // on the way, whatever the results' own type
+  void exactly() { exact_ = true; }                // allows for no rounding at all
   void at_most(Cost cost, int64_t limit) { budget_.emplace_back(cost, limit); }
+  void at_least(Cost cost, int64_t amount) { demands_.emplace_back(cost, amount); }
 
   // For the harness.
   void note_before();  // what the tensors hold
   void note_after();
   const std::deque<Value>& values() const { return values_; }
-  int64_t terms() const { return terms_; }
+  double tolerance_of(const Value& value) const;
   const Budget& budget() const { return budget_; }
+  const Budget& demands() const { return demands_; }
 
  private:
   Random next_random() const { return random_.stream(values_.size()); }
@@ -103,7 +126,9 @@ class Trial {
   std::function<void(const Job&)> perform_;
   std::deque<Value> values_;
   int64_t terms_ = 1;
-  Budget budget_;
+  Type rounding_ = Type::f32;
+  bool exact_ = false;
+  Budget budget_, demands_;
 };
 
 class Check {

@@ -168,7 +168,7 @@ class Comparison {
       if (first_block_only()) return "Only the first block is right. Look at the use of blockIdx.";
       if (first_row_only()) return "Only the first row is right. Where does the next one start?";
     }
-    if (!value_.exact &&
+    if (tolerance_ > 0 && tolerance_ < 1e-3 &&  // in 16 bits, 300 times as far is not near
         all_wrong([&](int64_t i) { return close(actual_[i], expected_[i], 300); })) {
       return "That is near, but further than rounding explains. Is a small term missing?";
     }

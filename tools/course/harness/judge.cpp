@@ -10,7 +10,6 @@
 #include <cstdlib>
 #include <random>
 
-#include "common/compare.hpp"
 #include "common/support/process.hpp"
 #include "tools/course/harness/channel.hpp"
 #include "tools/course/harness/diagnosis.hpp"
@@ -22,8 +21,19 @@ void specify_by_name(const std::string& name, Check& check);  // CMake writes it
 namespace {
 
 const char* name_of(Cost cost) {
-  const char* names[] = {"launches",       "loads",   "stores",  "sectors",
-                         "bank conflicts", "atomics", "barriers"};
+  const char* names[] = {"launches",
+                         "loads",
+                         "stores",
+                         "sectors",
+                         "bank conflicts",
+                         "atomics",
+                         "barriers",
+                         "loads from shared memory",
+                         "multiply-adds on tensor cores",
+                         "multiply-adds by wgmma",
+                         "bytes loaded by cp.async",
+                         "bytes loaded by TMA",
+                         "bytes loaded by ldmatrix"};
   return names[static_cast<int>(cost)];
 }
 
@@ -142,11 +152,14 @@ class Judge {
 
     const Trial& expected = reference(number);
     for (size_t i = 0; i < expected.values().size(); ++i) {
-      Outcome failure = diagnose(result(static_cast<int>(i), expected.values()[i]),
-                                 expected.values()[i], tolerance(Type::f32, expected.terms()));
+      const Value& value = expected.values()[i];
+      Outcome failure =
+          diagnose(result(static_cast<int>(i), value), value, expected.tolerance_of(value));
       if (failure) return failure;
     }
-    return watched() && order == 0 ? hold_to_budget(expected.budget()) : std::nullopt;
+    if (!watched() || order != 0) return std::nullopt;
+    if (Outcome failure = hold_to_demands(expected.demands())) return failure;
+    return hold_to_budget(expected.budget());
   }
 
   const Trial& reference(int number) {
@@ -183,6 +196,18 @@ class Judge {
       return writers_[element];
     };
     return yours;
+  }
+
+  Outcome hold_to_demands(const Trial::Budget& demands) {
+    for (const auto& [cost, amount] : demands) {
+      const std::string count = answer_.ask("spent", static_cast<int>(cost)).first;
+      const int64_t spent = std::strtoll(count.c_str(), nullptr, 10);
+      if (spent >= amount) continue;
+      return Failure{"unused", concat("The result is right, but not made in the way asked for.\n",
+                                      name_of(cost), ": ", with_commas(spent),
+                                      ", where the task takes ", with_commas(amount), '\n')};
+    }
+    return std::nullopt;
   }
 
   Outcome hold_to_budget(const Trial::Budget& budget) {

@@ -71,7 +71,13 @@ Observation observe(const Trial::Job& job, int order, uint64_t seed) {
            {Cost::sectors, add_up(kernels, &Counts::sectors)},
            {Cost::bank_conflicts, add_up(kernels, &Counts::bank_conflicts)},
            {Cost::atomics, add_up(kernels, &Counts::atomics)},
-           {Cost::barriers, add_up(kernels, &Counts::barriers)}}};
+           {Cost::barriers, add_up(kernels, &Counts::barriers)},
+           {Cost::shared_loads, add_up(kernels, &Counts::shared_loads)},
+           {Cost::tensor_multiply_adds, add_up(kernels, &Counts::tensor_multiply_adds)},
+           {Cost::wgmma_multiply_adds, add_up(kernels, &Counts::wgmma_multiply_adds)},
+           {Cost::cp_async_bytes, add_up(kernels, &Counts::cp_async_bytes)},
+           {Cost::tma_bytes, add_up(kernels, &Counts::tma_bytes)},
+           {Cost::ldmatrix_bytes, add_up(kernels, &Counts::ldmatrix_bytes)}}};
 }
 
 std::string last_writer(const void* address) {

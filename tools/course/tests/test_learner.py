@@ -121,7 +121,7 @@ class Checking(Workspace):
             self.assertNotIn(f"{ROOT}/", feedback)
 
     def test_next_never_leads_back_to_an_earlier_stage(self):
-        last = self.json("list", "05")["exercises"][-1]
+        last = self.json("list", "path")["exercises"][-1]
         solution = ROOT / last["file"].replace("exercises", "solutions")
         if not solution.exists():
             self.skipTest("this copy has no solutions")
