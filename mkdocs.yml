@@ -36,6 +36,7 @@ plugins: [search, offline]
 hooks: [tools/book/hooks.py]
 
 markdown_extensions:
+  - md_in_html
   - pymdownx.arithmatex: { generic: true }
   - pymdownx.highlight
   - pymdownx.superfences

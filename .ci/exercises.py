@@ -81,7 +81,10 @@ def check_stage(folder: Path, entries: list[Entry], seal: bool) -> Iterator[str]
     whys = {answer["why"] for entry in entries for answer in entry.get("wrong", [])}
     if WRONG_ANSWERS - whys:
         yield f"{stage}: no wrong answer is of the sort {sorted(WRONG_ANSWERS - whys)}"
+    ids = {entry["id"] for entry in entries}
     for entry in entries:
+        if entry.get("variation", entry["id"]) not in ids:
+            yield f"{entry['id']}: its variation is no exercise of this stage"
         for problem in check_exercise(stage, entry, starters[entry["file"]]):
             yield f"{entry['id']}: {problem}"
 

@@ -2,6 +2,7 @@
 
 namespace pop::cpu {
 
+// [region loop]
 void tally(Context&, Tensor total, Tensor corn, float threshold) {
   const float* values = corn.floats();
   const int64_t n = corn.count();
@@ -9,5 +10,6 @@ void tally(Context&, Tensor total, Tensor corn, float threshold) {
   for (int64_t i = 0; i < n; ++i) popped += values[i] >= threshold;
   total.ints()[0] = popped;
 }
+// [endregion]
 
 }  // namespace pop::cpu

@@ -4,7 +4,11 @@
 // fill the last block. Make each thread multiply its own element by `factor`.
 //
 // Save the file, and check it with: ./course check 00-scale
-// Read: docs/00_popcorn/1-first-kernel.md#all-at-once
+//
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 00-butter, is printed nowhere.
+//
+// Read: docs/00_popcorn/1-first-kernel.md#one-at-a-time
 #include "00_popcorn/scale.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -5,6 +5,9 @@
 // Thousands of threads must agree on one number. Let each block count in its shared memory, and
 // then let one of its threads add that count to the total.
 //
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 00-weigh, is printed nowhere.
+//
 // Read: docs/00_popcorn/4-weak-points.md#threads-that-must-agree
 #include "00_popcorn/tally.hpp"
 #include "common/buffer.hpp"

@@ -9,7 +9,10 @@
 // The launch gives each token one warp: threadIdx.y says which of the block's tokens it is, and
 // threadIdx.x runs from 0 to 31. A row may be shorter or longer than that.
 //
-// Read: docs/01_embedding/2-lookup.md#which-thread-does-what
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 01-average, is printed nowhere.
+//
+// Read: docs/01_embedding/2-lookup.md#words-as-places
 #include "01_embedding/embedding.hpp"
 #include "common/gpu/cuda.cuh"
 

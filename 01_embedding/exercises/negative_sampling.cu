@@ -12,6 +12,7 @@
 // can add up a score with the shuffles of 01-cosine.
 //
 // Read: docs/01_embedding/4-word-vectors.md#its-gradient
+//       docs/01_embedding/4-word-vectors.md#the-code
 #include "01_embedding/negative_sampling.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -6,7 +6,11 @@
 //
 // Ids repeat, and every one of their additions must count. The launch is the lookup's.
 //
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 01-average-backward, is printed nowhere.
+//
 // Read: docs/01_embedding/3-learning.md#backward-through-a-lookup
+//       docs/01_embedding/3-learning.md#sparse-updates
 #include "01_embedding/embedding.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -16,6 +16,7 @@ void matmul(Context&, Tensor output, Tensor left, Tensor right, Tensor added) {
 }
 // [endregion]
 
+// [region column_sums]
 void add_column_sums(Context&, Tensor sums, Tensor matrix) {
   const Matrix values = as_matrix(matrix);
   for (int64_t column = 0; column < values.columns; ++column) {
@@ -24,5 +25,6 @@ void add_column_sums(Context&, Tensor sums, Tensor matrix) {
     sums.floats()[column] += sum;
   }
 }
+// [endregion]
 
 }  // namespace pop::cpu

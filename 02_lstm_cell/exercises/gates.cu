@@ -9,7 +9,11 @@
 //
 // The launch starts one thread for each unit of each sequence.
 //
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 02-gru, is printed nowhere.
+//
 // Read: docs/02_lstm_cell/2-gates.md#soft-switches
+//       docs/02_lstm_cell/2-gates.md#on-the-cpu
 #include "02_lstm_cell/gates.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -10,6 +10,7 @@
 // back to `cell`, and must leave with the gradient of `cell_before`.
 //
 // Read: docs/02_lstm_cell/3-backward.md#one-step-derived
+//       docs/02_lstm_cell/3-backward.md#the-code
 #include "02_lstm_cell/gates.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -10,7 +10,11 @@
 // a.rows and a.columns, and out.has(row, column) says whether an element exists. The grid has two
 // dimensions, with one thread for each element of out.
 //
-// Read: docs/02_lstm_cell/4-matrix-product.md#a-first-kernel
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 02-distances, is printed nowhere.
+//
+// Read: docs/02_lstm_cell/4-matrix-product.md#many-weighted-sums-at-once
+//       docs/02_lstm_cell/4-matrix-product.md#how-a-matrix-lies-in-memory
 #include "02_lstm_cell/matmul.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -6,7 +6,11 @@
 //
 // No size need be a multiple of 16. The check counts your loads, so the naive kernel will not pass.
 //
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 02-register-tile, is printed nowhere.
+//
 // Read: docs/02_lstm_cell/5-tiling.md#tiling
+//       docs/02_lstm_cell/4-matrix-product.md#how-a-matrix-lies-in-memory
 #include "02_lstm_cell/matmul.hpp"
 #include "common/gpu/cuda.cuh"
 

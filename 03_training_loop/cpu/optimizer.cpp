@@ -24,6 +24,7 @@ void adamw(Context&, const Update& update) {
 }
 // [endregion]
 
+// [region sum]
 void sum(Context&, Tensor total, Tensor values, Terms terms) {
   const float* x = values.floats();
   const int64_t count = values.count();
@@ -31,5 +32,6 @@ void sum(Context&, Tensor total, Tensor values, Terms terms) {
   for (int64_t i = 0; i < count; ++i) sum += terms == Terms::squares ? x[i] * x[i] : x[i];
   *total.floats() = sum;
 }
+// [endregion]
 
 }  // namespace pop::cpu

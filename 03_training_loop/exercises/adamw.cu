@@ -8,6 +8,9 @@
 //   weight -= lr * (mean * mean_correction / size + weight_decay * weight)
 //
 // Only the first `decaying` weights decay. If !is_finite(*squared_norm), nothing changes.
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 03-momentum, is printed nowhere.
+//
 // Read: docs/03_training_loop/4-recipes.md#adamw
 #include "03_training_loop/optimizer.hpp"
 #include "common/buffer.hpp"

@@ -8,7 +8,11 @@
 // If `counted` is null, only the loss is wanted, and z stays as it is. A row whose target is
 // `masked` has the loss 0 and the gradient 0. Masked rows and the spare columns may hold NaN.
 // reduce_block<threads>(mine, Add()) and reduce_block<threads>(mine, Larger()) are there to use.
-// Read: docs/03_training_loop/2-reductions.md#the-loss-on-the-gpu
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 03-label-smoothing, is printed nowhere.
+//
+// Read: docs/03_training_loop/1-loss.md#cross-entropy
+//       docs/03_training_loop/1-loss.md#on-the-cpu
 #include "03_training_loop/gpu/reduce.cuh"
 #include "03_training_loop/loss.hpp"
 

@@ -4,6 +4,7 @@
 
 namespace pop::cpu {
 
+// [region forward]
 void add_positions(Context&, Tensor x, Tensor table, Offset offset) {
   const int64_t length = x.size(1), width = x.size(2);
   for (int64_t token = 0; token < x.size(0) * length; ++token) {
@@ -14,7 +15,9 @@ void add_positions(Context&, Tensor x, Tensor table, Offset offset) {
     for (int64_t c = 0; c < width; ++c) to[c] += inside ? from[position * width + c] : NAN;
   }
 }
+// [endregion]
 
+// [region backward]
 // Every sequence used the same rows of the table, so their gradients add up.
 void add_positions_backward(Context&, Tensor d_table, Tensor d_x) {
   const int64_t count = d_x.size(1) * d_x.size(2);
@@ -24,5 +27,6 @@ void add_positions_backward(Context&, Tensor d_table, Tensor d_x) {
     for (int64_t i = 0; i < count; ++i) to[i] += from[i];
   }
 }
+// [endregion]
 
 }  // namespace pop::cpu

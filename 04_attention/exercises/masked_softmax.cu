@@ -6,7 +6,11 @@
 // One warp takes a row: threadIdx.x is the lane, and a block has blockDim.y warps. All 32 lanes
 // call warp_max(x) or warp_sum(x) together, and all get the result.
 //
-// Read: docs/04_attention/5-kernels.md#forward
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 04-window, is printed nowhere.
+//
+// Read: docs/04_attention/1-looking-up.md#queries-keys-and-values
+//       docs/04_attention/1-looking-up.md#the-cpu-code
 #include <cmath>
 
 #include "04_attention/gpu/stored.hpp"

@@ -10,6 +10,7 @@
 // and dropout[i][j] is found as in 04-mix-over-keys.
 //
 // Read: docs/04_attention/4-backward.md#through-the-softmax
+//       docs/04_attention/4-backward.md#the-cpu-code
 #include "04_attention/gpu/stored.hpp"
 #include "common/gpu/warp.cuh"
 

@@ -7,7 +7,8 @@
 //   const DropoutMask mask = options.dropout.mask(sequence, head);
 // and then ask for mask.factor(dropout_element(i, j)).
 //
-// Read: docs/04_attention/5-kernels.md#forward
+// Read: docs/04_attention/1-looking-up.md#queries-keys-and-values
+//       docs/04_attention/1-looking-up.md#the-cpu-code
 #include "04_attention/gpu/stored.hpp"
 #include "common/gpu/cuda.cuh"
 

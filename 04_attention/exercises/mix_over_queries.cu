@@ -7,7 +7,8 @@
 // One thread for each sequence, head, key j and d. Key j is seen by query options.first_to_see(j)
 // and all later ones, which may be none. The rest is as in 04-mix-over-keys.
 //
-// Read: docs/04_attention/5-kernels.md#backward
+// Read: docs/04_attention/4-backward.md#through-the-mixture
+//       docs/04_attention/4-backward.md#the-cpu-code
 #include "04_attention/gpu/stored.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -6,7 +6,11 @@
 // a.row(sequence, i, head) points to the n.head_size numbers of a[i]. Query i sees the keys below
 // options.visible(i, n.keys).
 //
-// Read: docs/04_attention/5-kernels.md#forward
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 04-stage-keys, is printed nowhere.
+//
+// Read: docs/04_attention/1-looking-up.md#queries-keys-and-values
+//       docs/04_attention/1-looking-up.md#the-cpu-code
 #include "04_attention/gpu/stored.hpp"
 #include "common/gpu/cuda.cuh"
 

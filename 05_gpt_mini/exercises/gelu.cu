@@ -7,6 +7,7 @@
 // Write constants as 0.5f and call tanhf, or the arithmetic is done in double.
 //
 // Read: docs/05_gpt_mini/3-gelu.md#gelu
+//       docs/05_gpt_mini/3-gelu.md#the-backward-pass
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
 

@@ -9,7 +9,11 @@
 // Save mean and rstd in `statistics`, for the backward pass. The launch gives each row one warp.
 // warp_sum(value) returns the sum over the warp to all 32 lanes, which must all call it.
 //
+// The chapter prints this kernel, so write it from the CPU's loop before you look. Its variation,
+// 05-rms-norm, is printed nowhere.
+//
 // Read: docs/05_gpt_mini/2-norm.md#the-formula
+//       docs/05_gpt_mini/2-norm.md#on-the-cpu
 #include "05_gpt_mini/layer_norm.hpp"
 #include "common/gpu/cuda.cuh"
 #include "common/gpu/warp.cuh"

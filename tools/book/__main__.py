@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from tools.book import ROOT, BookError, blocks, commands, links, pages, record
+from tools.book import ROOT, BookError, answers, blocks, commands, links, pages, record
 from tools.book.results import Results
 
 
@@ -20,7 +20,7 @@ def refresh(only: list[str], write: bool) -> list[str]:
         elif fresh != text:
             errors.append("is stale: run `python -m tools.book update`")
         problems += [f"{name}: {error}" for error in errors + links.dead_links(page, ROOT)]
-    return problems
+    return problems if only else problems + answers.check(ROOT, pages(ROOT, []))
 
 
 def main() -> int:
@@ -30,7 +30,7 @@ def main() -> int:
     verbs = parser.add_subparsers(dest="verb", required=True)
     for verb, summary in (
         ("update", "write listings and recorded figures into the pages"),
-        ("check", "fail on a stale block or a dead link"),
+        ("check", "fail on a stale block, a dead link or an answer in sight"),
         ("commands", "run the commands that the pages show"),
     ):
         verbs.add_parser(verb, help=summary).add_argument(

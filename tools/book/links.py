@@ -10,10 +10,28 @@ LINK = re.compile(r"\]\(([^)\s]+)\)")
 SOURCE_FILE = re.compile(r"`((?:0[0-5]_\w+|common|llm|tools|cmake|docs)/[\w./-]+\.\w+)`")
 
 
+def headings(text: str) -> list[tuple[str, int, int]]:
+    """Each one's anchor, as GitHub and the site derive it, its level, and its place in the text."""
+    prose = CODE.sub(lambda code: " " * len(code[0]), text)
+    return [
+        (re.sub(r"[^\w\- ]", "", m[2].strip().lower()).replace(" ", "-"), len(m[1]), m.start())
+        for m in re.finditer(r"^(#+) (.*)$", prose, re.MULTILINE)
+    ]
+
+
 def anchors(page: Path) -> set[str]:
-    """As GitHub derives them from the headings. The site is set to do the same."""
-    headings = re.findall(r"^#+ (.*)$", CODE.sub("", page.read_text()), re.MULTILINE)
-    return {re.sub(r"[^\w\- ]", "", title.strip().lower()).replace(" ", "-") for title in headings}
+    return {anchor for anchor, _, _ in headings(page.read_text())}
+
+
+def section(page: Path, anchor: str) -> str:
+    """With its subsections. Empty if there is none."""
+    text = page.read_text() if page.exists() else ""
+    found = headings(text)
+    for name, level, start in found:
+        if name == anchor:
+            ends = [place for _, its, place in found if place > start and its <= level]
+            return text[start : min(ends, default=len(text))]
+    return ""
 
 
 def leads_somewhere(page: Path, link: str) -> bool:

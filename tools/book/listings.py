@@ -5,7 +5,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from tools.book import BookError
+from tools.book import BookError, answers
 
 MARK = re.compile(r"\s*(?://|#) \[(?:region (\S+)|endregion)\]\s*$")
 LANGUAGES = {".cu": "cuda", ".cuh": "cuda", ".cpp": "cpp", ".hpp": "cpp", ".py": "python"}
@@ -35,7 +35,8 @@ def listing(root: Path, file: str, name: str | None = None) -> str:
     if not path.is_file():
         raise BookError(f"no file {file}")
     language = LANGUAGES.get(path.suffix, "text")
-    return f'```{language} title="{file}"\n{region(path.read_text(), name)}\n```'
+    fenced = f'```{language} title="{file}"\n{region(path.read_text(), name)}\n```'
+    return answers.presented(root, file, fenced)
 
 
 def exercises(root: Path, stage: str, track: str = "path") -> str:

@@ -45,6 +45,14 @@ class Browser(unittest.TestCase):
                 formulas += self.page.locator("math").count()
         self.assertGreater(formulas, 0)
 
+    def test_an_answer_is_folded_until_it_is_asked_for(self):
+        self.page.goto((BUILD / "book/05_gpt_mini/2-norm.html").as_uri())
+        fold = self.page.locator("details", has_text="05-layer-norm-backward")
+        self.assertFalse(fold.locator("pre").is_visible())
+        fold.locator("summary").press("Enter")
+        self.assertTrue(fold.locator("pre").is_visible())
+        self.assertIn("__global__ void layer_norm_backward", fold.locator("pre").inner_text())
+
     def test_search_works_from_disk(self):
         self.page.goto((BUILD / "book" / "index.html").as_uri())
         self.page.locator("input[name=query]").press_sequentially("warp", delay=50)
