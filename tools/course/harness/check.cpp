@@ -45,6 +45,7 @@ Tensor Trial::input(const std::string& name, Shape shape, const std::vector<floa
 }
 
 Tensor Trial::input(const std::string& name, Shape shape, Type type, float low, float high) {
+  if (!filled_) return keep(name, Value::input, Buffer(context_, name, shape, type));
   return input(name, shape, type, next_random().uniforms(shape.count(), low, high));
 }
 
@@ -67,12 +68,14 @@ Tensor Trial::ids(const std::string& name, Shape shape, const std::vector<int>& 
 
 Tensor Trial::output(const std::string& name, Shape shape, Type type) {
   Buffer buffer(context_, name, shape, type);
-  poison(buffer);
+  if (filled_) poison(buffer);
   return keep(name, Value::output, std::move(buffer));
 }
 
 Tensor Trial::updated(const std::string& name, Shape shape, float low, float high) {
-  return updated(name, shape, next_random().uniforms(shape.count(), low, high));
+  const Tensor tensor = input(name, shape, low, high);
+  values_.back().role = Value::updated;
+  return tensor;
 }
 
 Tensor Trial::updated(const std::string& name, Shape shape, const std::vector<float>& values) {

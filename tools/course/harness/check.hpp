@@ -42,6 +42,7 @@ enum class Cost {
   shared_loads,
   tensor_multiply_adds,  // by wmma, mma or wgmma: m * n * k for a whole matmul
   wgmma_multiply_adds,
+  overlapped_multiply_adds,  // by a warp on tensor cores, while a cp.async of its is under way
   cp_async_bytes,
   tma_bytes,  // into shared memory
   ldmatrix_bytes
@@ -108,13 +109,17 @@ class Trial {
   void at_most(Cost cost, int64_t limit) { budget_.emplace_back(cost, limit); }
   void at_least(Cost cost, int64_t amount) { demands_.emplace_back(cost, amount); }
 
+  void advise(const std::string& likely_cause) { advice_ = likely_cause; }  // if this trial fails
+
   // For the harness.
-  void note_before();  // what the tensors hold
+  void leave_floats_unfilled() { filled_ = false; }  // a prediction does not read them
+  void note_before();                                // what the tensors hold
   void note_after();
   const std::deque<Value>& values() const { return values_; }
   double tolerance_of(const Value& value) const;
   const Budget& budget() const { return budget_; }
   const Budget& demands() const { return demands_; }
+  const std::string& advice() const { return advice_; }
 
  private:
   Random next_random() const { return random_.stream(values_.size()); }
@@ -127,8 +132,9 @@ class Trial {
   std::deque<Value> values_;
   int64_t terms_ = 1;
   Type rounding_ = Type::f32;
-  bool exact_ = false;
+  bool exact_ = false, filled_ = true;
   Budget budget_, demands_;
+  std::string advice_;
 };
 
 class Check {
@@ -144,7 +150,8 @@ class Check {
   void trial(const std::string& name, const std::function<void(Trial&)>& body) {
     trials_.push_back({name, body});
   }
-  // A problem that is large enough to time. It runs on a real GPU only.
+  // A problem that is large enough to time. It runs on a real GPU only. If the exercise has a
+  // budget of time, that is predicted for this problem, on floats that are left unfilled.
   void timed(const std::string& name, const std::function<void(Trial&)>& body) {
     timed_ = {name, body};
   }

@@ -31,6 +31,7 @@ const char* name_of(Cost cost) {
                          "loads from shared memory",
                          "multiply-adds on tensor cores",
                          "multiply-adds by wgmma",
+                         "multiply-adds while a cp.async is under way",
                          "bytes loaded by cp.async",
                          "bytes loaded by TMA",
                          "bytes loaded by ldmatrix"};
@@ -132,7 +133,11 @@ class Judge {
       for (size_t number = 0; number < check_.trials().size(); ++number) {
         with_ = concat("With ", check_.trials()[number].name,
                        order ? ", and the threads in another order" : "", ":\n");
-        if (Outcome failure = attempt(static_cast<int>(number), order)) return failure;
+        Outcome failure = attempt(static_cast<int>(number), order);
+        if (!failure) continue;
+        const std::string& advice = reference(static_cast<int>(number)).advice();
+        if (!advice.empty() && failure->reason != "no-gpu") failure->text += advice + '\n';
+        return failure;
       }
     }
     return std::nullopt;

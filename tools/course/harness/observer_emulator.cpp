@@ -75,6 +75,7 @@ Observation observe(const Trial::Job& job, int order, uint64_t seed) {
            {Cost::shared_loads, add_up(kernels, &Counts::shared_loads)},
            {Cost::tensor_multiply_adds, add_up(kernels, &Counts::tensor_multiply_adds)},
            {Cost::wgmma_multiply_adds, add_up(kernels, &Counts::wgmma_multiply_adds)},
+           {Cost::overlapped_multiply_adds, add_up(kernels, &Counts::overlapped_multiply_adds)},
            {Cost::cp_async_bytes, add_up(kernels, &Counts::cp_async_bytes)},
            {Cost::tma_bytes, add_up(kernels, &Counts::tma_bytes)},
            {Cost::ldmatrix_bytes, add_up(kernels, &Counts::ldmatrix_bytes)}}};

@@ -35,10 +35,11 @@ struct Counts {
   int64_t bank_conflicts = 0;     // extra passes over shared memory
   int64_t atomics = 0;            // by single threads
   int64_t barriers = 0;           // by whole blocks
-  int64_t shared_loads = 0;    // by single threads
+  int64_t shared_loads = 0;       // by single threads
 
   int64_t tensor_multiply_adds = 0;  // by wmma, mma and wgmma
   int64_t wgmma_multiply_adds = 0;
+  int64_t overlapped_multiply_adds = 0;  // by wmma and mma, while a cp.async is under way
   int64_t cp_async_bytes = 0, tma_bytes = 0, ldmatrix_bytes = 0;  // that they load
 
   Counts& operator+=(const Counts& more) {
@@ -52,6 +53,7 @@ struct Counts {
     shared_loads += more.shared_loads;
     tensor_multiply_adds += more.tensor_multiply_adds;
     wgmma_multiply_adds += more.wgmma_multiply_adds;
+    overlapped_multiply_adds += more.overlapped_multiply_adds;
     cp_async_bytes += more.cp_async_bytes;
     tma_bytes += more.tma_bytes;
     ldmatrix_bytes += more.ldmatrix_bytes;

@@ -69,10 +69,29 @@ void count_differences(Product& product, const MmaForm& form) {
   for (int i = 0; i < form.m * form.n; ++i) product.sums[i] = (form.k - product.sums[i]) / 2;
 }
 
+bool copies_are_under_way() {
+  const auto& copies = running_block->gang.meetings().copies;
+  const int lane_0 = running_block->current->number - running_block->current->lane();
+  for (int number = lane_0; number < lane_0 + warpSize; ++number) {
+    const auto found = copies.find(number);
+    if (found == copies.end()) continue;
+    for (const Ticket group : found->second.committed) {
+      if (group) return true;
+    }
+    if (found->second.open) return true;
+  }
+  return false;
+}
+
+void account_for(int multiply_adds) {
+  checker::spend(500 + multiply_adds / 2);
+  checker::tally(&Counts::tensor_multiply_adds, multiply_adds);
+  if (copies_are_under_way()) checker::tally(&Counts::overlapped_multiply_adds, multiply_adds);
+}
+
 void multiply_fragments(void* const* lanes) {
   const MmaForm& form = *lane_of(lanes, 0).form;
-  if (running_block->checked) checker::spend(500 + form.m * form.n * form.k / 2);
-  checker::tally(&Counts::tensor_multiply_adds, form.m * form.n * form.k);
+  if (running_block->checked) account_for(form.m * form.n * form.k);
   if (form.a.kind == Type::f64) return multiply_doubles(form, lanes);
 
   Product& product = Product::of_this_core();
