@@ -45,6 +45,17 @@ class Build(Machine):
         for words in ("--device emulated", "bench --device cpu", "bench --kernels plain"):
             self.assertNotIn("ladders", self.calls("run", "0", *words.split()))
 
+    def test_calibrate_builds_nothing_until_it_has_a_gpu_and_a_toolkit(self):
+        write_script(self.build / "bin/pop-calibrate", 'echo "measuring $*"')
+        for lacking, supply in (("NVIDIA driver", self.driver), ("CUDA Toolkit", self.toolkit)):
+            done = self.run_course("calibrate")
+            self.assertEqual(done.returncode, 1)
+            self.assertRegex(done.stderr, f"there is no GPU to measure: .*{lacking}")
+            self.assertFalse((self.build / "notes").exists())
+            supply()
+        self.assertIn("--target pop-calibrate", self.calls("calibrate"))
+        self.assertEqual(self.run_course("calibrate", "--out", "a").stdout, "measuring --out a\n")
+
     def test_a_toolkit_that_comes_or_changes_after_the_first_build_is_picked_up(self):
         self.calls()
         self.assertNotIn("-S", self.calls())
