@@ -2,6 +2,7 @@
 #include <cuda.h>
 
 #include "tools/emulator/runtime/block.hpp"
+#include "tools/emulator/runtime/memory.hpp"
 #include "tools/emulator/runtime/tasks.hpp"
 
 using namespace pop_emulator;
@@ -102,6 +103,16 @@ CUresult cuStreamSynchronize(CUstream stream) { return as_result(cudaStreamSynch
 CUresult cuStreamDestroy(CUstream stream) { return as_result(cudaStreamDestroy(stream)); }
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
   return as_result(cudaMemGetInfo(free, total));
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr* begin, size_t* bytes, CUdeviceptr pointer) {
+  const Region* const region = region_near(as_pointer(pointer));
+  if (!region || region->freed_at || !region->holds(as_pointer(pointer), 1)) {
+    return CUDA_ERROR_NOT_FOUND;
+  }
+  if (begin) *begin = reinterpret_cast<CUdeviceptr>(region->begin);
+  if (bytes) *bytes = region->bytes;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemAlloc(CUdeviceptr* pointer, size_t bytes) {

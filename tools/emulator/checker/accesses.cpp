@@ -110,10 +110,8 @@ Region* admit(const Attempt& attempt) {
   return region;
 }
 
-// The copy of a struct includes its padding, so one written byte is enough.
 void check_written(const Region& region, const Attempt& attempt) {
-  if (region.shadow.any_written(attempt.address - region.begin, attempt.size)) return;
-  if (region.host_may_touch() && !looks_unwritten(attempt)) return;
+  if (!nothing_wrote(region, attempt.address, attempt.size)) return;
   const bool others_may_have = watch->skipped_gangs && !region.shadow.is_shared;
   // It starts out as zeros here, so any other byte comes from a store that no hook saw.
   const bool changed =

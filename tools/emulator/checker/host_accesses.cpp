@@ -38,10 +38,12 @@ __attribute__((noinline)) void look_closer(Region& region, const Attempt& attemp
 
 }  // namespace
 
-bool looks_unwritten(const Attempt& attempt) {
-  const char* const end = attempt.address + attempt.size;
-  for (const char* word = attempt.address - reinterpret_cast<uintptr_t>(attempt.address) % 4;
-       word < end; word += 4) {
+// The copy of a struct includes its padding, so one written byte is enough.
+bool nothing_wrote(const Region& region, const char* address, size_t size) {
+  if (region.shadow.any_written(address - region.begin, size)) return false;
+  if (!region.host_may_touch()) return true;
+  for (const char* word = address - reinterpret_cast<uintptr_t>(address) % 4; word < address + size;
+       word += 4) {
     if (memcmp(word, &unwritten_word, 4) != 0) return false;
   }
   return true;

@@ -105,7 +105,7 @@ void report_uninitialised(const Region& region, const Attempt& attempt);
 
 // host_accesses.cpp
 void check_host_access(const void* address, size_t size, Touch touch, const void* pc);
-bool looks_unwritten(const Attempt& attempt);  // in managed or pinned memory
+bool nothing_wrote(const Region& region, const char* address, size_t size);  // any byte of these
 
 // stream_races.cpp
 constexpr const char* streams_advice =

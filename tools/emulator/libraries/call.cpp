@@ -55,8 +55,7 @@ const char* first_unwritten(const Region& region, const Matrix& matrix) {
   for_each_piece(matrix, [&](const char* begin, size_t bytes) {
     if (found || region.shadow.all_written(begin - region.begin, bytes)) return;
     for (const char* at = begin; !found && at < begin + bytes; at += size) {
-      if (region.shadow.any_written(at - region.begin, size)) continue;
-      if (!region.host_may_touch() || looks_unwritten({at, size, {}})) found = at;
+      if (nothing_wrote(region, at, size)) found = at;
     }
   });
   return found;

@@ -63,8 +63,7 @@ class LibraryAccesses : HostAsDevice {
     const size_t offset = address - region.begin;
     if (writes) {
       region.shadow.mark_written(offset, size, region.bytes);
-    } else if (!only_copies_ && !region.shadow.any_written(offset, size) &&
-               (!region.host_may_touch() || looks_unwritten({address, size, {}}))) {
+    } else if (!only_copies_ && nothing_wrote(region, address, size)) {
       fail(Fault::uninitialised, "read of global memory that nothing wrote", region, address, size,
            writes, "cudaMalloc does not clear memory. Is the count of elements too large?");
     }

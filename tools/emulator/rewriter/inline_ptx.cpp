@@ -189,7 +189,8 @@ void rewrite_statement(Source& source, int open) {
       const std::string name(source[i].text.substr(1, source[i].text.size() - 2));
       if (!constraint_letter(source[i])) refuse(source, first, "the asm constraint " + name);
       rewrite_operand(source, i);
-    } else if (!in_text && is_string(source[i])) {  // a clobber
+      if (source[i - 1].is(")")) source.insert_before(i, ",");  // which nvcc does not miss
+    } else if (!in_text && is_string(source[i])) {              // a clobber
       source.erase(i, i + source[i + 1].is(","));
     }
   }

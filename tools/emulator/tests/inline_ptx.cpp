@@ -40,6 +40,7 @@ TEST_CASE("the rewriter names the PTX that it sees and the emulator lacks") {
                  "the PTX instruction mma.sp.sync"));
   CHECK(mentions(rewritten(R"(asm("mov.b32 %0, 0;" : "=q"(x));)"), "the asm constraint =q"));
   CHECK(!mentions(rewritten(R"(asm("top: /* exit; */ " OPCODE ".f32 %0;");)"), refusal_prefix));
+  CHECK(mentions(rewritten(R"(asm("add.u32 %0, %1, %2;" : "=r"(x) : "r"(y) "r"(z));)"), "y) ,"));
 
   const std::string for_host = R"(void f() { asm volatile("rdtsc" : "=a"(x)); g(a ? "b" : "c"); })";
   CHECK(rewrite_text(for_host) == for_host);

@@ -48,7 +48,10 @@ int main() {
   cuInit(0);
   cuDeviceGetAttribute(&warp, CU_DEVICE_ATTRIBUTE_WARP_SIZE, 0);
   cuMemAlloc(&data, sizeof host);
-  cuMemsetD32(data, 1000, 8);
+  CUdeviceptr begin;
+  size_t bytes;
+  cuMemGetAddressRange(&begin, &bytes, data + 4);
+  cuMemsetD32(begin, 1000, bytes / 4);
   exhaust<<<1, 1>>>((int*)data);
   cuMemcpyDtoH(host, data, sizeof host);
   printf("warp %d, heap %d, filled %d\n", warp, host[0], host[7]);

@@ -157,6 +157,7 @@ CUresult cuStreamSynchronize(CUstream stream);
 CUresult cuStreamDestroy(CUstream stream);
 
 CUresult cuMemGetInfo(size_t* free, size_t* total);
+CUresult cuMemGetAddressRange(CUdeviceptr* begin, size_t* bytes, CUdeviceptr pointer);
 CUresult cuMemAlloc(CUdeviceptr* pointer, size_t bytes);
 CUresult cuMemFree(CUdeviceptr pointer);
 CUresult cuMemAllocHost(void** pointer, size_t bytes);
