@@ -7,7 +7,7 @@ from tools.emulator.predict.trials import MEASURED, PREDICTED, save
 from tools.emulator.predict.trials.measure import measure
 from tools.emulator.predict.trials.page import fresh_files
 from tools.emulator.predict.trials.predict import predict
-from tools.emulator.predict.trials.score import summary, table, trials_of
+from tools.emulator.predict.trials.score import summary, table, trials_of, worst_first
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
     predictor = verbs.add_parser("predict", help=f"profile it into its {PREDICTED}, and compare")
     predictor.add_argument("folder", type=Path)
     predictor.add_argument("--gpu", default="h100", help="the one that it was measured on")
-    verbs.add_parser("page", help="write the reference page's plots and tables from those files")
+    verbs.add_parser("page", help="write the book's plots and tables from those files")
     arguments = parser.parse_args()
 
     if arguments.verb == "measure":
@@ -28,7 +28,7 @@ def main() -> None:
     elif arguments.verb == "predict":
         save(arguments.folder / PREDICTED, predict(arguments.folder, arguments.gpu))
         trials = trials_of(arguments.folder)
-        print(table(trials), summary(trials), sep="\n\n")
+        print(table(worst_first(trials)), summary(trials), sep="\n\n")
     else:
         for file, text in fresh_files().items():
             file.write_text(text)

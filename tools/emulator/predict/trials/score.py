@@ -21,14 +21,16 @@ class Trial:
 
 
 def trials_of(folder: Path) -> list[Trial]:
-    """The worst first."""
     measured, predicted = (load(folder / file)["trials"] for file in (MEASURED, PREDICTED))
     if measured.keys() != predicted.keys():
         raise SystemExit(f"{folder / PREDICTED} is of other trials than {MEASURED}: run `predict`")
-    trials = [
+    return [
         Trial(name, row["bound"], measured[name]["ms"], row["ms"])
         for name, row in predicted.items()
     ]
+
+
+def worst_first(trials: list[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda trial: -trial.factor)
 
 
