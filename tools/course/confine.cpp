@@ -1,8 +1,10 @@
 #include "tools/course/confine.hpp"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,6 +33,10 @@ namespace fs = std::filesystem;
 
 constexpr rlim_t most_memory = rlim_t{4} << 30, largest_file = rlim_t{64} << 20;
 
+// Debian gives these numbers to no account. They differ, or an answer could read the judge's
+// memory.
+constexpr uid_t user_of_tools = 65530, user_of_answers = 65531;
+
 void insist(bool done, const char* what) {
   if (!done) throw std::runtime_error(concat(what, " (", std::strerror(errno), ')'));
 }
@@ -47,6 +53,12 @@ void limit_resources(double seconds, rlim_t file_bytes) {
   limit(RLIMIT_FSIZE, file_bytes);
   limit(RLIMIT_CORE, 0);
   limit(RLIMIT_CPU, static_cast<rlim_t>(seconds) + 5);  // in case the grader is killed first
+}
+
+void become(uid_t user) {
+  insist(setgroups(0, nullptr) == 0 && setgid(user) == 0 && setuid(user) == 0,
+         "only root can become another user");
+  umask(022);  // one user runs what the other links
 }
 
 // Not all of /usr: in a container, that is often where the course and the class are.
@@ -78,10 +90,11 @@ constexpr uint64_t to_write = to_read | LANDLOCK_ACCESS_FS_WRITE_FILE |
 constexpr uint64_t of_a_file =
     LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_EXECUTE;
 
-void restrict_files(const Paths& readable, const Paths& writable) {
+void restrict_files(const Paths& readable, const Paths& writable, bool must) {
   landlock_ruleset_attr handled = {};
   handled.handled_access_fs = first_rights;
   const long rules = syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+  if (rules < 0 && !must) return;
   insist(rules >= 0, "Landlock, of Linux 5.13 and later, is not available");
   const auto allow = [&](const std::string& path, uint64_t rights) {
     const int file = open(path.c_str(), O_PATH | O_CLOEXEC);
@@ -152,7 +165,7 @@ void restrict_calls(bool tool) {
 
 #else
 
-void restrict_files(const Paths&, const Paths&) {
+void restrict_files(const Paths&, const Paths&, bool) {
   throw std::runtime_error("this build lacks libseccomp (sudo apt-get install libseccomp-dev)");
 }
 void restrict_calls(bool) {}
@@ -166,15 +179,25 @@ void limit_memory() {
   std::ofstream("/proc/self/oom_score_adj") << 1000;  // if the machine runs short, this goes first
 }
 
-void confine_tool(const Paths& readable, const Paths& writable, double seconds) {
+void hand_over(const std::string& folder) {
+  insist(
+      chmod(folder.c_str(), 0755) == 0 && chown(folder.c_str(), user_of_tools, user_of_tools) == 0,
+      "a folder cannot be given to another user");
+  for (const fs::path& above : {fs::path(folder).parent_path(), fs::temp_directory_path()}) {
+    fs::permissions(above, fs::perms::others_exec, fs::perm_options::add);
+  }
+}
+
+void confine_tool(const Paths& readable, const Paths& writable, const Terms& terms) {
   setenv("TMPDIR", writable.at(0).c_str(), 1);
   setenv("CCACHE_DISABLE", "1", 1);  // where the compiler is ccache under its name
-  limit_resources(seconds, largest_file);
-  restrict_files(tool_folders() + readable, writable + Paths{"/dev/null"});
+  limit_resources(terms.seconds, largest_file);
+  restrict_files(tool_folders() + readable, writable + Paths{"/dev/null"}, !terms.unprivileged);
+  if (terms.unprivileged) become(user_of_tools);
   restrict_calls(true);
 }
 
-void confine_answer(const Paths& readable, int socket, double seconds) {
+void confine_answer(const Paths& readable, int socket, const Terms& terms) {
   // It gets none of the grader's variables and open files.
   const char* variable = std::getenv("LD_LIBRARY_PATH");
   const std::string libraries = variable ? variable : "";
@@ -185,21 +208,22 @@ void confine_answer(const Paths& readable, int socket, double seconds) {
     const int file = std::stoi(entry.path().filename());
     if (file > STDERR_FILENO && file != socket) fcntl(file, F_SETFD, FD_CLOEXEC);
   }
-  limit_resources(seconds, 0);
-  restrict_files(library_folders() + readable, {});
+  limit_resources(terms.seconds, 0);
+  restrict_files(library_folders() + readable, {}, !terms.unprivileged);
+  if (terms.unprivileged) become(user_of_answers);
   limit(RLIMIT_NOFILE, socket + 16);
   restrict_calls(false);
 }
 
-std::string obstacle_to_confining(const Paths& secrets) {
+std::string obstacle_to_confining(const Paths& secrets, const Terms& terms) {
   for (const std::string& folder : tool_folders()) {
     for (const std::string& secret : secrets) {
       if (!lies_in(secret, folder)) continue;
       return concat(secret, " lies in ", folder, ", which the compiler must be able to read");
     }
   }
-  const Verdict attempt = Task([] {
-                            confine_tool({}, {"/dev/null"}, 1);
+  const Verdict attempt = Task([&] {
+                            confine_tool({}, {"/dev/null"}, terms);
                             return Verdict{"passed", ""};
                           }).verdict();
   return attempt.text.substr(0, attempt.text.find('\n'));

@@ -76,10 +76,11 @@ class Examination {
     build_checks(exercise.stage, flavour);
     const ReservedNames& reserved = ReservedNames::of(exercise.stage);
     std::filesystem::create_directory(folder_);
+    if (terms.unprivileged) hand_over(folder_);
     if (terms.confined) {  // our own rewriter follows each #include too, so all of it moves out
       build_whole_emulator();
       const auto confined = [&] {
-        confine_tool(headers_for_answers() + link_inputs(exercise), {folder_}, terms.seconds);
+        confine_tool(headers_for_answers() + link_inputs(exercise), {folder_}, terms);
         return build(source, reserved);
       };
       built_ = Task(confined, terms.seconds).verdict();
@@ -155,7 +156,7 @@ class Examination {
 #ifdef __clang__
       writable.push_back("/dev/shm");  // LLVM's OpenMP does not start without a file there
 #endif
-      confine_tool(shared_libraries(exercise_.stage) + Words{judge}, writable, terms_.seconds);
+      confine_tool(shared_libraries(exercise_.stage) + Words{judge}, writable, terms_);
     }
     const Exit exit =
         run_process({{judge, concat(socket), concat(terms_.seed), mode, exercise_.check, program_},
@@ -171,7 +172,7 @@ class Examination {
     command.folder = folder_;
     if (terms_.confined) {
       const Paths readable = shared_libraries(exercise_.stage) + Words{program_};
-      command.prepare = [=] { confine_answer(readable, socket, terms_.seconds); };
+      command.prepare = [=] { confine_answer(readable, socket, terms_); };
     }
     return run_process(command);
   }

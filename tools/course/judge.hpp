@@ -22,6 +22,7 @@ struct Terms {
   uint64_t seed = 0;
   double seconds = 60;    // to compile, and again to run
   bool confined = false;  // see confine.hpp. Only within in_parallel(), which tidies up after it
+  bool unprivileged = false;  // confined as other users, and with Landlock only if there is one
 };
 
 uint64_t fresh_seed();

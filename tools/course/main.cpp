@@ -17,12 +17,13 @@ namespace pop::course {
 namespace {
 
 struct Options {
-  std::string id, folder;
+  std::string id;
   std::vector<std::string> names;          // of stages or exercises
   std::string stages, ids, kinds, tracks;  // with commas between them
   std::optional<uint64_t> seed;
   bool solution = false, nvcc = false;
   Grading grading;
+  Export exported;
   OutputSettings output;
 };
 
@@ -41,6 +42,12 @@ std::deque<Usage> usages(Options& options) {
   const auto add_jobs = [&](Flags& flags) -> Flags& {
     return flags.add("--jobs", options.grading.jobs, "Checks at a time", 1, 1024);
   };
+  const auto add_choice = [&](Flags& flags) -> Flags& {
+    return flags.add("--stage", options.stages, "Only these stages: 01,02")
+        .add("--id", options.ids, "Only these exercises")
+        .add("--kind", options.kinds, "Only these kinds: write,extend,debug,tune [all but write]")
+        .add("--track", options.tracks, "Only these tracks: path,ladder,matmul,flash [path]");
+  };
 
   command("list", "Show the exercises and your progress")
       .add("STAGE", options.names, "Only these stages or tracks");
@@ -54,16 +61,17 @@ std::deque<Usage> usages(Options& options) {
 
   Flags& grade = command("grade", "Check students' files, each compiled and run in confinement");
   grade.add("DIR", options.grading.folders, "A folder for each student");
-  grade.add("--stage", options.stages, "Only these stages: 01,02")
-      .add("--id", options.ids, "Only these exercises")
-      .add("--kind", options.kinds, "Only these kinds: write,extend,debug,tune [all but write]")
-      .add("--track", options.tracks, "Only these tracks: path,ladder,matmul,flash [path]");
-  add_jobs(add_seed(grade))
+  add_jobs(add_seed(add_choice(grade)))
       .add("--out", options.grading.out, "A new folder for the results")
       .add("--time-limit", options.grading.seconds, "Seconds to compile, and to run", 1, 3600)
-      .add("--unconfined", options.grading.unconfined, "Compile and run them with all your rights");
-  command("export", "Write a copy of the course without solutions")
-      .add("DIR", options.folder, "A new folder");
+      .add("--unconfined", options.grading.unconfined, "Compile and run them with all your rights")
+      .add("--unprivileged", options.grading.unprivileged,
+           "As root: run them as users without rights, which also works without Landlock");
+  Flags& copy = command("export", "Write a copy of the course without solutions, or an autograder");
+  copy.add("DIR", options.exported.folder, "A new folder")
+      .choose("--for", options.exported.service, "Write an autograder for this service",
+              {"gradescope", "prairielearn"});
+  add_choice(copy).add("--image", options.exported.image, "PrairieLearn's image on Docker Hub");
   add_jobs(add_seed(command("prove", "For authors: test the starters, solutions and checks")))
       .add("STAGE", options.names, "Only these stages, tracks or exercises")
       .add("--nvcc", options.nvcc, "Only compile them, with nvcc");
@@ -120,6 +128,26 @@ Exercises without_write(Output& out, const Exercises& all, const Exercises& exer
              " exercises of the kind write, whose answers ship with the course: see --kind.");
   }
   return some;
+}
+
+Exercises to_grade(Output& out, const Exercises& all, const Exercises& some,
+                   const Options& options) {
+  const Exercises graded = of_tracks(all, some, options);
+  return options.kinds.empty() ? without_write(out, all, graded, options.ids) : graded;
+}
+
+void run_export(Output& out, const Exercises& all, const Exercises& some, const Options& options) {
+  const Export& wanted = options.exported;
+  if (wanted.service != "prairielearn" && wanted.image != Export().image) {
+    throw InputError("--image has no effect without --for prairielearn: leave it out");
+  }
+  if (!wanted.service.empty()) {
+    return export_course(out, all, to_grade(out, all, some, options), wanted);
+  }
+  if (!options.names.empty() || !options.kinds.empty() || !options.tracks.empty()) {
+    throw InputError("a student copy has all exercises: a choice of them needs --for");
+  }
+  export_course(out, all, {}, wanted);
 }
 
 // Empty if the name is that of one exercise. A project's file stands for the project.
@@ -190,11 +218,9 @@ int run(int argc, char** argv) {
     list(out, some);
   } else if (command == "grade") {
     options.grading.seed = options.seed.value_or(fresh_seed());
-    const Exercises graded = of_tracks(all, some, options);
-    grade(out, options.kinds.empty() ? without_write(out, all, graded, options.ids) : graded,
-          options.grading);
+    grade(out, to_grade(out, all, some, options), options.grading);
   } else if (command == "export") {
-    export_student_copy(out, all, options.folder);
+    run_export(out, all, some, options);
   } else if (command == "prove") {
     status = options.nvcc
                  ? prove_with_nvcc(out, some, options.grading.jobs)

@@ -12,6 +12,16 @@
 namespace pop::course {
 namespace {
 
+// The comment that sets the task may be reworded in a later version of the course.
+std::string below_header(const std::string& text) {
+  const auto next_word = [&](size_t from) {
+    return std::min(text.find_first_not_of(" \t\r\n", from), text.size());
+  };
+  size_t at = next_word(0);
+  while (text.compare(at, 2, "//") == 0) at = next_word(text.find_first_of("\r\n", at));
+  return text.substr(at);
+}
+
 std::string verdict_file(const Exercise& exercise) {
   return in_workspace(".course/verdicts/" + exercise.id);
 }
@@ -56,8 +66,8 @@ std::optional<std::string> read_answer(const Exercise& exercise) {
 }
 
 bool is_starter(const Exercise& exercise, const std::string& source) {
-  return without_spaces(part_of(exercise, source)) ==
-         without_spaces(part_of(exercise, exercise.starter));
+  return without_spaces(below_header(part_of(exercise, source))) ==
+         without_spaces(below_header(part_of(exercise, exercise.starter)));
 }
 
 std::string without_spaces(std::string text) {

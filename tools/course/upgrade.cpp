@@ -81,7 +81,8 @@ std::string renamed(std::string_view source) {
 
 std::string upgraded(const Exercise& exercise, const std::string& source) {
   const bool untouched = fingerprint(without_spaces(source)) == exercise.released_starter;
-  return untouched && !is_starter(exercise, source) ? exercise.starter : renamed(source);
+  const bool outdated = without_spaces(source) != without_spaces(exercise.starter);
+  return untouched && outdated ? exercise.starter : renamed(source);
 }
 
 // It takes the bytes as they are, so that the encoding and the line ends stay.

@@ -24,10 +24,17 @@ struct Grading {
   uint64_t seed = 0;
   int jobs = 1;
   double seconds = 20;
-  bool unconfined = false;
+  bool unconfined = false, unprivileged = false;
 };
 void grade(Output& out, const Exercises& exercises, const Grading& grading);
-void export_student_copy(Output& out, const Exercises& all, const std::string& folder);
+
+struct Export {
+  std::string folder;
+  std::string service;  // to write an autograder for; empty for a student copy alone
+  std::string image = "YOUR-ACCOUNT/popcorn-autograder";  // on Docker Hub, for PrairieLearn
+};
+void export_course(Output& out, const Exercises& all, const Exercises& graded,
+                   const Export& wanted);
 
 // For an author: the starters fail as intended, the solutions pass, the wrong answers do not.
 // These return the exit status, which is 77 if all that could be tested holds but not all could be.

@@ -1,4 +1,5 @@
-// Writes the course as a student should get it: fresh starters, and no solutions.
+// Writes the course as a student should get it: fresh starters, and no solutions. An autograder is
+// such a copy too, so it has nothing that an answer could steal.
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -7,6 +8,7 @@
 #include "common/support/files.hpp"
 #include "common/support/json.hpp"
 #include "common/support/process.hpp"
+#include "tools/course/commands/autograder.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/places.hpp"
 
@@ -56,9 +58,38 @@ std::string without_wrong_answers(const std::string& path) {
   return dumped(entries, 2) + '\n';
 }
 
+void write_student_copy(const fs::path& draft, const Exercises& all, const Paths& files) {
+  for (const std::string& file : files) {
+    if (ends_with(file, "/exercises.json")) {
+      save(draft / file, without_wrong_answers(in_checkout(file)));
+    } else {
+      fs::create_directories((draft / file).parent_path());
+      fs::copy_file(in_checkout(file), draft / file);
+    }
+  }
+  for (const Exercise& exercise : all) save(draft / exercise.file(), exercise.starter);
+}
+
+void say_what_is_next(Output& out, const Exercises& graded, const Export& wanted) {
+  out.say(wanted.folder, " holds an autograder for ", graded.size(), " exercises.");
+  if (wanted.service == "gradescope") {
+    out.say("Upload ", wanted.folder, "/autograder.zip, and give the assignment ", graded.size(),
+            " points.");
+  } else {
+    out.say("Build ", wanted.folder, "/image with Docker and push it as ", wanted.image,
+            ", which --image sets.\nThen copy ", wanted.folder, "/questions into your course.");
+  }
+  for (size_t i = 0; i < graded.size(); ++i) out.record(concat("exercises/", i), graded[i].id);
+}
+
 }  // namespace
 
-void export_student_copy(Output& out, const Exercises& all, const std::string& folder) {
+void export_course(Output& out, const Exercises& all, const Exercises& graded,
+                   const Export& wanted) {
+  const std::string& folder = wanted.folder;
+  if (!wanted.service.empty() && graded.empty()) {
+    throw InputError("no exercise is of that stage, track and kind");
+  }
   if (folder.empty()) throw InputError("name a new folder: ./course export DIR");
   const Paths files = files_for_students(all);
   for (const std::string& file : files) {
@@ -73,19 +104,20 @@ void export_student_copy(Output& out, const Exercises& all, const std::string& f
   NewFolder copy(folder);
   if (!fs::is_empty(folder)) throw InputError(folder, " exists already: name a new folder");
 
-  const fs::path draft = copy.draft();
-  for (const std::string& file : files) {
-    if (ends_with(file, "/exercises.json")) {
-      save(draft / file, without_wrong_answers(in_checkout(file)));
-    } else {
-      fs::create_directories((draft / file).parent_path());
-      fs::copy_file(in_checkout(file), draft / file);
-    }
+  const std::string& draft = copy.draft();
+  if (wanted.service == "gradescope") {
+    write_student_copy(draft + "/course", all, files);
+    write_for_gradescope(draft, graded);
+  } else if (wanted.service == "prairielearn") {
+    write_student_copy(draft + "/image/course", all, files);
+    write_for_prairielearn(draft, graded, wanted.image);
+  } else {
+    write_student_copy(draft, all, files);
   }
-  for (const Exercise& exercise : all) save(draft / exercise.file(), exercise.starter);
   copy.commit();
-  out.say(folder, " holds the course with ", all.size(), " fresh exercises and no solutions/");
   out.record("folder", folder);
+  if (!wanted.service.empty()) return say_what_is_next(out, graded, wanted);
+  out.say(folder, " holds the course with ", all.size(), " fresh exercises and no solutions/");
 }
 
 }  // namespace pop::course

@@ -111,10 +111,13 @@ void expect_confinement_to_work(const Exercise& exercise, Terms terms) {
 void grade(Output& out, const Exercises& exercises, const Grading& grading) {
   std::vector<Student> students = enrol(grading.folders);
   if (exercises.empty()) throw InputError("no exercise is of that stage, track and kind");
-  const Terms terms{grading.seed, grading.seconds, !grading.unconfined};
+  if (grading.unconfined && grading.unprivileged) {
+    throw InputError("--unconfined and --unprivileged rule each other out");
+  }
+  const Terms terms{grading.seed, grading.seconds, !grading.unconfined, grading.unprivileged};
   if (terms.confined) {
     const Paths ours = {grading.out, in_checkout(""), in_build(""), fs::temp_directory_path()};
-    const std::string obstacle = obstacle_to_confining(grading.folders + ours);
+    const std::string obstacle = obstacle_to_confining(grading.folders + ours, terms);
     if (!obstacle.empty()) refuse_to_grade(obstacle);
   }
   NewFolder results(grading.out);

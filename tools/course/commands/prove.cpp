@@ -43,7 +43,8 @@ int test_claims(Output& out, const std::vector<Claim>& claims, int jobs) {
 
 int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
   Terms terms{seed};
-  terms.confined = obstacle_to_confining({}).empty();  // as in grading, where that can be done
+  terms.confined =
+      obstacle_to_confining({}, terms).empty();  // as in grading, where that can be done
   build_whole_emulator();
   bool skipped = false;
   std::vector<Claim> claims;

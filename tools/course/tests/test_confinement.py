@@ -5,20 +5,18 @@ files, the socket and the process that this test makes.
 """
 
 import ctypes
-import ctypes.util
-import errno
 import json
 import os
 import socket
 import subprocess
 import sys
 
+from tools.course.tests.landlock import CREATE_RULESET, take_landlock_away
 from tools.course.tests.workspace import ROOT, RUNNER, SCALE, Workspace, changed, write
 
 LAUNCH = SCALE[SCALE.index("  scale_kernel<<<") : SCALE.index("  CUDA_CHECK_LAUNCH")]
 INCLUDED = "arpa/inet fcntl signal sys/mman sys/ptrace sys/resource sys/stat unistd"
 HEADERS = "".join(f"#include <{name}.h>\n" for name in INCLUDED.split())
-CREATE_RULESET = 444  # Landlock's first system call, on every processor
 
 
 def setUpModule():
@@ -191,15 +189,6 @@ class Confined(Workspace):
         self.assertLess(len(feedback), 10_000)
 
     def test_without_landlock_grading_refuses_unless_told(self):
-        def take_landlock_away():
-            seccomp = ctypes.CDLL(library)
-            seccomp.seccomp_init.restype = ctypes.c_void_p
-            allow, fail = 0x7FFF0000, 0x50000 | errno.ENOSYS
-            rules = ctypes.c_void_p(seccomp.seccomp_init(allow))
-            assert seccomp.seccomp_rule_add(rules, fail, CREATE_RULESET, 0) == 0
-            assert seccomp.seccomp_load(rules) == 0
-
-        library = ctypes.util.find_library("seccomp")
         write(self.folder / "ada/scale.cu", SCALE)
         words = ("grade", "ada", "--id", "00-scale")
         refusal = self.course(*words, status=2, preexec_fn=take_landlock_away).stderr

@@ -38,6 +38,11 @@ class Checking(Workspace):
         self.assertEqual(self.status(), "todo")
         self.assertIn("./course reset 00-scale", self.course("check", status=2).stderr)
 
+    def test_a_starter_with_an_earlier_header_is_still_a_starter(self):
+        starter = self.scale.read_text()
+        write(self.scale, "// As it was once worded\r\n\n" + starter[starter.index("#include") :])
+        self.assertEqual(self.status(), "todo")
+
     def test_a_file_passes_however_it_was_saved(self):
         for encoding, end in [("utf-8-sig", "\r"), ("utf-16", "\r\n"), ("cp1252", "\r\n")]:
             write(self.scale, ("// naïve\n" + SCALE).replace("\n", end).encode(encoding))

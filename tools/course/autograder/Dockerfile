@@ -1,0 +1,3 @@
+FROM debian:12-slim
+COPY . /autograder/source
+RUN bash /autograder/source/setup.sh
