@@ -64,6 +64,7 @@ Maths::Maths(const Architecture& architecture, const Context& context) {
   settings.precision = Precision::fp32;
   emulation::unchecked([&] {
     Context plain(settings);
+    plain.stepped_aside = {"matmul", "attention"};  // a learner's projects may round to 16 bits
     for (const ProbeTrial& trial : probe_trials) {
       probe_.push_back(last_logits(architecture, plain, trial));
     }

@@ -42,6 +42,7 @@ Exercise describe(const std::string& stage, const JsonField& entry, const JsonFi
   for (const JsonField& line : starters[exercise.name].items())
     exercise.starter += line.text() + '\n';
   if (entry["released_starter"]) exercise.released_starter = entry["released_starter"].text();
+  if (entry["runs_as"]) exercise.runs_as = entry["runs_as"].text();
   exercise.fails = entry["fails"].text();
   for (const JsonField& hint : entry["hints"].items()) exercise.hints.push_back(hint.text());
   for (const JsonField& item : entry["wrong"].items()) {
@@ -70,9 +71,11 @@ Exercises load_catalogue() {
     const std::string folder = in_checkout("tools/course/checks/" + stage);
     const JsonField starters = read_json(folder + "/starters.json");
     for (const JsonField& entry : read_json(folder + "/exercises.json").items()) {
-      const Exercise exercise = describe(stage, entry, starters);
+      Exercise exercise = describe(stage, entry, starters);
       for (Exercise& earlier : all) {
-        if (earlier.name == exercise.name) earlier.later_steps.push_back(exercise.id);
+        if (earlier.name != exercise.name) continue;
+        earlier.later_steps.push_back(exercise.id);
+        if (earlier.runs_as == exercise.runs_as) exercise.step_before = earlier.id;
       }
       all.push_back(exercise);
     }

@@ -27,6 +27,12 @@ struct Exercise {
   std::vector<std::string> hints;
   std::vector<WrongAnswer> wrong;
   std::vector<std::string> later_steps;  // the ids of those that share its file: see steps.hpp
+  std::string runs_as;                   // the model's operation that a step can do, if any
+
+  // Of an exercise with a budget of time: see speed.hpp.
+  double time_budget = 0;                  // as a multiple of the course's time
+  double starter_ms = 0, solution_ms = 0;  // as predicted for the H100; 0 until they are sealed
+  std::string step_before;                 // which a step must beat, as others beat their starter
 
   std::string file() const { return stage + "/exercises/" + name; }
   std::string check_file() const { return "tools/course/checks/" + stage + '/' + check + ".cpp"; }

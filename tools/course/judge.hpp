@@ -30,8 +30,18 @@ uint64_t fresh_seed();
 // Builds and reads what judging needs, so that tasks that start later need not each do so.
 void get_ready_for(const Exercise& exercise);
 
-// Under the emulator's checker.
+// Under the emulator's checker, and against the exercise's budget of time if it has one.
 Verdict judge(const Exercise& exercise, const std::string& source, const Terms& terms);
+
+// What an answer takes for its check's timed problem.
+struct Time {
+  Verdict verdict;  // it has not passed if there is no time to tell
+  std::string problem = {};
+  double ms = 0;
+  std::string bound = {}, advice = {};  // of a prediction
+};
+Time predicted_time(const Exercise& exercise, const std::string& source, const std::string& gpu);
+Time measured_time(const Exercise& exercise, const std::string& source);
 
 // On the GPU. If it passes, its text gives the time, beside that of `peer` if there is one.
 // The reason is "no-gpu" if the GPU cannot be used, or lacks what the exercise needs.

@@ -23,7 +23,8 @@ const char* gpus_with(int architecture) {
 
 }  // namespace
 
-bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution) {
+bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution,
+           const std::string&) {
   const auto shipped = read_solution(exercise);
   const auto source = solution ? shipped : read_answer(exercise);
   if (!source && solution) throw InputError("this copy has no solution to ", exercise.id);

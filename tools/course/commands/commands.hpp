@@ -8,7 +8,8 @@ namespace pop::course {
 
 // For the learner.
 void list(Output& out, const Exercises& exercises);
-bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution);
+bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution,
+           const std::string& gpu = "");  // to predict for, besides the H100
 void watch(Output& out, const Exercises& all, const Exercise& first);
 void say_farewell(Output& out, const Exercises& all, const std::string& track);  // at its end
 void hint(Output& out, const Exercise& exercise);
@@ -39,6 +40,7 @@ void export_course(Output& out, const Exercises& all, const Exercises& graded,
 // For an author: the starters fail as intended, the solutions pass, the wrong answers do not.
 // These return the exit status, which is 77 if all that could be tested holds but not all could be.
 int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs);
+int prove_on_gpu(Output& out, const Exercises& exercises, uint64_t seed, int jobs);
 int prove_with_nvcc(Output& out, const Exercises& exercises, int jobs);
 
 }  // namespace pop::course

@@ -7,6 +7,7 @@
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
 #include "tools/course/progress.hpp"
+#include "tools/course/projects.hpp"
 #include "tools/course/upgrade.hpp"
 
 namespace pop::course {
@@ -21,6 +22,12 @@ std::string value_of(const Words& arguments, const std::string& flag) {
   return value;
 }
 
+bool is_a_lesson(const Words& arguments) {
+  const Words commands = {"train", "eval", "sample"};
+  return std::find_first_of(arguments.begin(), arguments.end(), commands.begin(), commands.end()) ==
+         arguments.end();
+}
+
 // A lesson runs under the checker. Training does without, and is several times as fast.
 Flavour flavour_for(const Words& arguments) {
   const std::string device = value_of(arguments, "--device");
@@ -30,21 +37,18 @@ Flavour flavour_for(const Words& arguments) {
   }
   if (device == "gpu" && !has_gpu()) throw InputError("no usable GPU: see ./course doctor");
   if (device != "emulated" && has_gpu()) return Flavour::native;
-  const Words commands = {"train", "eval", "sample"};
-  const bool command = std::find_first_of(arguments.begin(), arguments.end(), commands.begin(),
-                                          commands.end()) != arguments.end();
-  return command ? Flavour::emulated : Flavour::checked;
+  return is_a_lesson(arguments) ? Flavour::checked : Flavour::emulated;
 }
 
-// The `write` exercises of the stages that this one's program is made of.
-Exercises replaceable(const Exercises& all, const std::string& stage, Flavour flavour) {
+// The exercises of the stages that this one's program is made of.
+Exercises within_reach(const Exercises& all, const std::string& stage, Flavour flavour) {
   const Words libraries = stage_libraries(stage, flavour);
   Exercises some;
   std::copy_if(all.begin(), all.end(), std::back_inserter(some), [&](const Exercise& exercise) {
     const auto holds_it = [&](const std::string& library) {
       return library.find("libpop_" + exercise.stage) != std::string::npos;
     };
-    return exercise.kind == "write" && std::any_of(libraries.begin(), libraries.end(), holds_it);
+    return std::any_of(libraries.begin(), libraries.end(), holds_it);
   });
   return some;
 }
@@ -66,27 +70,57 @@ Exercises those_that_pass(Output& out, const Exercises& exercises) {
   return mine;
 }
 
+// A lesson holds the GPU to the CPU's results in fp32, which a project's step may not match.
+std::vector<Piece> your_pieces(Output& out, const Exercises& exercises, Flavour flavour,
+                               bool lesson) {
+  Exercises written, steps;
+  for (const Exercise& exercise : exercises) {
+    if (exercise.kind == "write") written.push_back(exercise);
+    if (exercise.is_step()) steps.push_back(exercise);
+  }
+  const Exercises passed = those_that_pass(out, written);
+  const auto is_begun = [](const Exercise& step) {
+    return !is_starter(step, read_answer(step).value_or(step.starter));
+  };
+  if (lesson && std::any_of(steps.begin(), steps.end(), is_begun)) {
+    out.note("Your projects run in train, eval and sample, and not in a lesson.");
+  }
+
+  const Exercises furthest = lesson ? Exercises() : furthest_steps(out, steps, flavour);
+  std::vector<Piece> pieces = pieces_for(furthest);
+  std::string linked, displaced;
+  for (const Exercise& exercise : passed) {
+    const bool gives_way = is_displaced(exercise, furthest);
+    (gives_way ? displaced : linked) += ' ' + exercise.id;
+    if (!gives_way) pieces.push_back({exercise, read_answer(exercise).value()});
+  }
+  if (!linked.empty()) out.note("In place of the course's:", linked);
+  if (!displaced.empty()) out.note("Giving way to your projects:", displaced);
+  return pieces;
+}
+
 // Each answer has a folder of its own, and is compiled again only if it or the stage has changed.
-std::string link_with(const Exercises& mine, const std::string& stage, Flavour flavour) {
+std::string link_with(const std::vector<Piece>& mine, const std::string& stage, Flavour flavour) {
   namespace fs = std::filesystem;
   const fs::path record = link_record(stage, flavour);
   const std::string folder = in_build("course/mine/" + record.stem().string());
   const std::string built = concat(fs::last_write_time(record).time_since_epoch().count());
 
   const auto compiled = in_parallel(mine.size(), cores(), [&](size_t i) -> Verdict {
-    const std::string own = concat(folder, '/', mine[i].id), source = read_answer(mine[i]).value();
+    const auto& [exercise, source] = mine[i];
+    const std::string own = concat(folder, '/', exercise.id);
     const std::string stamp = fingerprint(built + source);
     if (read_source(own + "/stamp") == stamp) return {"passed", ""};
     fs::remove_all(own);
-    const Compiled step = compile(mine[i], source, flavour, own, 0);
+    const Compiled step = compile(exercise, source, flavour, own, 0);
     if (!step.succeeded) return {"compile", step.messages};
     save(own + "/stamp", stamp);
     return {"passed", ""};
   });
   Words objects;
   for (size_t i = 0; i < mine.size(); ++i) {
-    expect(compiled[i].passed(), mine[i].file(), " does not compile:\n", compiled[i].text);
-    objects.push_back(concat(folder, '/', mine[i].id, "/answer.o"));
+    expect(compiled[i].passed(), mine[i].exercise.file(), " does not compile:\n", compiled[i].text);
+    objects.push_back(concat(folder, '/', mine[i].exercise.id, "/answer.o"));
   }
 
   fs::create_directories(folder);
@@ -104,7 +138,8 @@ void run_mine(const Exercises& all, const std::string& stage, Words arguments) {
   const Flavour flavour = flavour_for(arguments);
   upgrade_files(out, all);
   build_program(stage, flavour);
-  const Exercises mine = those_that_pass(out, replaceable(all, stage, flavour));
+  const std::vector<Piece> mine =
+      your_pieces(out, within_reach(all, stage, flavour), flavour, is_a_lesson(arguments));
 
   arguments.insert(arguments.begin(), link_with(mine, stage, flavour));
   arguments.insert(arguments.end(), {"--kernels", "plain", "--device",

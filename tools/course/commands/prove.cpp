@@ -3,6 +3,7 @@
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/confine.hpp"
 #include "tools/course/parallel.hpp"
+#include "tools/course/places.hpp"
 #include "tools/course/steps.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
@@ -91,8 +92,9 @@ int prove_with_nvcc(Output& out, const Exercises& exercises, int jobs) {
                           return Verdict{step.succeeded ? "passed" : "compile", step.messages};
                         }});
     };
-    if (exercise.later_steps.empty()) claim("the starter", exercise.starter);
-    const auto solution = read_solution(exercise);
+    if (!exercise.later_steps.empty()) continue;  // the last step has the whole file
+    claim("the starter", exercise.starter);
+    const auto solution = read_source(in_checkout(exercise.solution));
     if (solution && exercise.kind != "write") claim("the solution", *solution);  // else it is built
   }
   return test_claims(out, claims, jobs);
