@@ -31,7 +31,8 @@ class Projects(Workspace):
     def test_a_step_concerns_only_its_own_part(self):
         mine = [self.starter[0], self.solution[1], *self.starter[2:]]
         write(self.file, "".join(mine))
-        self.assertIn("Next: ./course check 02-matmul-2 ", self.course("check", MATMUL).stdout)
+        passed = self.course("check", "02-matmul-1").stdout
+        self.assertIn("Next: ./course check 02-matmul-2 ", passed)
 
         mine[2] = changed(mine[2], "  // TODO\n", "  half written (\n")
         mine[3] += "// a note of mine\n"
