@@ -25,7 +25,7 @@ if(POP_USE_BOOST_CONTEXT AND POP_BOOST_CONTEXT_INCLUDE AND POP_BOOST_CONTEXT_LIB
   target_include_directories(pop_emulator SYSTEM PRIVATE ${POP_BOOST_CONTEXT_INCLUDE})
   target_compile_definitions(pop_emulator PRIVATE POP_HAS_BOOST_CONTEXT)
   target_link_libraries(pop_emulator PUBLIC ${fibers})
-else()
+elseif(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)  # which has a switch of its own
   message(STATUS "Building without Boost.Context: emulated barriers are slower")
 endif()
 

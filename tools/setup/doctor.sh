@@ -45,7 +45,7 @@ check_host() {
       libarchive*) absent "$package" "needed only for data in xz, bzip2 or zstd" ;;
       libseccomp*) absent "$package" "needed only to grade a class" ;;
       libthrust*) absent "$package" "needed only to emulate programs that use Thrust" ;;
-      libboost*) absent "$package" "the emulator is slower without it" ;;
+      libboost*) absent "$package" "on ARM, the emulator is slower without it" ;;
       *)
         if have git; then
           absent "$package" "CMake downloads it, with git"

@@ -23,19 +23,31 @@ class Budget {
   ~Budget();
 
   uint64_t next_to_check(uint64_t gang);  // this one or a later one; the number of gangs if none
-  void gang_was_checked() { ++checked_; }
+  bool is_spent() const;  // the check is partial already, and would pass over this whole launch
+  void gang_begins(uint64_t gang);
+  void gang_was_checked();
+  void gang_was_given_up();
 
  private:
   bool can_afford_rest(uint64_t gang) const;
+  bool needs_sample(uint64_t gang) const;
+  uint64_t sample_to_come() const;  // in gangs
+  void note_cost_of_gang();
 
   const uint64_t gangs_, blocks_each_;
   KernelShare& kernel_;
   const bool new_shape_;
   const int64_t spent_before_;
   const size_t memory_before_;
+  int64_t spent_before_gang_ = 0;
   uint64_t checked_ = 0;
   bool sampling_ = false;
 };
+
+// Called now and then by a checked thread. If its gang has outrun the budget, this undoes the gang
+// and stops it with `gang_given_up`, to be run again unchecked.
+void give_up_gang_if_due();
+constexpr cudaError_t gang_given_up = cudaErrorNotReady;
 
 extern std::atomic<uint64_t> gangs_begun;  // of the present launch, for a report of progress
 

@@ -135,6 +135,7 @@ void on_step(const void* pc, const char* frame) {
   hot.spent += step_cost * (steps.granted - hot.fuel);
   steps.granted = hot.fuel = 0;
   if (pending_signal) stop_program();
+  give_up_gang_if_due();
 
   const size_t depth = current_thread().fiber->top() - frame;
   if (depth > deepest_stack) {

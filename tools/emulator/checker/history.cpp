@@ -29,8 +29,13 @@ void History::gang_begins(Time start, uint64_t number) {
 
 const PastLaunch& History::launch_at(Time time) const {
   if (time >= launches.back().start) return launches.back();
+  if (time >= found_from_ && time < found_until_) return *found_;
   const auto begun = [&](const PastLaunch& launch) { return launch.start <= time; };
-  return *(std::partition_point(launches.begin(), launches.end(), begun) - 1);
+  const auto next = std::partition_point(launches.begin(), launches.end(), begun);
+  found_ = &next[-1];
+  found_from_ = found_->start;
+  found_until_ = next->start;
+  return *found_;
 }
 
 Access History::unpack(Stamp stamp) const {

@@ -78,6 +78,8 @@ class History {
   int next_site_[2] = {2, 1};  // for plain reads, and for the rest
   std::unordered_map<uint64_t, int> numbers_;
   std::deque<PastGang> gangs_;
+  mutable const PastLaunch* found_ = nullptr;  // by the last search of launch_at()
+  mutable Time found_from_ = 0, found_until_ = 0;
 };
 
 }  // namespace pop_emulator

@@ -28,7 +28,7 @@ Outcome undo_gang(bool finished) {
   Outcome outcome{
       finished, {write_log.writes, write_log.writes + write_log.count}, printed_by_gang()};
   for (Write& write : outcome.writes) memcpy(&write.bytes, write.address, write.size);
-  for (size_t i = write_log.count; i-- > 0;) restore(write_log.writes[i]);
+  undo_writes_of_gang();
 
   const auto earlier = [](const Write& a, const Write& b) { return a.address < b.address; };
   const auto same = [](const Write& a, const Write& b) {
@@ -78,6 +78,10 @@ std::optional<Clue> Rehearsal::differs() const {
   if (ours == real_.writes.end() && theirs == other.writes.end()) return {};
   return Clue{{(ours == real_.writes.end() ? theirs : ours)->pc},
               "what is stored here depends on it"};
+}
+
+void undo_writes_of_gang() {
+  for (size_t i = write_log.count; i-- > 0;) restore(write_log.writes[i]);
 }
 
 void forget_outcome() {

@@ -38,6 +38,7 @@ class Rehearsal {
 };
 
 void forget_outcome();  // when a gang begins
+void undo_writes_of_gang();
 
 // When a gang has ended. Each starts the rehearsal if it needs one, and there is none yet.
 void judge_undefined_lanes(uint64_t gang, std::optional<Rehearsal>& rehearsal,

@@ -1,6 +1,7 @@
 // Benchmarks launch one kernel a hundred times. A launch that has the same arguments as an earlier
 // one, and finds the same bytes in memory, would do the same and get the same findings. So it is
-// not run again: memory gets what the earlier one left there.
+// not run again: memory gets what the earlier one left there. A buffer that was freed and allocated
+// anew counts as the same, unless memory holds pointers.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -25,10 +26,13 @@ class Repeat {  // lives for one launch, from just after checker::launch_begins(
  public:
   Repeat(const Launch& launch, Mark mark);
 
-  bool replay();  // returns false if the launch has to run
-  void ran();     // to its end
+  bool replay(bool would_be_checked);  // returns false if the launch has to run
+  void ran();                          // to its end
 
  private:
+  void note_state_before();
+
+  const uint64_t threads_;
   Memo* memo_ = nullptr;  // null if launches are not remembered
   const Mark mark_;
   const int64_t spent_before_;

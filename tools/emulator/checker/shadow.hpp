@@ -83,9 +83,10 @@ class Shadow {
 
   Stamp last_use[2] = {};                 // the last gangs that read it, and that wrote it
   uint64_t digest = 0, digest_epoch = 0;  // of its contents: see repeats.cpp; 0 once they change
-  bool fully_written = false;             // as far as we know: an unchecked kernel may have done it
-  bool idle = false;                      // the host may use it: all work on it is known to be over
-  size_t filled_by_host = 0;              // bytes, from the start
+  uint64_t without_addresses = 0;  // the digest of contents that are known to hold no pointer
+  bool fully_written = false;      // as far as we know: an unchecked kernel may have done it
+  bool idle = false;               // the host may use it: all work on it is known to be over
+  size_t filled_by_host = 0;       // bytes, from the start
   std::vector<PendingSpan> pending;
 
  private:

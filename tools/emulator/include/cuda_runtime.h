@@ -26,6 +26,7 @@
 #include "emulator/maths.h"
 #include "emulator/ptx.h"
 #include "emulator/spaces.h"
+#include "emulator/thread_loop.h"
 #include "emulator/threads.h"
 #include "emulator/together.h"
 #include "emulator/vectors.h"

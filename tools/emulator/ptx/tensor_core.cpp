@@ -14,6 +14,7 @@ const float* table_of(SmallFloat format, uint32_t count) {
 template <int bits, class Decode>
 void unpack_with(float* to, size_t stride, const uint32_t* registers, int count, Decode decode) {
   for (int i = 0; i < count; ++i) {
+#pragma GCC unroll 4
     for (int shift = 0; shift < 32; shift += bits, to += stride) {
       *to = decode(static_cast<uint32_t>(low_bits(registers[i] >> shift, bits)));
     }
@@ -41,22 +42,29 @@ void multiply_doubles(const MmaForm& form, void* const* lanes) {
 // Register by register. Four lanes together hold a stretch of one row of a, or one column of b.
 void gather_factors(Product& product, const MmaForm& form, void* const* lanes) {
   const int in_warp = warpSize * per_register(form.a);
-  const auto gather = [&](uint64_t(Fragments::*factor)[8], int index, int group, uint32_t* four) {
-    for (int i = 0; i < 4; ++i) four[i] = (lane_of(lanes, 4 * group + i).*factor)[index];
+  const int width = in_warp / 8;  // of such a stretch
+  float numbers[warpSize * 32];
+  const auto gather = [&](uint64_t(Fragments::*factor)[8], int index, Type type) {
+    uint32_t registers[warpSize];
+    for (int lane = 0; lane < warpSize; ++lane)
+      registers[lane] = (lane_of(lanes, lane).*factor)[index];
+    unpack(numbers, 1, type, registers, warpSize);
   };
-  uint32_t four[4];
   for (int index = 0; index < form.m * form.k / in_warp; ++index) {
     const Place place = place_in_a(form, index);
+    gather(&Fragments::a, index, form.a);
     for (int group = 0; group < 8; ++group) {
-      gather(&Fragments::a, index, group, four);
-      unpack(&product.a[(place.row + group) * form.k + place.column], 1, form.a, four, 4);
+      float* const row = &product.a[(place.row + group) * form.k + place.column];
+      for (int i = 0; i < width; i += 4) memcpy(row + i, numbers + group * width + i, 16);
     }
   }
   for (int index = 0; index < form.n * form.k / in_warp; ++index) {
     const Place place = place_in_b(form, index);
-    for (int group = 0; group < 8; ++group) {
-      gather(&Fragments::b, index, group, four);
-      unpack(&product.b[place.row * form.n + place.column + group], form.n, form.b, four, 4);
+    gather(&Fragments::b, index, form.b);
+    for (int i = 0; i < width; ++i) {
+      float* const row = &product.b[(place.row + i) * form.n + place.column];
+#pragma GCC unroll 8
+      for (int group = 0; group < 8; ++group) row[group] = numbers[group * width + i];
     }
   }
 }
@@ -87,24 +95,6 @@ void account_for(int multiply_adds) {
   checker::spend(500 + multiply_adds / 2);
   checker::tally(&Counts::tensor_multiply_adds, multiply_adds);
   if (copies_are_under_way()) checker::tally(&Counts::overlapped_multiply_adds, multiply_adds);
-}
-
-void multiply_fragments(void* const* lanes) {
-  const MmaForm& form = *lane_of(lanes, 0).form;
-  if (running_block->checked) account_for(form.m * form.n * form.k);
-  if (form.a.kind == Type::f64) return multiply_doubles(form, lanes);
-
-  Product& product = Product::of_this_core();
-  gather_factors(product, form, lanes);
-  form.exclusive_or ? count_differences(product, form) : product.multiply(form.m, form.n, form.k);
-  for (int index = 0; index < form.m * form.n / warpSize; ++index) {
-    const Place place = place_in_sums(form, index);
-    const float* const first = &product.sums[place.row * form.n + place.column];
-    for (int lane = 0; lane < warpSize; ++lane) {
-      uint64_t& sum = lane_of(lanes, lane).sums[index];
-      sum = add_to_accumulator(form, sum, first[lane / 4 * form.n + lane % 4 * 2]);
-    }
-  }
 }
 
 }  // namespace
@@ -194,6 +184,24 @@ uint64_t add_to_other_accumulator(const MmaForm& form, uint64_t old, float sum) 
   }
   const int64_t total = with_sign(old, 32) + static_cast<int64_t>(sum);
   return low_bits(form.saturate ? std::clamp<int64_t>(total, INT_MIN, INT_MAX) : total, 32);
+}
+
+void multiply_fragments(void* const* lanes) {
+  const MmaForm& form = *lane_of(lanes, 0).form;
+  if (running_block->checked) account_for(form.m * form.n * form.k);
+  if (form.a.kind == Type::f64) return multiply_doubles(form, lanes);
+
+  Product& product = Product::of_this_core();
+  gather_factors(product, form, lanes);
+  form.exclusive_or ? count_differences(product, form) : product.multiply(form.m, form.n, form.k);
+  for (int index = 0; index < form.m * form.n / warpSize; ++index) {
+    const Place place = place_in_sums(form, index);
+    const float* const first = &product.sums[place.row * form.n + place.column];
+    for (int lane = 0; lane < warpSize; ++lane) {
+      uint64_t& sum = lane_of(lanes, lane).sums[index];
+      sum = add_to_accumulator(form, sum, first[lane / 4 * form.n + lane % 4 * 2]);
+    }
+  }
 }
 
 void multiply_in_warp(const char* name, Fragments& mine) {

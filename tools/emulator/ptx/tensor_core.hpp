@@ -52,6 +52,8 @@ struct Fragments {
   uint64_t a[8], b[8], sums[8];
 };
 
+void multiply_fragments(void* const* lanes);  // given the Fragments of all 32
+
 // All 32 lanes call this.
 void multiply_in_warp(const char* name, Fragments& mine);
 

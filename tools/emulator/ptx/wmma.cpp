@@ -24,6 +24,17 @@ Type type_of(const WmmaKind& kind) {
   return types[static_cast<int>(kind.type)];
 }
 
+// Hands over 1, 2, 4 or 8 as a constant, so that a memcpy of that size becomes one instruction.
+template <class Use>
+POP_INLINE void with_constant(int bytes, const Use& use) {
+  switch (bytes) {
+    case 1: return use(std::integral_constant<int, 1>());
+    case 2: return use(std::integral_constant<int, 2>());
+    case 4: return use(std::integral_constant<int, 4>());
+    default: return use(std::integral_constant<int, 8>());
+  }
+}
+
 bool is_swapped(const WmmaKind& kind) { return kind.n == 32; }
 
 MmaForm form_of(const WmmaKind& kind) {
@@ -91,15 +102,20 @@ void check_alignment(const FragmentMove& move) {
   }
 }
 
+POP_INLINE void copy_piece(char* to, const char* from, int bytes) {
+  if (bytes == 16) return void(memcpy(to, from, 16));
+  with_constant(bytes, [&](auto size) { memcpy(to, from, size); });
+}
+
 // Each lane moves its own elements, and those that are neighbours in memory at once.
 void move_fragments(void* const* lanes) {
   const auto& first = *static_cast<const FragmentMove*>(lanes[0]);
   const int bits = type_of(first.kind).bits, count = distinct_elements(first.kind);
   int together = first.kind.use == WmmaUse::sums ? 2 : per_register(type_of(first.kind));
   if (bits >= 8 && first.offset(0, 1) != bits / 8) together = 1;
-  const int bytes = together * bits / 8;
+  const int bytes = together * bits / 8, pieces = count / together;
   int64_t offsets[16];
-  for (int i = 0; i < count / together; ++i) offsets[i] = first.offset(0, i * together);
+  for (int i = 0; i < pieces; ++i) offsets[i] = first.offset(0, i * together);
   const int64_t per_lane = first.offset(1, 0), per_group = first.offset(4, 0);
 
   for (int lane = 0; lane < warpSize; ++lane) {
@@ -111,15 +127,15 @@ void move_fragments(void* const* lanes) {
                "The whole warp moves one tile, and all lanes name its first element. Compute the "
                "address from the warp's number, threadIdx.x / 32, and not from the thread's.");
     }
-    for (int i = 0; i < count / together; ++i) {
-      char* const stored = first.matrix + offsets[i] + lane % 4 * per_lane + lane / 4 * per_group;
+    char* const own = first.matrix + lane % 4 * per_lane + lane / 4 * per_group;
+    for (int i = 0; i < pieces; ++i) {
+      char *const stored = own + offsets[i], *const held = move.x + i * bytes;
       if (running_block->checked)
         checker::access(stored, bytes, move.loads ? Touch::read : Touch::write);
-      move.loads ? memcpy(move.x + i * bytes, stored, bytes)
-                 : memcpy(stored, move.x + i * bytes, bytes);
+      move.loads ? copy_piece(held, stored, bytes) : copy_piece(stored, held, bytes);
     }
     for (int at = count * bits / 8; move.loads && at < move.kind.bytes; at *= 2) {
-      memcpy(move.x + at, move.x, at);
+      copy_piece(move.x + at, move.x, at);
     }
   }
 }
@@ -142,15 +158,56 @@ void move_fragment(FragmentMove move) {
 
 // Each of `bytes` bytes.
 void read_registers(uint64_t* to, const void* x, int count, int bytes) {
-  for (int i = 0; i < count; ++i) {
-    to[i] = 0;
-    memcpy(&to[i], static_cast<const char*>(x) + i * bytes, bytes);
-  }
+  with_constant(bytes, [&](auto size) {
+    for (int i = 0; i < count; ++i) {
+      uint64_t value = 0;
+      memcpy(&value, static_cast<const char*>(x) + i * size, size);
+      to[i] = value;
+    }
+  });
 }
 
-void read_factor(uint64_t* to, const WmmaKind& kind, const void* x) {
-  const Type type = type_of(kind);
-  read_registers(to, x, distinct_elements(kind) / per_register(type), std::max(type.bytes(), 4));
+void write_registers(void* x, const uint64_t* from, int count, int bytes) {
+  with_constant(bytes, [&](auto size) {
+    for (int i = 0; i < count; ++i) memcpy(static_cast<char*>(x) + i * size, &from[i], size);
+  });
+}
+
+struct WmmaCall {  // of one lane
+  const WmmaKind &of_d, &of_a, &of_b, &of_c;
+  void* d;
+  const void *a, *b, *c;
+  bool saturate, exclusive_or;
+};
+
+void multiply_wmma(void* const* lanes) {
+  const auto call_of = [&](int lane) -> auto& {
+    return *static_cast<const WmmaCall*>(lanes[lane]);
+  };
+  const WmmaCall& first = call_of(0);
+  MmaForm form = form_of(first.of_a);
+  form.c = type_of(first.of_c);
+  form.d = type_of(first.of_d);
+  form.saturate = first.saturate;
+  form.exclusive_or = first.exclusive_or;
+  const int in_a = distinct_elements(first.of_a) / per_register(form.a),
+            in_b = distinct_elements(first.of_b) / per_register(form.a),
+            sums = distinct_elements(first.of_c), bytes = std::max(form.a.bytes(), 4);
+  const bool swapped = is_swapped(first.of_a);
+
+  Fragments fragments[warpSize];
+  void* all[warpSize];
+  for (int lane = 0; lane < warpSize; ++lane) {
+    Fragments& own = fragments[lane];
+    own.form = &form;
+    read_registers(swapped ? own.b : own.a, call_of(lane).a, in_a, bytes);
+    read_registers(swapped ? own.a : own.b, call_of(lane).b, in_b, bytes);
+    read_registers(own.sums, call_of(lane).c, sums, form.c.bytes());
+    all[lane] = &own;
+  }
+  multiply_fragments(all);
+  for (int lane = 0; lane < warpSize; ++lane)
+    write_registers(call_of(lane).d, fragments[lane].sums, sums, form.d.bytes());
 }
 
 }  // namespace
@@ -174,20 +231,8 @@ void wmma_multiply(const WmmaKind& of_d, void* d, const WmmaKind& of_a, const vo
   using namespace ptx;
   const Call call(POP_CALLER);
   need_tensor_cores(call, of_a);
-  MmaForm form = form_of(of_a);
-  form.c = type_of(of_c);
-  form.d = type_of(of_d);
-  form.saturate = saturate;
-  form.exclusive_or = exclusive_or;
-
-  Fragments mine;
-  mine.form = &form;
-  read_factor(is_swapped(of_a) ? mine.b : mine.a, of_a, a);
-  read_factor(is_swapped(of_a) ? mine.a : mine.b, of_b, b);
-  const int count = distinct_elements(of_c), bytes = form.d.bytes();
-  read_registers(mine.sums, c, count, form.c.bytes());
-  multiply_in_warp("mma_sync", mine);
-  for (int i = 0; i < count; ++i) memcpy(static_cast<char*>(d) + i * bytes, &mine.sums[i], bytes);
+  WmmaCall mine{of_d, of_a, of_b, of_c, d, a, b, c, saturate, exclusive_or};
+  run_collective("mma_sync", warpSize, &mine, multiply_wmma);
 }
 
 }  // namespace pop_emulator

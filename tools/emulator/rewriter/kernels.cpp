@@ -145,6 +145,7 @@ void rewrite_kernel(Source& source, int i) {
   if (parameters < 0) return;
   source.insert_after(body, cluster + " POP_IF_CHECKED(if (::pop_emulator::enter_kernel(__func__" +
                                 bounds + ")) { " + name_arguments(source, parameters) + "})");
+  add_thread_loop(source, parameters, body);
 
   // A thread that returns may leave the others at a barrier. One that walks around it may not.
   const int end = source.partner(body);

@@ -17,6 +17,9 @@ void refuse_unsupported(Source& source, int i);
 void refuse_parts_of_libraries(Source& source, int i);
 void rewrite_nvcc_dialect(Source& source, int i);  // __CUDA_ARCH__, #pragma unroll
 
+// For the kernel that has this ( before its parameters, and this { before its body.
+void add_thread_loop(Source& source, int parameters, int body);
+
 // Casts and shifts, in all of the device function that begins here. Returns its last token, or `i`.
 int rewrite_arithmetic(Source& source, int i);
 

@@ -252,7 +252,8 @@ Compiled Program::link() const {
   return {true, ""};
 }
 
-// Fusing no multiplication with an addition, it computes what the checked pass does.
+// Fusing no multiplication with an addition, it computes what the checked pass does. If the
+// rewriter has misread a kernel, its loop over threads does not compile, and the pass does without.
 void Program::write_optimising_script(bool plain) const {
   const std::string path = std::filesystem::absolute(path_);
   write_scratch_file(path + ".ld",
@@ -266,9 +267,9 @@ void Program::write_optimising_script(bool plain) const {
     if (unit.language == Unit::cuda)
       command.push_back(std::filesystem::absolute(unit.stem + ".cpp"));
   }
-  std::string script = "exec";
-  for (const std::string& word : command) script += ' ' + shell_word(word);
-  write_scratch_file(path + ".sh", script + '\n');
+  std::string line;
+  for (const std::string& word : command) line += shell_word(word) + ' ';
+  write_scratch_file(path + ".sh", line + "-DPOP_OPTIMISED_PASS || " + line + '\n');
 }
 
 Compiled compile_checked(const std::string& path, const Words& sources,

@@ -12,6 +12,7 @@ namespace pop_emulator {
 
 __thread Block* running_block;
 __thread Thread* watched;
+POP_PER_CORE bool in_thread_loop;
 
 std::vector<int> in_chosen_order(size_t n) {
   std::vector<int> order(n);
@@ -53,22 +54,44 @@ void Block::prepare(const Launch& new_launch, bool check) {
     warps[id / warpSize].existing |= 1u << id % warpSize;
   }
   order_ = in_chosen_order(count);
+  begins_as_loop_ = !checked && gang.size() == 1 && options().order == Order::forward;
+}
+
+inline void Block::reset(Thread& thread) {
+  thread.state = Thread::ready;
+  thread.returned_early = false;
+  thread.polls = 0;
+  thread.last_polled = thread.called_at = nullptr;
+  thread.fiber = nullptr;
 }
 
 void Block::begin(uint3 block_index) {
   index = block_index;
   head_ = tail_ = at_barrier_ = votes_ = 0;
   live_ = static_cast<int>(threads.size());
+  in_thread_loop = begins_as_loop_;
   for (Warp& warp : warps) warp = {warp.existing, warp.existing, 0, 0};
   for (const int id : order_) {
-    Thread& thread = threads[id];
-    thread.state = Thread::ready;
-    thread.returned_early = false;
-    thread.polls = 0;
-    thread.last_polled = thread.called_at = nullptr;
-    thread.fiber = nullptr;
+    reset(threads[id]);
     run_last(id);
+    if (begins_as_loop_) break;  // the first thread's record stands for all
   }
+}
+
+void Block::leave_thread_loop() {
+  in_thread_loop = false;
+  Fiber* const fiber = current->fiber;
+  current = &threads[(threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x];
+  for (Thread& thread : threads) {
+    reset(thread);
+    if (&thread > current) run_last(thread.id);
+    if (&thread >= current) continue;
+    thread.state = Thread::finished;
+    warps[thread.warp()].live &= ~(1u << thread.lane());
+    --live_;
+  }
+  current->fiber = fiber;
+  current->stack = fiber->stack();
 }
 
 void Block::resume() {
@@ -98,11 +121,19 @@ inline Fiber& Block::next_fiber(Fiber* spare) {
 void Block::run_threads() {
   for (;;) {
     Block& block = *running_block;
-    Thread& thread = *block.current;
-    watched = block.checked ? &thread : nullptr;
-    block.launch->run_thread(block.launch->function, block.launch->arguments);
+    watched = block.checked ? block.current : nullptr;
+    uint3 index;
+    do {
+      block.launch->run_thread(block.launch->function, block.launch->arguments);
+      index = threadIdx;
+    } while (next_in_thread_loop(index));
     watched = nullptr;
-    block.finish(thread);
+    Thread& thread = *block.current;
+    if (std::exchange(in_thread_loop, false)) {
+      block.live_ = 0;
+    } else {
+      block.finish(thread);
+    }
 
     Fiber& mine = *thread.fiber;
     Fiber& next = block.next_fiber(&mine);
@@ -127,7 +158,21 @@ void Block::wake(Thread& thread, bool first) {
   first ? run_next(thread.id) : run_last(thread.id);
 }
 
+// Mostly the next thread has started already, and this way calls nothing but the switch.
 void Block::wait() {
+  if (checked || head_ == tail_ || yields_ > live_) return wait_in_any_case();
+  Thread& next = threads[queue_[head_ % most_threads_per_block]];
+  if (!next.fiber || &next == current) return wait_in_any_case();
+  ++head_;
+  if (tail_ - head_ > 2) {
+    if (const Fiber* soon = threads[queue_[(head_ + 2) % most_threads_per_block]].fiber)
+      soon->prefetch();
+  }
+  threadIdx = next.index;
+  std::exchange(current, &next)->fiber->switch_to(*next.fiber);
+}
+
+__attribute__((noinline)) void Block::wait_in_any_case() {
   if (checked) checker::thread_waits();
   Fiber& mine = *current->fiber;
   Fiber& next = next_fiber(nullptr);
@@ -144,6 +189,7 @@ void Block::yield() {
 void Block::stop(cudaError_t fault) {
   gang.fault = fault;
   watched = nullptr;
+  in_thread_loop = false;
   current->fiber->switch_to(gang.host);
   abort();  // the fiber is never resumed
 }

@@ -51,8 +51,8 @@ struct Thread {
     stack = guard ? nullptr : fiber->stack();
   }
 
-  int warp() const { return id / warpSize; }
-  int lane() const { return id % warpSize; }
+  int warp() const { return static_cast<unsigned>(id) / warpSize; }
+  int lane() const { return static_cast<unsigned>(id) % warpSize; }
 };
 
 struct Warp {  // sets of lanes
@@ -69,10 +69,11 @@ class Block {
   void resume();  // until it ends, has to wait for another block, or has had its turn
   int live() const { return live_; }
   void wake(Thread& thread, bool first = false);
+  void leave_thread_loop();  // see emulator/thread_loop.h
 
   // For the running thread:
   Tally barrier(bool vote, const void* pc);
-  uint64_t warp_call(const WarpCall& call, const void* pc);
+  uint64_t warp_call(const void* pc);  // the one in its record
   unsigned active_lanes(const void* pc);
   void wait();  // until something wakes it
   void yield();
@@ -93,7 +94,9 @@ class Block {
   [[noreturn]] static void run_threads();  // what each fiber does
 
  private:
+  void reset(Thread& thread);
   void finish(Thread& thread);
+  void wait_in_any_case();
   void release_barrier();
   void try_warp_call(Thread& thread);
   Fiber& next_fiber(Fiber* spare);
@@ -101,6 +104,7 @@ class Block {
   void run_next(int id) { queue_[--head_ % most_threads_per_block] = id; }
   void run_last(int id) { queue_[tail_++ % most_threads_per_block] = id; }
 
+  bool begins_as_loop_ = false;
   std::vector<int> order_;
   uint16_t queue_[most_threads_per_block];  // the threads that are ready
   unsigned head_ = 0, tail_ = 0;
@@ -123,6 +127,11 @@ struct Unwatched {
 
 Block& calling_block();  // ends the program if the caller is the host
 
+inline Block& block_with_all_threads() {
+  if (in_thread_loop) running_block->leave_thread_loop();
+  return running_block ? *running_block : calling_block();
+}
+
 // A kernel's call of the emulator. If that makes further calls, they keep the kernel's place.
 class Call {
  public:
@@ -138,7 +147,7 @@ class Call {
   [[noreturn]] void refuse(Fault fault, const std::string& title, const std::string& what,
                            const std::string& explanation, cudaError_t error) const;
 
-  Block& block = running_block ? *running_block : calling_block();
+  Block& block = block_with_all_threads();
   Thread& thread = *block.current;
 
  private:

@@ -31,7 +31,7 @@ void Collective::join(const Call& call, const char* name, int threads, void* min
             2});
     call.block.stop(cudaErrorIllegalInstruction);
   }
-  brought_[call.thread.id % threads] = mine;
+  brought_[call.thread.id & (threads - 1)] = mine;
   if (++arrived_ < threads) return void(wait(call));
   arrived_ = 0;
   perform(brought_);

@@ -1,5 +1,5 @@
 // The functions that kernels call: barriers, warp operations, fences and atomics.
-#include <chrono>
+#include <algorithm>
 
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/watch.hpp"
@@ -29,16 +29,32 @@ T apply(AtomicOp op, T old, T operand, T expected) {
   return old + operand;
 }
 
+template <class T>
+T update(AtomicOp op, T* address, T operand, T expected) {
+  T old, updated;
+  __atomic_load(address, &old, __ATOMIC_RELAXED);
+  do {
+    updated = apply(op, old, operand, expected);
+  } while (!__atomic_compare_exchange(address, &old, &updated, true, __ATOMIC_SEQ_CST,
+                                      __ATOMIC_RELAXED));
+  return old;
+}
+
 }  // namespace
 
+// These two are most of the work of an unchecked reduction, which has no use for a Call.
 Tally barrier(bool vote) {
+  if (Block& block = block_with_all_threads(); !block.checked) return block.barrier(vote, nullptr);
   const Call call(POP_CALLER);
   return call.block.barrier(vote, call.pc());
 }
 
 uint64_t warp_operation(WarpOp op, unsigned mask, uint64_t value, int operand, int width) {
+  Block& block = block_with_all_threads();
+  block.current->call = {op, mask, operand, width, value, 0};
+  if (!block.checked) return block.warp_call(nullptr);
   const Call call(POP_CALLER);
-  return call.block.warp_call({op, mask, operand, width, value, 0}, call.pc());
+  return block.warp_call(call.pc());
 }
 
 unsigned active_lanes() {
@@ -63,9 +79,17 @@ void trap() {
   call.block.stop(cudaErrorLaunchFailure);
 }
 
+// Time passes only when it is read, and ever faster for a thread that does nothing but wait for it.
 long long ticks() {
+  constexpr long long first_step = 64, longest_step = 1 << 24;
+  static __thread long long now, step;
+  static __thread uint3 reader[2];
   const Unwatched unwatched;
-  return std::chrono::steady_clock::now().time_since_epoch().count();
+  const uint3 caller[] = {threadIdx, blockIdx};
+  const bool again = step && memcmp(reader, caller, sizeof caller) == 0;
+  memcpy(reader, caller, sizeof caller);
+  step = again ? std::min(4 * step, longest_step) : first_step;
+  return now += step;
 }
 
 clock_t clock_of_caller() { return running_block ? ticks() : clock(); }
@@ -80,19 +104,17 @@ T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected) {
     if (checker::present) check_host_access(address, sizeof(T), Touch::write, POP_CALLER);
     return std::exchange(*address, apply(op, *address, operand, expected));
   }
+  // Only a block that makes many may have a thread that waits for a later one.
+  if (in_thread_loop && ++running_block->current->polls < 4 * most_threads_per_block) {
+    return update(op, address, operand, expected);
+  }
   const Call call(POP_CALLER);
   Block& block = call.block;
   if (block.checked) checker::atomic(op, scope, address, sizeof(T), call.pc());
-
-  T old, updated;
-  __atomic_load(address, &old, __ATOMIC_RELAXED);
-  do {
-    updated = apply(op, old, operand, expected);
-  } while (!__atomic_compare_exchange(address, &old, &updated, true, __ATOMIC_SEQ_CST,
-                                      __ATOMIC_RELAXED));
+  const T old = update(op, address, operand, expected);
 
   // A thread that changes nothing may be waiting for another, which then needs a turn.
-  const bool idle = std::is_integral_v<T> && updated == old;
+  const bool idle = std::is_integral_v<T> && apply(op, old, operand, expected) == old;
   if (idle || ++block.current->polls % 64 == 0) block.yield();
   return old;
 }

@@ -4,8 +4,9 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <new>
 
-#ifdef POP_HAS_BOOST_CONTEXT
+#if !defined(__x86_64__) && defined(POP_HAS_BOOST_CONTEXT)
 // Not boost::context::fiber, whose destructor would throw through a kernel that we abandon.
 #include <boost/context/detail/fcontext.hpp>
 #endif
@@ -29,7 +30,7 @@ char* new_stack() {
 // Stacks that all began at the same offset in a page would fight for the same cache lines.
 size_t staggered_stack_bytes() {
   static thread_local size_t stacks = 0;
-  return Fiber::stack_bytes - stacks++ % 64 * 320;
+  return Fiber::stack_bytes - stacks++ % 64 * 320 % 4096;
 }
 
 }  // namespace
@@ -38,7 +39,34 @@ Fiber::~Fiber() {
   if (stack_) munmap(stack_, stack_bytes);
 }
 
-#ifdef POP_HAS_BOOST_CONTEXT
+#if defined(__x86_64__)
+
+// Boost's switch comes back with a jump, after which the CPU mispredicts each return on the way to
+// the kernel. This one returns, and so a barrier takes a third of the time.
+extern "C" void pop_emulator_switch_stacks(void** from, void* to);
+asm(".pushsection .text\n"
+    ".globl pop_emulator_switch_stacks\n"
+    ".p2align 4\n"
+    "pop_emulator_switch_stacks:\n"
+    "  push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+    "  mov %rsp, (%rdi)\n"
+    "  mov %rsi, %rsp\n"
+    "  pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+    "  ret\n"
+    ".popsection");
+
+Fiber::Fiber(void (*entry)()) : stack_(new_stack()), top_(stack_ + staggered_stack_bytes()) {
+  struct FirstFrame {
+    void* registers[6];
+    void (*entry)();
+    void* caller;  // none, so that a backtrace ends here
+  };
+  context_ = new (top_ - sizeof(FirstFrame)) FirstFrame{{}, entry, nullptr};
+}
+
+void Fiber::switch_to(Fiber& next) { pop_emulator_switch_stacks(&context_, next.context_); }
+
+#elif defined(POP_HAS_BOOST_CONTEXT)
 
 namespace context = boost::context::detail;
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#ifndef POP_HAS_BOOST_CONTEXT
+#if !defined(__x86_64__) && !defined(POP_HAS_BOOST_CONTEXT)
 #include <ucontext.h>
 #endif
 
@@ -11,7 +11,8 @@ namespace pop_emulator {
 
 class Fiber {
  public:
-  static constexpr size_t stack_bytes = 640 << 10;  // a GPU gives a thread at most 512 KiB
+  // A GPU gives a thread at most 512 KiB. An odd number of pages spreads the stacks over the TLB.
+  static constexpr size_t stack_bytes = 644 << 10;
 
   Fiber() = default;                // stands for the stack that is running now
   explicit Fiber(void (*entry)());  // which starts at the first switch, and never returns
@@ -19,13 +20,21 @@ class Fiber {
   ~Fiber();
 
   void switch_to(Fiber& next);  // from this one, which must be running
+  void prefetch() const {       // what a switch to it reads first
+#if defined(__x86_64__)
+    __builtin_prefetch(context_);
+    __builtin_prefetch(static_cast<char*>(context_) + 64);
+#endif
+  }
   const char* stack() const { return stack_; }
   const char* top() const { return top_; }  // from where the stack grows down
 
  private:
   char* stack_ = nullptr;
   char* top_ = nullptr;
-#ifdef POP_HAS_BOOST_CONTEXT
+#if defined(__x86_64__)
+  void* context_ = nullptr;
+#elif defined(POP_HAS_BOOST_CONTEXT)
   void (*entry_)() = nullptr;
   void* context_ = nullptr;
 #else

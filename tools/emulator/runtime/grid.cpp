@@ -79,12 +79,12 @@ cudaError_t run_checked(const Launch& launch, Mark mark, KernelTask::Parent pare
   }
   if (!options().check) return run_unchecked(checked, gangs, 0, gangs.count, false);
 
-  Repeat repeat(launch, mark);
-  if (repeat.replay()) return cudaSuccess;
-
   Budget budget(launch);
+  Repeat repeat(launch, mark);
+  if (repeat.replay(!budget.is_spent())) return cudaSuccess;
+
   Gang& gang = Gang::of_this_core();
-  for (uint64_t n = 0, prepared_for = ~uint64_t{0}; n < gangs.count; prepared_for = ++n) {
+  for (uint64_t n = 0, prepared_for = ~uint64_t{0}; n < gangs.count;) {
     if (const uint64_t next = budget.next_to_check(n); next > n) {
       const std::optional<Launch> quick =
           from_host ? in_pass(Pass::optimised, launch) : std::nullopt;
@@ -96,9 +96,16 @@ cudaError_t run_checked(const Launch& launch, Mark mark, KernelTask::Parent pare
     }
     if (prepared_for != n) gang.prepare(checked, true);
     gangs_begun.store(n + 1, std::memory_order_relaxed);
-    if (const cudaError_t fault = gang.run(gangs[n])) return fault;
+    budget.gang_begins(n);
+    const cudaError_t fault = gang.run(gangs[n]);
+    if (fault == gang_given_up) {
+      budget.gang_was_given_up();
+      continue;
+    }
+    if (fault) return fault;
     checker::gang_ends(gangs[n]);
     budget.gang_was_checked();
+    prepared_for = ++n;
   }
   repeat.ran();
   return cudaSuccess;

@@ -61,7 +61,11 @@ CountingBarrier& Meetings::grid_barrier() {
 }
 
 Collective& Meetings::collective(const Thread& thread, int threads) {
-  return collectives_[2 * (thread.number - thread.id % threads) + (threads > warpSize)];
+  const size_t first_warp = (thread.number - (thread.id & (threads - 1))) / warpSize;
+  const size_t index = 2 * first_warp + (threads > warpSize);
+  if (index >= collectives_.size()) collectives_.resize(index + 1);
+  if (!collectives_[index]) collectives_[index] = std::make_unique<Collective>();
+  return *collectives_[index];
 }
 
 void Meetings::thread_ended() {

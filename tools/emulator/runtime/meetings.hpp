@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -139,7 +140,7 @@ class Meetings {
 
   Gang& gang_;
   std::map<std::pair<int, int>, CountingBarrier> barriers_;  // by first slot and number
-  std::unordered_map<int, Collective> collectives_;
+  std::vector<std::unique_ptr<Collective>> collectives_;     // two for each warp
   std::map<const void*, std::shared_ptr<void>> kept_;
   int stalls_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <map>
 #include <set>
 #include <vector>
 
@@ -22,6 +23,8 @@ struct Allocator {
   std::mutex mutex;  // a kernel's first use of a shared variable allocates, on any core
   std::set<Region*> live;
   size_t next_page = 0, used_bytes = 0;
+  std::vector<Region*> heirs;                                   // of each lineage
+  std::map<std::pair<Space, size_t>, std::set<size_t>> vacant;  // lineages, by space and bytes
 
   Allocator() {
     for (size_t bytes = size_t{64} << 30; bytes >= 64 * page_bytes; bytes /= 2) {  // see ulimit -v
@@ -33,6 +36,23 @@ struct Allocator {
           bytes / page_bytes / 2;  // so a wild index stays in the range, in either direction
       break;
     }
+  }
+
+  void add_live(Region& region) {
+    std::set<size_t>& lineages = vacant[{region.space, region.bytes}];
+    if (lineages.empty()) {
+      lineages.insert(heirs.size());
+      heirs.emplace_back();
+    }
+    region.lineage = lineages.extract(lineages.begin()).value();
+    heirs[region.lineage] = &region;
+    live.insert(&region);
+  }
+
+  void remove_live(Region& region) {
+    if (live.erase(&region) == 0) return;
+    heirs[region.lineage] = nullptr;
+    vacant[{region.space, region.bytes}].insert(region.lineage);
   }
 
   // Goes round the range like a clock's hand, so the addresses freed longest ago come first.
@@ -87,7 +107,7 @@ Region* allocate_region(Space space, size_t bytes) {
     }
     device_range.owners[page] = region;
   }
-  heap.live.insert(region);
+  heap.add_live(*region);
   heap.used_bytes += charge(space, bytes);
   return region;
 }
@@ -98,7 +118,7 @@ void free_region(Region& region, const void* caller) {
   map_zeros(region.first_page, region.pages);  // gives the memory back to the system
   region.freed_at = caller;
   region.shadow = {};
-  heap.live.erase(&region);
+  heap.remove_live(region);
   heap.used_bytes -= charge(region.space, region.bytes);
 }
 
@@ -107,7 +127,7 @@ bool revive_region(Region& region) {
   const std::lock_guard lock(heap.mutex);
   if (charge(region.space, region.bytes) > memory_bytes - heap.used_bytes) return false;
   region.freed_at = nullptr;
-  heap.live.insert(&region);
+  heap.add_live(region);
   heap.used_bytes += charge(region.space, region.bytes);
   return true;
 }
@@ -124,6 +144,8 @@ void for_each_region(const std::function<void(Region&)>& visit) {
   const std::vector<Region*> regions(allocator().live.begin(), allocator().live.end());
   for (Region* region : regions) visit(*region);
 }
+
+Region* region_of_lineage(size_t lineage) { return allocator().heirs[lineage]; }
 
 bool is_managed(const volatile void* address) {
   const Region* region = region_near(const_cast<const void*>(address));

@@ -26,6 +26,7 @@ struct Region {
   unsigned flags = 0;                              // if it came from cudaHostAlloc
   bool kept = false;     // by a graph, which may allocate it again at this address
   bool in_heap = false;  // a kernel allocated it, with malloc or new
+  size_t lineage = 0;    // passes to the next allocation of this size, once this one is freed
   Shadow shadow{};
 
   // Of shared memory: see shared_memory.cpp.
@@ -68,6 +69,7 @@ Region* allocate_region(Space space, size_t bytes);  // null if there is no room
 void free_region(Region& region, const void* caller);
 bool revive_region(Region& region);  // one that was freed and kept; false if there is no room
 void for_each_region(const std::function<void(Region&)>& visit);  // that is not freed
+Region* region_of_lineage(size_t lineage);                        // that is not freed, or null
 size_t free_memory_bytes();
 
 const RegisteredMemory* find_registered(const void* address, size_t bytes);  // or null

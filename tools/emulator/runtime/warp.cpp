@@ -34,15 +34,15 @@ static int64_t reduction(AtomicOp op, const Thread* lanes, unsigned party) {
   return all;
 }
 
-uint64_t Block::warp_call(const WarpCall& call, const void* pc) {
+uint64_t Block::warp_call(const void* pc) {
   Thread& thread = *current;
   thread.state = Thread::at_warp_call;
   thread.waits_at = pc;
-  thread.call = call;
   if (checked) checker::warp_call_begins();
   thread.call.mask |= 1u << thread.lane();
-  warps[thread.warp()].waiting |= 1u << thread.lane();
-  try_warp_call(thread);
+  Warp& warp = warps[thread.warp()];
+  warp.waiting |= 1u << thread.lane();
+  if (!(thread.call.mask & warp.live & ~warp.waiting)) try_warp_call(thread);
   wait();
   if (checked) checker::warp_call_returns(thread);
   return thread.call.result;
@@ -64,7 +64,8 @@ void Block::try_warp_call(Thread& thread) {
   if (lanes_where(same) != party) return;
   if (checked) checker::warp_call_completes(thread, party);
 
-  const unsigned ballot = lanes_where([](const WarpCall& c) { return c.value != 0; });
+  const unsigned ballot =
+      call.op == WarpOp::ballot ? lanes_where([](const WarpCall& c) { return c.value != 0; }) : 0;
   const int64_t reduced =
       call.op == WarpOp::reduce ? reduction(static_cast<AtomicOp>(call.operand), lanes, party) : 0;
   for (int n = warpSize - 1; n >= 0; --n) {
@@ -76,7 +77,7 @@ void Block::try_warp_call(Thread& thread) {
       own.result = reduced;
     } else if (call.op == WarpOp::match) {
       own.result = lanes_where([&](const WarpCall& c) { return c.value == own.value; });
-    } else {
+    } else if (call.op != WarpOp::sync) {
       const int source = source_lane(own, n);
       own.result = party >> source & 1 ? lanes[source].call.value
                    : checked           ? checker::undefined_value(lanes[n], source)

@@ -60,6 +60,36 @@ constexpr const char* cases = R"(
     atomicAdd_system(sum, ones[threadIdx.x]);
   }
 
+  // Unchecked, its first threads run as a plain loop, and the rest meet at a barrier.
+  __global__ void late_barrier(int* out, int step) {
+    __shared__ int ids[64];
+    const int id = (threadIdx.z * 2 + threadIdx.y) * 8 + threadIdx.x;
+    out += blockIdx.x * 64;
+    out[id] = 0;
+    for (int i = 0; i < 80; i += step) out[id] += id;
+    if (id < blockIdx.x % 65) return;
+    ids[id] = id;
+    __syncthreads();
+    out[id] += ids[63];
+  }
+  __global__ void shift_own(int* out, int n) {
+    out += blockIdx.x * 64 + (threadIdx.z * 2 + threadIdx.y) * 8 + threadIdx.x;
+    while (n-- > 0) atomicAdd(out, 1);
+  }
+  __global__ void wait_for(long long cycles) {
+    for (const long long start = clock64(); clock64() - start < cycles;) {}
+  }
+  __global__ void toil(long* out, long n) {
+    ++out[blockIdx.x];
+    long sum = 0;
+    for (long i = 0; i < n; ++i) sum += i;
+    out[blockIdx.x] += sum;
+  }
+  __global__ void total(int* sum, int** address) {
+    for (int i = 0; i < 20; ++i) atomicAdd(sum, 1);
+    if (address) atomicExch((unsigned long long*)address, (unsigned long long)sum);
+  }
+
   int main(int, char** argv) {
     const std::string which = argv[1];
     const int blocks = 20000, two = 2;
@@ -100,6 +130,38 @@ constexpr const char* cases = R"(
         total += data[777];
       }
       printf(" %ld\n", total);
+    }
+    if (which == "loop") {
+      late_barrier<<<blocks, dim3(8, 2, 4)>>>(data, 2);
+      shift_own<<<blocks, dim3(8, 2, 4)>>>(data, 3);
+      wait_for<<<blocks, 8>>>(1000000000);
+      cudaDeviceSynchronize();
+      int wrong = 0;
+      for (int i = 0; i < blocks * 64; ++i) wrong += data[i] != i % 64 * 40 + 3 + (i % 64 < i / 64 % 65 ? 0 : 63);
+      printf("%d wrong\n", wrong);
+    }
+    if (which == "huge blocks") {
+      long* const sums = reinterpret_cast<long*>(data);
+      sums[0] = sums[1] = 0;
+      toil<<<2, 1>>>(sums, 100000000);
+      cudaDeviceSynchronize();
+      printf("%ld %ld\n", sums[0], sums[1]);
+    }
+    if (which == "new buffers") {
+      int right = 0, **address;
+      cudaMalloc(&address, sizeof(int*));
+      for (int turn = 0; turn < 300; ++turn) {
+        int *sum, *stored = nullptr, result;
+        cudaMalloc(&sum, sizeof(int));
+        if (turn != 290) cudaMemset(sum, 0, sizeof(int));
+        cudaMemset(address, 0, sizeof(int*));
+        total<<<10, 64>>>(sum, turn > 294 ? address : nullptr);
+        cudaMemcpy(&result, sum, sizeof result, cudaMemcpyDeviceToHost);
+        cudaMemcpy(&stored, address, sizeof stored, cudaMemcpyDeviceToHost);
+        right += result == 12800 && stored == (turn > 294 ? sum : nullptr);
+        cudaFree(sum);
+      }
+      printf("%d\n", right);
     }
     if (which == "system") {
       *data = 0;
@@ -154,6 +216,25 @@ void check_programs(const std::string& compiler) {
   const Results repeats = run("repeats", 1);
   CHECK(repeats.exit.out == "constructed\n!!!!! 30300\n");
   CHECK(repeats.complete());
+
+  // So would these. The one whose buffer was not cleared has to run, as do those that store its
+  // address.
+  const Results new_buffers = run("new buffers", 0.03);
+  CHECK(new_buffers.exit.out == "constructed\n300\n");
+  CHECK(new_buffers.unchecked.empty());
+  REQUIRE(new_buffers.findings.size() == 1);
+  CHECK(new_buffers.findings[0].kind == "uninitialised");
+
+  const Results huge_blocks = run("huge blocks", 0.01);
+  CHECK(huge_blocks.exit.out == "constructed\n4999999950000001 4999999950000001\n");
+  REQUIRE(huge_blocks.unchecked.size() == 1);
+  CHECK(huge_blocks.unchecked[0].find("toil was checked only in the start") == 0);
+
+  const Results loop = run("loop", 0.01);
+  CHECK(loop.exit.out == "constructed\n0 wrong\n");
+  CHECK(loop.findings.empty());
+  const Exit symbols = run_tool({"nm", "-D", program + ".so"});
+  CHECK(symbols.out.find("in_thread_loop") != std::string::npos);
 
   CHECK(run("references").exit.out == "constructed\ndestroyed\n100\n");
 

@@ -4,8 +4,15 @@
 #include "atomics.h"
 #include "vectors.h"
 
+// The optimised pass is a shared library, which would otherwise call a function to find these.
+#define POP_PER_CORE __thread __attribute__((tls_model("initial-exec")))
+
 // Variables, not macros: host code often has a `dim3 blockDim` of its own.
-#ifdef POP_EMULATED
+#if defined(POP_OPTIMISED_PASS)
+extern POP_PER_CORE uint3 threadIdx;  // see thread_loop.h
+extern const POP_PER_CORE uint3 blockIdx;
+extern const POP_PER_CORE dim3 blockDim, gridDim;
+#elif defined(POP_EMULATED)
 extern const __thread uint3 threadIdx, blockIdx;
 extern const __thread dim3 blockDim, gridDim;
 #else  // the emulator itself, which sets them
