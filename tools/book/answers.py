@@ -100,6 +100,10 @@ def check_printing(
     exercise: Exercise, others: list[Exercise], book: dict[str, str]
 ) -> Iterator[str]:
     printed = [name for name, text in book.items() if exercise.is_in_sight(text)]
+    if "/solutions/" in exercise.solution and f'title="{exercise.solution}"' in "".join(
+        book.values()
+    ):
+        yield "a page lists its solution, which a student copy would then have"
     if not exercise.variation:
         yield from (f"{name} shows its answer, and does not fold it" for name in printed)
         return

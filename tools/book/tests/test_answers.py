@@ -57,6 +57,10 @@ class Answers(unittest.TestCase):
     def test_an_answer_that_was_typed_in_is_found(self):
         self.assertRegex(self.book(f"{PAGE}```cuda\n{OTHER}```\n")[1], "^00-salt: .* shows its")
 
+    def test_no_page_lists_what_a_student_copy_leaves_out(self):
+        page = PAGE + "<!-- listing s/solutions/salt.cu --><!-- end -->\n"
+        self.assertIn("student copy", self.book(page)[1])
+
     def test_a_central_kernel_is_printed_and_its_exercise_says_so(self):
         page, problems = self.book(variation="00-salt", says="00-salt")
         self.assertEqual(problems, "")
