@@ -79,6 +79,9 @@ add_dependencies(pop-emulate pop_emulator_extras)
 set_target_properties(pop-emulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
+add_subdirectory(predict)
+add_subdirectory(profile)
+
 if(POP_TESTS)
   add_subdirectory(examples)
   pop_tool_tests(emulator LINK pop_runner)

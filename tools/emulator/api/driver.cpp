@@ -60,7 +60,7 @@ CUresult cuDeviceComputeCapability(int* major, int* minor, CUdevice device) {
 }
 
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice device) {
-  return as_result(answer(bytes, memory_bytes, device));
+  return as_result(answer(bytes, memory_bytes(), device));
 }
 
 CUresult cuDeviceCanAccessPeer(int* can, CUdevice device, CUdevice peer) {

@@ -5,6 +5,7 @@
 
 #include "tools/emulator/api/graph.hpp"
 #include "tools/emulator/runtime/block.hpp"
+#include "tools/emulator/runtime/predictor.hpp"
 
 using namespace pop_emulator;
 
@@ -57,6 +58,7 @@ cudaGraphExecUpdateResultInfo compare_shapes(const Graph& old, const Graph& fres
 cudaError_t GraphTask::operator()(Stream& stream) const {
   for (const Graph::Default& each : graph->defaults) conditions()[each.handle - 1] = each.value;
   enqueue(stream);
+  if (predictor) predictor->graph_begins();
   const Progress start = stream.after;
   Progress end;
   std::map<cudaGraphNode_t, Progress> done;
@@ -72,6 +74,7 @@ cudaError_t GraphTask::operator()(Stream& stream) const {
     if (node.task && node.enabled) error = node.task(own);
     end.add(done[&node] = own.after);
   }
+  if (predictor) predictor->graph_ends();
   stream.after.add(end);
   enqueue(stream);
   return error;

@@ -125,6 +125,7 @@ class Sampler {
   }
 
   Texel read(const char* address) const {
+    trace(Deed::load, address, texture_.texel_bytes);
     if (call_.block.checked) checker::access(address, texture_.texel_bytes, Touch::read);
     Texel texel{};
     const size_t bytes = texture_.format.x / 8;
@@ -221,6 +222,7 @@ void touch_surface(void* value, size_t bytes, bool writes, cudaSurfaceObject_t h
   }
 
   char* const address = surface.texel(0, place[1], place[2]) + place[0];
+  trace(writes ? Deed::store : Deed::load, address, bytes);
   if (call.block.checked) checker::access(address, bytes, writes ? Touch::write : Touch::read);
   writes ? memcpy(address, value, bytes) : memcpy(value, address, bytes);
 }

@@ -58,7 +58,7 @@ void pop_emulator_correct_conversion(const sanitizer::TwoTypes* types, uintptr_t
 }
 
 void __ubsan_handle_float_cast_overflow(const sanitizer::TwoTypes* types, uintptr_t bits) {
-  if (!watched) return;
+  if (!watched || tracer) return;
   const double x = Conversion(*types, bits).from;
 #ifdef __aarch64__
   if (x == x) return;  // it clamps as a GPU does
@@ -71,7 +71,7 @@ void __ubsan_handle_float_cast_overflow(const sanitizer::TwoTypes* types, uintpt
 
 void __ubsan_handle_shift_out_of_bounds(const sanitizer::TwoTypes* types, uintptr_t value,
                                         uintptr_t) {
-  if (!watched || value == 0) return;
+  if (!watched || tracer || value == 0) return;
   may_differ(types->place, "shifts a number by all its bits or more",
              "Write the shift in the kernel itself, outside any macro.");
 }

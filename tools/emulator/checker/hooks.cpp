@@ -11,6 +11,7 @@
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
 #include "tools/emulator/checker/watch.hpp"
+#include "tools/emulator/runtime/predictor.hpp"
 
 namespace pop_emulator {
 namespace {
@@ -60,8 +61,20 @@ __attribute__((noinline)) void on_other_access(const void* address, size_t size,
   check_access(address, size, touch, pc);
 }
 
+__attribute__((noinline)) void trace_access(const void* address, size_t size, Touch touch,
+                                            const void* pc) {
+  const Unwatched unwatched;
+  tracer->note(pc, deed_of(touch), address, size);
+}
+
 POP_INLINE void on_access(const void* address, size_t size, Touch touch, const void* pc) {
   const Thread* const thread = watched;
+  if (predictor) {
+    if (thread && !within(address, thread->stack, Fiber::stack_bytes)) {
+      trace_access(address, size, touch, pc);
+    }
+    return;
+  }
   if (!is_device_address(address)) {
     if (!thread) return;
     hot.spent += local_access_cost;
@@ -195,7 +208,10 @@ void* __tsan_memset(void* to, int value, size_t size) {
 void __sanitizer_cov_trace_pc() {
   constexpr ptrdiff_t reserve = 120 << 10;  // of stack, which the report of an overflow may need
   const char* const frame = static_cast<const char*>(__builtin_frame_address(0));
-  if (const Thread* thread = watched) {
+  if (watched && tracer) {
+    const Unwatched unwatched;
+    tracer->step(POP_CALLER, frame);
+  } else if (const Thread* thread = watched) {
     if (--hot.fuel < 0 || frame - thread->stack < reserve) on_last_step(POP_CALLER, frame);
   } else if (pending_signal && !running_block) {
     stop_program();
@@ -229,7 +245,8 @@ void __ubsan_handle_out_of_bounds(const sanitizer::TwoTypes* check, uintptr_t in
 }
 
 void __ubsan_handle_type_mismatch_v1(const sanitizer::Alignment* check, const void* address) {
-  if (!watched || !is_device_address(address)) return;  // where a local lies is up to the compiler
+  if (!watched || tracer) return;
+  if (!is_device_address(address)) return;  // where a local lies is up to the compiler
   const Unwatched unwatched;
   misaligned(address, size_t{1} << check->log_alignment);
 }
@@ -267,6 +284,8 @@ void __ubsan_handle_alignment_assumption(const void*, uintptr_t, uintptr_t, uint
   }
   if (running_block->checked) {
     checker::assertion_fails(words("assert(", condition, ")").c_str());
+  } else if (tracer) {
+    tracer->fails(Fault::assertion, words("fails assert(", condition, ")"));
   } else {
     fprintf(stderr, "%s:%u: in a kernel: Assertion `%s' failed.\n", file, line, condition);
   }

@@ -76,7 +76,7 @@ void checker::allocation_failed(size_t bytes) {
   if (!present || !is_stand_alone() || bytes > largest_gpu) return;
   watch->out_of_memory = true;
   leave_unchecked(words("The program asked for more memory than the emulated GPU's ",
-                        memory_bytes >> 30, " GiB. Make its arrays smaller."));
+                        memory_bytes() >> 30, " GiB. Make its arrays smaller."));
 }
 
 void checker::host_wrote(const void* to, size_t bytes, const void* copied_from) {

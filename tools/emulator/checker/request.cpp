@@ -37,13 +37,25 @@ int Request::fewest_sectors() const {
 
 // In one pass each bank serves one word, to any number of lanes. Accesses of 8 and 16 bytes go by
 // halves and quarters of the warp, or by twice that if neighbouring lanes load the same address.
+static int lanes_in_a_pass(const Request& request) {
+  const int columns = banks * bank_bytes / std::max(request.size, bank_bytes);
+  const bool doubled = columns < warpSize && is_read(request.touch) &&
+                       (neighbours_agree(request, 1) || neighbours_agree(request, 2));
+  return doubled ? 2 * columns : columns;
+}
+
+int Request::passes() const {
+  const int together = lanes_in_a_pass(*this);
+  int passes = bank_conflicts();
+  for (int first = 0; first < warpSize; first += together) {
+    passes += (lanes >> first & ~0u >> (warpSize - together)) != 0;
+  }
+  return passes;
+}
+
 int Request::bank_conflicts() const {
   const int piece = std::max(size, bank_bytes), columns = banks * bank_bytes / piece;
-  int together = columns;
-  if (together < warpSize && is_read(touch) &&
-      (neighbours_agree(*this, 1) || neighbours_agree(*this, 2))) {
-    together *= 2;
-  }
+  const int together = lanes_in_a_pass(*this);
   int conflicts = 0;
   for (int first = 0; first < warpSize; first += together) {
     const Pieces pieces(*this, ~0u >> (warpSize - together) << first, piece);

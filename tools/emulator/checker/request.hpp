@@ -20,6 +20,7 @@ struct Request {
   int sectors() const;
   int fewest_sectors() const;
   int bank_conflicts() const;
+  int passes() const;  // over shared memory, those for conflicts included
 };
 
 }  // namespace pop_emulator

@@ -105,6 +105,7 @@ void catch_signals() {
 }  // namespace
 
 volatile std::sig_atomic_t pending_signal;
+void (*before_stopping)();
 
 Options& options() {
   static Options only;
@@ -184,6 +185,7 @@ void stop_program() {
   write_line(words("{\"stopped\":", in_quotes(where), "}"));
   tell_of_sampling();
   if (counts_wanted) record_counts();
+  if (before_stopping) before_stopping();
   raise(number);
   _exit(128 + number);
 }

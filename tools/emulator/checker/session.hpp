@@ -12,6 +12,7 @@
 #pragma once
 
 #include <cuda_emulator.h>
+#include <cuda_runtime.h>
 
 #include <csignal>
 
@@ -34,5 +35,6 @@ void show_no_progress();
 // The time limit and Ctrl-C take effect at the program's next step, where it is safe to report.
 extern volatile std::sig_atomic_t pending_signal;
 [[noreturn]] void stop_program();
+extern void (*before_stopping)();
 
 }  // namespace pop_emulator

@@ -122,6 +122,7 @@ void checker::spend(int nanoseconds) { hot.spent += nanoseconds; }
 
 void checker::thread_fails(Fault fault, const std::string& title, const std::string& what,
                            const std::string& explanation) {
+  if (tracer) return tracer->fails(fault, what);
   report({fault, title, {{call_stack(), current_thread_name() + " " + what}}, explanation});
 }
 
@@ -149,7 +150,11 @@ std::vector<const void*> checked_kernels() {
   return {entered_kernels().begin(), entered_kernels().end()};
 }
 
-bool enter_kernel(const char* name, int most_threads, int, int) {
+bool enter_kernel(const char* name, bool restricted, int most_threads, int least_blocks, int) {
+  if (running_block && tracer) {
+    const Unwatched unwatched;
+    tracer->enters({name, restricted, most_threads, least_blocks}, POP_CALLER);
+  }
   if (running_block && (hot.entered || !running_block->checked)) return false;
   if (!running_block) {
     report({Fault::illegal_launch,

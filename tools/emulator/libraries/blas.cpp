@@ -69,6 +69,7 @@ void multiply_add(const Operands& operands, const Matrix& c, Number alpha, Matri
   operands.reads(b);
   const bool adds = !beta.is_zero();
   adds ? operands.updates(c) : operands.writes(c);
+  if (is_only_predicted(a, b, round_to)) return;
   const Matrix sums = multiply(a, b, round_to);
   assign(c, [&](int64_t i, int64_t j) {
     return adds ? alpha * sums(i, j) + beta * c(i, j) : alpha * sums(i, j);

@@ -102,6 +102,8 @@ void copy_share_async(void* to, const void* from, size_t bytes, size_t alignment
       if (is_kernel_access(source)) checker::access(source, piece, Touch::read, group);
       if (is_kernel_access(target)) checker::access(target, piece, Touch::write, group);
     }
+    trace(Deed::copy_load, source, piece);
+    trace(Deed::copy_store, target, piece);
     memcpy(target, source, piece);
   }
 }

@@ -82,6 +82,7 @@ Largest run_one(const Operands& operands, const LtMatmul& matmul, int index) {
     operands.writes(aux);
   }
   operands.writes(d);
+  if (is_only_predicted(a, b, matmul.round_to)) return {};
 
   const Matrix sums = multiply(a, b, matmul.round_to);
   std::vector<float> unrounded(epilogue.sums_d() ? m * n : 0);

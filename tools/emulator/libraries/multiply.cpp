@@ -5,6 +5,7 @@
 #include <atomic>
 #include <vector>
 
+#include "tools/emulator/runtime/predictor.hpp"
 #include "tools/emulator/runtime/workers.hpp"
 
 namespace pop_emulator::libraries {
@@ -158,6 +159,20 @@ void in_parallel(int64_t count, int64_t steps_each, const std::function<void(int
   if (count <= turn) return take_turns();
   static Workers& workers = *new Workers;
   workers.run(take_turns);
+}
+
+bool is_only_predicted(const Matrix& a, const Matrix& b, std::optional<SmallFloat> round_to) {
+  if (!predictor) return false;
+  const size_t bytes = bytes_of(real_type(a.type));
+  const Factors type = a.type == CUDA_R_8I            ? Factors::int8
+                       : bytes == 1                   ? Factors::fp8
+                       : bytes == 8                   ? Factors::fp64
+                       : round_to == SmallFloat::tf32 ? Factors::tf32
+                       : bytes == 2 || round_to       ? Factors::fp16
+                                                      : Factors::f32;
+  const double each = is_complex(a.type) ? 8 : 2;
+  predictor->work_multiplies(type, each * a.rows * a.columns * b.columns);
+  return true;
 }
 
 Matrix multiply(const Matrix& a, const Matrix& b, std::optional<SmallFloat> round_to) {

@@ -19,6 +19,9 @@ void assign(const Matrix& out, const Value& value) {
   });
 }
 
+// While times are predicted, tells the predictor of a · b, and returns true: it is not computed.
+bool is_only_predicted(const Matrix& a, const Matrix& b, std::optional<SmallFloat> round_to);
+
 // a · b, which is valid until the next call. Doubles and integers are summed as doubles, and all
 // else as floats, in the order of k. Tensor cores may round the factors first.
 Matrix multiply(const Matrix& a, const Matrix& b, std::optional<SmallFloat> round_to = {});

@@ -84,6 +84,7 @@ uint32_t operate(SmallFloat format, HalfOp op, uint32_t a, uint32_t b, uint32_t 
 template <class T>
 T add_at(SmallFloat format, Scope scope, T* address, T operand, const void* pc) {
   const Call call(pc);
+  trace(Deed::float_atomic, address, sizeof(T));
   if (call.block.checked) checker::atomic(AtomicOp::add, scope, address, sizeof(T), call.pc());
   T old = __atomic_load_n(address, __ATOMIC_RELAXED), sum;
   do {

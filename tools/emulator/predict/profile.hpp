@@ -73,7 +73,8 @@ struct KernelProfile : Traffic {
 
   int64_t blocks_traced = 0;
   bool depends_on_skipped_data = false;  // its addresses or branches do, so the time may be wrong
-  bool cut_short = false;                // a loop was too long to follow: it takes at least `ms`
+  int unread_code = 0;     // how often the sample met machine code that the model cannot read
+  bool cut_short = false;  // a loop was too long to follow: it takes at least `ms`
 };
 
 // One bar of the timeline.
@@ -105,11 +106,20 @@ struct Profile {
 void begin_predicting(const GpuSpec& gpu);
 void end_predicting();
 
+struct CompiledKernel {  // as ptxas tells of it
+  std::string symbol;
+  int registers = 0, spilled_bytes = 0, shared_bytes = 0;
+};
+
 struct PredictOptions {
   bool lines = false;  // fill KernelProfile::lines, which takes a run of addr2line
 
   // For each kernel and shape: about so many steps and accesses of single threads are traced.
   int64_t effort = 1'000'000;
+
+  // These are for ./course profile.
+  bool whole_program = false;
+  const CompiledKernel* (*compiled)(const std::string& symbol) = nullptr;
 };
 
 // Runs the job, but only a sample of each launch: what it leaves in memory is not valid.

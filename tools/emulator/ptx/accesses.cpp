@@ -37,6 +37,7 @@ bool check_transfer(const Call& call, const Transfer& transfer, const char* poin
   if (transfer.strength >= Strength::relaxed && is_device_address(pointer)) return false;
   const bool is_volatile = transfer.strength == Strength::is_volatile && is_device_address(pointer);
   if (!call.block.checked) {
+    trace(!loads ? Deed::store : is_volatile ? Deed::poll : Deed::load, pointer, transfer.bytes());
     if (is_volatile && loads && ++call.thread.polls % 16 == 0) call.block.yield();
     return true;
   }
@@ -108,6 +109,7 @@ Run decode_atomic(Decoder& decoder, bool returns_old) {
     char* at = pointer_in(call, update.space, m[update.address]);
     if (update.releases()) fence(update.scope);
     if (call.block.checked) checker::expect_aligned(at, update.bytes());
+    trace(deed_of(op, update.type.is_float()), at, update.bytes());
     bool idle = false;  // a thread that changes nothing may be waiting for another
     for (size_t i = 0; i < count; ++i, at += update.type.bytes()) {
       if (call.block.checked) checker::atomic(op, update.scope, at, update.type.bytes(), call.pc());

@@ -63,6 +63,7 @@ Run decode_mbarrier_wait(Decoder& decoder, StateSpace space, bool waits) {
   const Slot phase = decoder.value();
   if (waits) decoder.value_or(zero_slot);  // for how long
   return [=](Machine& m) {
+    trace(Deed::await_mbarrier, barrier.in(m));
     m[over] = mbarrier_at(m.call, barrier.in(m)).test(m.call, m.integer(phase) & 1, waits);
   };
 }

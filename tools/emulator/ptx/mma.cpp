@@ -94,6 +94,7 @@ Run decode_matrix_move(Decoder& decoder, bool loads) {
                      "Each row is 16 bytes at a multiple of 16. So a tile's padding must be a "
                      "multiple of 8 halves too.");
     }
+    if (mine.row) trace(loads ? Deed::load : Deed::store, mine.row, 16);
     for (int i = 0; i < matrices && !loads; ++i) memcpy(mine.pairs[i], &m[registers[i]], 4);
     run_collective(loads ? "ldmatrix" : "stmatrix", warpSize, &mine, move_matrices, true);
     for (int i = 0; i < matrices && loads; ++i) {

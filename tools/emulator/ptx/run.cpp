@@ -187,7 +187,9 @@ void reject(const Call& call, const Rejection& rejection) {
       {"an instruction that this GPU lacks",
        "Choose a newer GPU with --arch, or keep the code behind a test of __CUDA_ARCH__."}};
   const auto [title, explanation] = texts[rejection.why];
-  if (!call.block.checked) fprintf(stderr, "%s: a thread %s\n", title, rejection.what.c_str());
+  if (!call.block.checked && !tracer) {
+    fprintf(stderr, "%s: a thread %s\n", title, rejection.what.c_str());
+  }
   call.refuse(Fault::instruction, title, rejection.what, explanation, cudaErrorIllegalInstruction);
 }
 

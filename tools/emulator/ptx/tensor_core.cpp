@@ -204,7 +204,20 @@ void multiply_fragments(void* const* lanes) {
   }
 }
 
+size_t work_of_a_warp(const MmaForm& form, int warps) {
+  const Type type = form.a;
+  const Factors factors = !type.is_float()          ? Factors::int8
+                          : type.kind == Type::f64  ? Factors::fp64
+                          : type.kind == Type::tf32 ? Factors::tf32
+                          : type.kind == Type::bf16 ? Factors::bf16
+                          : type.kind == Type::f16  ? Factors::fp16
+                                                    : Factors::fp8;
+  const int k = form.k * std::min(type.bits, 8) / 8;  // narrower integers are that much quicker
+  return tensor_work(factors, size_t{2} * form.m * form.n * k / warps);
+}
+
 void multiply_in_warp(const char* name, Fragments& mine) {
+  if (tracer) trace(Deed::mma, nullptr, work_of_a_warp(*mine.form, 1));
   run_collective(name, warpSize, &mine, multiply_fragments);
 }
 

@@ -16,6 +16,8 @@ struct MmaForm {
 
 bool can_accumulate(const MmaForm& form);  // do its types go together? Not for doubles.
 
+size_t work_of_a_warp(const MmaForm& form, int warps);  // for the tracer
+
 struct Place {
   int row, column;
 };

@@ -49,6 +49,7 @@ Ticket open_group(const Call& call, GroupsInFlight BulkGroups::OfThread::*which)
 }
 
 void check_bulk(const void* address, size_t bytes, Touch touch, Ticket work) {
+  trace(is_read(touch) ? Deed::bulk_load : Deed::bulk_store, address, bytes);
   if (work && bytes) checker::bulk_access(address, bytes, touch, work);
 }
 
@@ -221,6 +222,7 @@ void store_box(const Call& call, const CUtensorMap* map, int rank, const int* co
 void store_async(const Call& call, char* shared, const char* value, int bytes, void* barrier) {
   const Ticket work = begin_work(call, st_async);
   if (work) checker::expect_aligned(shared, bytes);
+  trace(Deed::store, shared, bytes);
   if (work) checker::access(shared, bytes, Touch::write, work);
   memcpy(shared, value, bytes);
   // Unlike a bulk copy, it also releases all that its thread has done before, as an arrival does.

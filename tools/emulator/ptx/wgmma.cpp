@@ -233,6 +233,11 @@ Run decode_mma_async(Decoder& decoder) {
   if (form.a.bits == 16) wgmma.transpose_b = decoder.value();
   return [wgmma](Machine& m) {
     if (m.call.block.checked) accumulators_in_flight(m, wgmma.d);
+    if (tracer) {
+      const int rows = wgmma.form.n + (wgmma.a_in_registers() ? 0 : wgmma.form.m);  // of 32 bytes
+      trace(Deed::wgmma_operands, nullptr, rows * 32 / 4);
+      trace(Deed::wgmma, nullptr, work_of_a_warp(wgmma.form, 4));
+    }
     WgmmaThread mine{wgmma, m};
     run_collective("wgmma.mma_async", warpgroup_size, &mine, multiply_in_warpgroup, true);
   };
@@ -246,6 +251,7 @@ void fence_registers(Machine& m) {
 }
 
 void commit_matmuls(Machine& m) {
+  trace(Deed::commit_wgmma);
   if (!m.call.block.checked) return;
   accumulators_committed();
   run_collective("wgmma.commit_group", warpgroup_size, &m, [](void* const* threads) {
@@ -254,6 +260,7 @@ void commit_matmuls(Machine& m) {
 }
 
 void wait_for_matmuls(const Call& call, int pending) {
+  trace(Deed::await_wgmma, nullptr, pending);
   if (!call.block.checked) return;
   struct Waiter {
     const Call& call;

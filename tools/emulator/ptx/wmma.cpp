@@ -147,8 +147,28 @@ void need_tensor_cores(const Call& call, const WmmaKind& kind) {
   reject(call, {Rejection::too_new, "uses a fragment of a type that needs sm_80, on an sm_75"});
 }
 
+// nvcc takes factors of 16 bits from shared memory with ldmatrix: a row of 16 bytes for each lane.
+void trace_move(const FragmentMove& move) {
+  const Deed deed = move.loads ? Deed::load : Deed::store;
+  const int lane = move.call.thread.lane(), bits = type_of(move.kind).bits;
+  if (move.kind.use != WmmaUse::sums && bits == 16 && is_shared(move.matrix)) {
+    const Place size = size_of(move.kind);
+    const int rows = move.by_columns ? size.column : size.row;
+    for (int n = lane; n < size.row * size.column / 8; n += warpSize) {
+      trace(deed, move.matrix + size_t{2} * move.stride * (n % rows) + n / rows * 16, 16);
+    }
+    return;
+  }
+  int together = move.kind.use == WmmaUse::sums ? 2 : per_register(type_of(move.kind));
+  if (bits >= 8 && move.offset(0, 1) != bits / 8) together = 1;
+  for (int i = 0; i < distinct_elements(move.kind); i += together) {
+    trace(deed, move.matrix + move.offset(lane, i), together * bits / 8);
+  }
+}
+
 void move_fragment(FragmentMove move) {
   need_tensor_cores(move.call, move.kind);
+  if (tracer) trace_move(move);
   if (move.call.block.checked) {
     check_operand(move.call, move.x, move.kind.bytes, move.loads ? Touch::write : Touch::read);
     if (move.call.thread.lane() == 0) check_alignment(move);
@@ -231,6 +251,7 @@ void wmma_multiply(const WmmaKind& of_d, void* d, const WmmaKind& of_a, const vo
   using namespace ptx;
   const Call call(POP_CALLER);
   need_tensor_cores(call, of_a);
+  if (tracer) trace(Deed::mma, nullptr, work_of_a_warp(form_of(of_a), 1));
   WmmaCall mine{of_d, of_a, of_b, of_c, d, a, b, c, saturate, exclusive_or};
   run_collective("mma_sync", warpSize, &mine, multiply_wmma);
 }

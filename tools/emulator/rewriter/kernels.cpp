@@ -143,6 +143,9 @@ void rewrite_kernel(Source& source, int i) {
     body = close;
   }
   if (parameters < 0) return;
+  const bool restricted =
+      joined(source, parameters, source.partner(parameters)).find("__restrict") != bounds.npos;
+  bounds.insert(0, restricted ? ", true" : ", false");
   source.insert_after(body, cluster + " POP_IF_CHECKED(if (::pop_emulator::enter_kernel(__func__" +
                                 bounds + ")) { " + name_arguments(source, parameters) + "})");
   add_thread_loop(source, parameters, body);

@@ -113,6 +113,21 @@ Words Program::own_files() const {
   return files;
 }
 
+std::vector<Need> Program::lacking_in(const Unit& unit) const {
+  std::vector<Need> lacking;
+  for (const Need& need : needs_beyond(settings_.architecture, unit.sources)) {
+    if (need.strict) lacking.push_back(need);
+  }
+  return lacking;
+}
+
+std::vector<Need> Program::lacking() const {
+  for (const Unit& unit : units_) {
+    if (std::vector<Need> lacking = lacking_in(unit); !lacking.empty()) return lacking;
+  }
+  return {};
+}
+
 Compiled Program::build() {
   std::string warnings;
   for (const Unit& unit : units_) {
@@ -125,12 +140,8 @@ Compiled Program::build() {
     warnings += compiled.messages;
     if (unit.language != Unit::cuda) continue;
 
-    std::vector<Need> lacking;
-    for (const Need& need : needs_beyond(settings_.architecture, unit.sources)) {
-      if (need.strict) lacking.push_back(need);
-    }
     const Breaches found =
-        check_device_rules(unit.stem + ".checked.o", unit.sources, lacking, settings_);
+        check_device_rules(unit.stem + ".checked.o", unit.sources, lacking_in(unit), settings_);
     breaches_.insert(breaches_.end(), found.begin(), found.end());
   }
   write_optimising_script(lacks_return(warnings));

@@ -1,6 +1,7 @@
 // A stand-alone program, built in the passes that runtime/passes.hpp describes.
 #pragma once
 
+#include "tools/emulator/runner/architecture.hpp"
 #include "tools/emulator/runner/compiler.hpp"
 #include "tools/emulator/runner/messages.hpp"
 #include "tools/emulator/runner/source_files.hpp"
@@ -17,6 +18,8 @@ class Program {
   const std::string& reason_for_architecture() const { return reason_; }  // if it chose a newer one
   Words cuda_sources() const;
   Words own_files() const;  // with the headers, as absolute paths
+
+  std::vector<Need> lacking() const;  // what nvcc would refuse for its architecture
 
   // It does not fail for a breach of nvcc's rules: the caller weighs those.
   Compiled build();
@@ -36,6 +39,7 @@ class Program {
     Language language;
   };
 
+  std::vector<Need> lacking_in(const Unit& unit) const;
   void choose_architecture();
   void choose_dialect();
   Words cuda_flags() const;

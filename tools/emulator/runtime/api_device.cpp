@@ -6,6 +6,7 @@
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
 #include "tools/emulator/runtime/memory.hpp"
+#include "tools/emulator/runtime/predictor.hpp"
 
 namespace pop_emulator {
 namespace {
@@ -47,7 +48,7 @@ cudaDeviceProp describe_gpu() {
   p.maxGridSize[1] = largest_grid.y;
   p.maxGridSize[2] = largest_grid.z;
   p.regsPerBlock = p.regsPerMultiprocessor = 65536;
-  p.totalGlobalMem = memory_bytes;
+  p.totalGlobalMem = memory_bytes();
   p.totalConstMem = 65536;
   p.memPitch = INT_MAX;
   p.sharedMemPerBlock = default_shared_bytes;
@@ -70,6 +71,7 @@ cudaDeviceProp describe_gpu() {
     p.accessPolicyMaxWindowSize = 128 << 20;
   }
   describe_textures(p);
+  if (predictor) predictor->describe(p);
   return p;
 }
 
@@ -173,11 +175,15 @@ static constexpr Model models[] = {{75, 4, 1024, 16, 64 << 10, 64 << 10},
                                    {80, 8, 2048, 32, 163 << 10, 164 << 10},
                                    {90, 8, 2048, 32, 227 << 10, 228 << 10}};
 
+size_t memory_bytes() { return predictor ? predictor->memory_bytes : size_t{4} << 30; }
+
 const Model& model() {
+  if (predictor) return predictor->model;
   return models[(options().architecture >= 80) + (options().architecture >= 90)];
 }
 
 const char* architecture_with_shared(size_t bytes) {
+  if (predictor) return "";
   if (bytes <= model().shared_per_block || bytes > models[2].shared_per_block) return "";
   return bytes <= models[1].shared_per_block ? " An A100 has that much: try --arch sm_80."
                                              : " An H100 has that much: try --arch sm_90a.";

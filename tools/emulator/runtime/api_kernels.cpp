@@ -7,6 +7,7 @@
 #include "tools/emulator/checker/findings.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
+#include "tools/emulator/runtime/predictor.hpp"
 #include "tools/emulator/runtime/tasks.hpp"
 
 using namespace pop_emulator;
@@ -77,10 +78,14 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, KernelAddress 
   });
 }
 
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, KernelAddress, int threads,
-                                                          size_t shared_bytes, unsigned) {
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, KernelAddress kernel,
+                                                          int threads, size_t shared_bytes,
+                                                          unsigned) {
   if (threads <= 0) return remember_error(cudaErrorInvalidValue);
   if (threads > most_threads_per_block) return answer(blocks, 0);
+  if (predictor) {
+    return answer(blocks, predictor->blocks_per_sm(kernel.address, threads, shared_bytes));
+  }
   const int by_threads = model().threads_per_sm / warpSize / ((threads - 1) / warpSize + 1);
   const size_t each = std::max<size_t>(shared_bytes + reserved_shared_bytes(), 1);
   const int by_memory = static_cast<int>(model().shared_per_sm / each);

@@ -223,7 +223,7 @@ cudaError_t cudaFreeHost(void* pointer) { return release(pointer, Space::pinned,
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
   return api_call([&] {
     *free = free_memory_bytes();
-    *total = memory_bytes;
+    *total = memory_bytes();
     return cudaSuccess;
   });
 }

@@ -6,6 +6,7 @@
 
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/block.hpp"
+#include "tools/emulator/runtime/predictor.hpp"
 #include "tools/emulator/runtime/tasks.hpp"
 
 using namespace pop_emulator;
@@ -213,6 +214,10 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
       if (!usable) return cudaErrorInvalidResourceHandle;
     }
     if (!milliseconds) return cudaErrorInvalidValue;
+    if (predictor) {
+      return answer(milliseconds,
+                    static_cast<float>(predictor->ms_between(start->after, stop->after)));
+    }
     checker::time_was_read(host_progress().covers(start->mark) &&
                            host_progress().covers(stop->mark));
     const std::chrono::duration<float, std::milli> time = *stop->recorded - *start->recorded;

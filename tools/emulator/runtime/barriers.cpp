@@ -4,6 +4,7 @@
 namespace pop_emulator {
 
 uint64_t CountingBarrier::arrive(const Call& call, int threads, bool release) {
+  if (is_scouting()) return phase_;
   if (arrived_ > 0 && threads != wanted_) {
     call.refuse(Fault::barrier, "a barrier whose threads disagree on their number",
                 words("comes to ", name_, " as one of ", threads, " threads, and others as one of ",
@@ -60,18 +61,20 @@ void arrive_at_named_barrier(int number, int threads, bool wait) {
   const bool all = threads == numbers_per_block(*call.block.launch);
   CountingBarrier& barrier = call.block.gang.meetings().named_barrier(call.block, number);
   const uint64_t phase = barrier.arrive(call, all ? 0 : threads, true);
+  if (wait) trace(Deed::barrier);
   if (wait) barrier.wait_for_phase(call, phase);
 }
 
 void sync_grid() {
   const Call call(POP_CALLER);
-  if (!call.block.launch->cooperative) {
+  if (!is_cooperative_launch()) {
     call.refuse(Fault::illegal_launch, "a grid barrier without a cooperative launch",
                 "waits for the whole grid",
                 "An ordinary launch need not run all blocks at once, so they cannot wait for each "
                 "other. Launch this kernel with cudaLaunchCooperativeKernel.",
                 cudaErrorLaunchFailure);
   }
+  trace(Deed::grid_barrier);
   CountingBarrier& barrier = call.block.gang.meetings().grid_barrier();
   barrier.wait_for_phase(call, barrier.arrive(call, 0, true));
 }
@@ -92,6 +95,7 @@ void wait_at_cluster_barrier() {
                 "waits, and has not arrived", "Each thread arrives once, and then waits once.",
                 cudaErrorLaunchTimeout);
   }
+  trace(Deed::cluster_barrier);
   meetings.cluster_barrier(call.block).wait_for_phase(call, arrival.mapped());
 }
 

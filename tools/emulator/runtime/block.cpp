@@ -13,6 +13,7 @@ namespace pop_emulator {
 __thread Block* running_block;
 __thread Thread* watched;
 POP_PER_CORE bool in_thread_loop;
+Tracer* tracer;
 
 std::vector<int> in_chosen_order(size_t n) {
   std::vector<int> order(n);
@@ -34,7 +35,7 @@ Block& calling_block() {
 
 void Call::refuse(Fault fault, const std::string& title, const std::string& what,
                   const std::string& explanation, cudaError_t error) const {
-  if (block.checked) checker::thread_fails(fault, title, what, explanation);
+  if (block.checked || tracer) checker::thread_fails(fault, title, what, explanation);
   block.stop(error);
 }
 
@@ -54,7 +55,7 @@ void Block::prepare(const Launch& new_launch, bool check) {
     warps[id / warpSize].existing |= 1u << id % warpSize;
   }
   order_ = in_chosen_order(count);
-  begins_as_loop_ = !checked && gang.size() == 1 && options().order == Order::forward;
+  begins_as_loop_ = !checked && !tracer && gang.size() == 1 && options().order == Order::forward;
 }
 
 inline void Block::reset(Thread& thread) {
@@ -121,7 +122,7 @@ inline Fiber& Block::next_fiber(Fiber* spare) {
 void Block::run_threads() {
   for (;;) {
     Block& block = *running_block;
-    watched = block.checked ? block.current : nullptr;
+    watched = block.checked || tracer ? block.current : nullptr;
     uint3 index;
     do {
       block.launch->run_thread(block.launch->function, block.launch->arguments);
@@ -181,6 +182,7 @@ __attribute__((noinline)) void Block::wait_in_any_case() {
 
 // Once all its threads have had a turn, the block makes way for the others of its gang.
 void Block::yield() {
+  if (is_scouting()) return;
   run_last(current->id);
   yields_ += gang.size() > 1;
   wait();
@@ -195,6 +197,7 @@ void Block::stop(cudaError_t fault) {
 }
 
 Tally Block::barrier(bool vote, const void* pc) {
+  if (is_scouting()) return {vote, 1};
   current->state = Thread::at_barrier;
   current->waits_at = pc;
   votes_ += vote;

@@ -12,6 +12,7 @@
 #include "tools/emulator/checker/stamp.hpp"
 #include "tools/emulator/runtime/fiber.hpp"
 #include "tools/emulator/runtime/gpu.hpp"
+#include "tools/emulator/runtime/tracer.hpp"
 
 namespace pop_emulator {
 
@@ -113,7 +114,7 @@ class Block {
 };
 
 extern __thread Block* running_block;  // null in host code
-extern __thread Thread* watched;       // the thread whose own code runs now, if it is checked
+extern __thread Thread* watched;  // the thread whose own code runs now, if it is checked or traced
 
 // The linker may give the emulator an instrumented copy of a function of the standard library.
 // So each way from a kernel into the emulator begins with one of these.
@@ -154,6 +155,11 @@ class Call {
   const Unwatched unwatched_;
   const void* const outer_;
 };
+
+// Within a Call: tells the tracer, if there is one.
+inline void trace(Deed deed, const void* address = nullptr, size_t amount = 0) {
+  if (tracer) tracer->note(running_block->current->called_at, deed, address, amount);
+}
 
 // 0, 1, ... n - 1 in the order that options() asks for.
 std::vector<int> in_chosen_order(size_t n);

@@ -47,6 +47,8 @@ Awaited::Trouble Collective::trouble() const {
 void run_collective(const char* name, int threads, void* mine, Collective::Perform perform,
                     bool touches_memory) {
   const Call call(POP_CALLER);
+  if (is_scouting()) return;
+  if (tracer) perform = [](void* const*) {};  // a trace has no use for the numbers
   struct Brought {
     void* mine;
     Collective::Perform perform;

@@ -36,17 +36,21 @@ void copy_async(void* shared, const void* global, int bytes, int read) {
     checker::access(shared, bytes, Touch::write, group);
     checker::tally(&Counts::cp_async_bytes, read);
   }
+  if (read > 0) trace(Deed::copy_load, global, bytes);
+  trace(Deed::copy_store, shared, bytes);
   if (read > 0) memcpy(shared, global, read);
   memset(static_cast<char*>(shared) + read, 0, bytes - read);
 }
 
 void commit_copies() {
   const Call call(POP_CALLER);
+  trace(Deed::commit_copies);
   if (call.block.checked) copies_of(call).commit();
 }
 
 void wait_for_copies(int pending_groups) {
   const Call call(POP_CALLER);
+  trace(Deed::await_copies, nullptr, pending_groups);
   if (call.block.checked) copies_of(call).wait(pending_groups, call.thread.id, 1);
 }
 

@@ -44,16 +44,20 @@ T update(AtomicOp op, T* address, T operand, T expected) {
 
 // These two are most of the work of an unchecked reduction, which has no use for a Call.
 Tally barrier(bool vote) {
-  if (Block& block = block_with_all_threads(); !block.checked) return block.barrier(vote, nullptr);
+  if (Block& block = block_with_all_threads(); !block.checked && !tracer)
+    return block.barrier(vote, nullptr);
   const Call call(POP_CALLER);
+  trace(Deed::barrier);
   return call.block.barrier(vote, call.pc());
 }
 
 uint64_t warp_operation(WarpOp op, unsigned mask, uint64_t value, int operand, int width) {
   Block& block = block_with_all_threads();
   block.current->call = {op, mask, operand, width, value, 0};
-  if (!block.checked) return block.warp_call(nullptr);
+  if (!block.checked && !tracer) return block.warp_call(nullptr);
   const Call call(POP_CALLER);
+  trace(op == WarpOp::sync || op == WarpOp::ballot ? Deed::vote : Deed::shuffle);
+  if (is_scouting()) return op == WarpOp::ballot && value ? mask : value;
   return block.warp_call(call.pc());
 }
 
@@ -65,6 +69,7 @@ unsigned active_lanes() {
 void fence(Scope scope) {
   const Call call(POP_CALLER);
   __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  trace(Deed::fence, nullptr, scope != Scope::block);
   if (call.block.checked) checker::fence(scope, call.pc());
 }
 
@@ -110,6 +115,7 @@ T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected) {
   }
   const Call call(POP_CALLER);
   Block& block = call.block;
+  trace(deed_of(op, std::is_floating_point_v<T>), address, sizeof(T));
   if (block.checked) checker::atomic(op, scope, address, sizeof(T), call.pc());
   const T old = update(op, address, operand, expected);
 
@@ -122,6 +128,7 @@ T atomic(AtomicOp op, Scope scope, T* address, T operand, T expected) {
 void atomic_load(void* value, const void* address, size_t bytes, Scope scope) {
   const Call call(POP_CALLER);
   if (++call.thread.polls % 16 == 0) call.block.yield();  // it may be waiting for a flag
+  trace(Deed::poll, address, bytes);
   if (call.block.checked) checker::atomic_load(scope, address, bytes, call.pc());
   memcpy(value, address, bytes);
   __atomic_thread_fence(__ATOMIC_ACQUIRE);
@@ -129,6 +136,7 @@ void atomic_load(void* value, const void* address, size_t bytes, Scope scope) {
 
 void atomic_store(void* address, const void* value, size_t bytes, Scope scope) {
   const Call call(POP_CALLER);
+  trace(Deed::store, address, bytes);
   if (call.block.checked) checker::atomic_store(scope, address, bytes, call.pc());
   __atomic_thread_fence(__ATOMIC_RELEASE);
   memcpy(address, value, bytes);

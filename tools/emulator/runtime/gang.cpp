@@ -41,7 +41,8 @@ cudaError_t Gang::run(uint64_t number) {
   if (checked_) checker::gang_begins(number);
 
   while (!fault && any_live()) {
-    if (give_turns() || (meetings_ && meetings_->rouse())) continue;
+    if (give_turns() || (tracer && tracer->send_scout(*this))) continue;
+    if (meetings_ && meetings_->rouse()) continue;
     if (checked_) checker::deadlock();  // every thread waits for another
     fault = cudaErrorLaunchTimeout;
   }
@@ -95,6 +96,8 @@ void declare_cluster(unsigned x, unsigned y, unsigned z) {
 
 dim3 cluster_size() { return calling_block().launch->cluster; }
 int rank_in_cluster() { return calling_block().rank; }
-bool is_cooperative_launch() { return calling_block().launch->cooperative; }
+bool is_cooperative_launch() {
+  return calling_block().launch->cooperative || (tracer && tracer->cooperative);
+}
 
 }  // namespace pop_emulator

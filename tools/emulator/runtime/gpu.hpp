@@ -13,8 +13,7 @@ constexpr dim3 largest_block{1024, 1024, 64};
 constexpr dim3 largest_grid{INT_MAX, 65535, 65535};
 constexpr size_t default_shared_bytes = 48 << 10;
 constexpr size_t largest_shared_bytes = 227 << 10;  // of any model
-constexpr size_t memory_bytes = size_t{4} << 30;
-constexpr int most_threads_at_once = 16384;  // in a cluster, or in a cooperative launch
+constexpr int most_threads_at_once = 16384;         // in a cluster, or in a cooperative launch
 
 // What differs between a T4, an A100 and an H100. Ours have few SMs, because programs size their
 // grids by that number.
@@ -23,6 +22,8 @@ struct Model {
   size_t shared_per_block, shared_per_sm;
 };
 const Model& model();  // the one that options() asks for
+
+size_t memory_bytes();
 
 // A sentence that names a newer model, if a block needs one for so much shared memory. Or else "".
 const char* architecture_with_shared(size_t bytes);

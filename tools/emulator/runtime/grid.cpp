@@ -11,6 +11,7 @@
 #include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/runtime/gang.hpp"
 #include "tools/emulator/runtime/passes.hpp"
+#include "tools/emulator/runtime/predictor.hpp"
 #include "tools/emulator/runtime/tasks.hpp"
 #include "tools/emulator/runtime/workers.hpp"
 
@@ -118,9 +119,9 @@ cudaError_t run_grid(Launch launch, Stream& stream, KernelTask::Parent parent) {
 
   const Mark mark = enqueue(stream);
   if (checker::present) checker::launch_begins(launch, mark, stream.after);
-  const cudaError_t fault =
-      checker::present ? run_checked(launch, mark, parent)
-                       : run_unchecked(launch, Sequence(launch), 0, gangs_in(launch), true);
+  const cudaError_t fault = predictor          ? predictor->launch(launch, stream)
+                            : checker::present ? run_checked(launch, mark, parent)
+                                               : run_whole(launch, true);
   if (fault == cudaErrorInvalidClusterSize) {
     if (checker::present) checker::launch_is_withdrawn();
     settings.cluster = Gang::of_this_core().declared_cluster;
@@ -135,6 +136,10 @@ cudaError_t run_grid(Launch launch, Stream& stream, KernelTask::Parent parent) {
 }
 
 }  // namespace
+
+cudaError_t run_whole(const Launch& launch, bool on_all_cores) {
+  return run_unchecked(launch, Sequence(launch), 0, gangs_in(launch), on_all_cores);
+}
 
 unsigned largest_cluster(const KernelSettings& settings) {
   return model().architecture < 90 ? 1 : settings.large_clusters ? 16 : 8;
@@ -185,7 +190,7 @@ cudaError_t validate(Launch launch) {
                    words("Its clusters are ", cluster,
                          " blocks, and each side of the grid must be a multiple of that."));
   }
-  if (blocks_per_gang(launch) * numbers_per_block(launch) > most_threads_at_once) {
+  if (!predictor && blocks_per_gang(launch) * numbers_per_block(launch) > most_threads_at_once) {
     return illegal(
         cudaErrorCooperativeLaunchTooLarge,
         words("All blocks of a cooperative launch must fit on the GPU at once, and this "

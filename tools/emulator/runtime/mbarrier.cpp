@@ -27,6 +27,7 @@ void Mbarrier::init(int arrivals) {
 }
 
 uint64_t Mbarrier::arrive(const Call& call, int arrivals, bool drop_out, bool release) {
+  if (is_scouting()) return phase_;
   if (arrivals > missing_) {
     call.refuse(Fault::barrier, "an mbarrier with too many arrivals",
                 words("arrives, when the phase already has ", arrivals_ - missing_, " of its ",
@@ -62,6 +63,7 @@ void Mbarrier::end_phase_if_due(Gang& gang) {
 }
 
 bool Mbarrier::test(const Call& call, int parity, bool may_wait) {
+  if (is_scouting()) return true;
   const auto over = [&] { return static_cast<int>(phase_ % 2) != (parity & 1); };
   if (!over() && !may_wait) call.block.yield();  // the caller may ask again and again
   if (!over() && !(may_wait && wait(call, true))) return false;
@@ -129,11 +131,13 @@ void mbarrier_expect(void* barrier, int bytes) {
 
 bool mbarrier_test(void* barrier, int parity) {
   const Call call(POP_CALLER);
+  trace(Deed::await_mbarrier, barrier);
   return mbarrier_at(call, barrier).test(call, parity, false);
 }
 
 bool mbarrier_try_wait(void* barrier, int parity) {
   const Call call(POP_CALLER);
+  trace(Deed::await_mbarrier, barrier);
   return mbarrier_at(call, barrier).test(call, parity, true);
 }
 

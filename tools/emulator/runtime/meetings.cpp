@@ -7,6 +7,7 @@
 namespace pop_emulator {
 
 bool Awaited::wait(const Call& call, bool may_give_up) {
+  if (is_scouting()) return true;
   Thread& thread = call.thread;
   thread.waits_at = call.pc();
   thread.awaited = this;
@@ -15,7 +16,7 @@ bool Awaited::wait(const Call& call, bool may_give_up) {
   for (;;) {
     thread.state = Thread::waiting;
     call.block.wait();
-    if (!thread.awaited) return true;
+    if (!thread.awaited || is_scouting()) return true;
     if (!call.block.gang.meetings().is_last_rousing()) break;
     if (call.block.checked) checker::thread_is_stuck();  // only it can tell how it came here
   }

@@ -86,7 +86,8 @@ size_t charge(Space space, size_t bytes) { return space == Space::global ? bytes
 Region* allocate_region(Space space, size_t bytes) {
   Allocator& heap = allocator();
   const std::lock_guard lock(heap.mutex);
-  if (bytes > memory_bytes || charge(space, bytes) > memory_bytes - heap.used_bytes) return nullptr;
+  if (bytes > memory_bytes() || charge(space, bytes) > memory_bytes() - heap.used_bytes)
+    return nullptr;
 
   const size_t inner = bytes / page_bytes + 1, margin = inner;
   const size_t pages = margin + inner + margin;
@@ -125,7 +126,7 @@ void free_region(Region& region, const void* caller) {
 bool revive_region(Region& region) {
   Allocator& heap = allocator();
   const std::lock_guard lock(heap.mutex);
-  if (charge(region.space, region.bytes) > memory_bytes - heap.used_bytes) return false;
+  if (charge(region.space, region.bytes) > memory_bytes() - heap.used_bytes) return false;
   region.freed_at = nullptr;
   heap.add_live(region);
   heap.used_bytes += charge(region.space, region.bytes);
@@ -152,7 +153,7 @@ bool is_managed(const volatile void* address) {
   return region && region->host_may_touch();
 }
 
-size_t free_memory_bytes() { return memory_bytes - allocator().used_bytes; }
+size_t free_memory_bytes() { return memory_bytes() - allocator().used_bytes; }
 
 Region& allocate_variable(Space space, const Variable& variable) {
   Region* region = allocate_region(space, variable.bytes);

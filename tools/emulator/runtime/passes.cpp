@@ -118,6 +118,14 @@ OtherPass* other_pass(Pass pass) {
 
 }  // namespace
 
+std::string symbol_around(const void* pc) {
+  const Symbol* nearest = nullptr;
+  for (const Symbol& symbol : program_symbols()) {
+    if (symbol.address <= pc && (!nearest || symbol.address > nearest->address)) nearest = &symbol;
+  }
+  return std::string(nearest ? nearest->name : "");
+}
+
 std::optional<Launch> in_pass(Pass pass, const Launch& launch) {
   OtherPass* const other = other_pass(pass);
   if (!other) return {};

@@ -7,6 +7,7 @@
 #include <cuda_runtime.h>
 
 #include <optional>
+#include <string>
 
 namespace pop_emulator {
 
@@ -14,5 +15,7 @@ enum class Pass { checked, optimised };
 
 // Empty if the program has no such pass, as the course's own programs do not.
 std::optional<Launch> in_pass(Pass pass, const Launch& launch);
+
+std::string symbol_around(const void* pc);  // the mangled name of a function of the program
 
 }  // namespace pop_emulator

@@ -7,6 +7,7 @@
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/runtime/block.hpp"
+#include "tools/emulator/runtime/predictor.hpp"
 
 namespace pop_emulator {
 namespace {
@@ -37,6 +38,7 @@ Streams& streams() {
 }  // namespace
 
 Capturer* capturer;
+Predictor* predictor;
 
 bool give_each_thread_a_default_stream() {
   streams().by_default = cudaStreamPerThread;
@@ -130,14 +132,17 @@ bool runs_task_of_kernel() { return streams().runs_task_of_kernel; }
 
 Work::Work(Stream& stream, const char* name, bool plain)
     : stream_(stream), mark_(enqueue(stream)), name_(name) {
+  if (predictor) predictor->work_begins(name, stream);
   if (!plain) memory_may_have_changed();
 }
 
 void Work::reads(const Span& span) const {
+  if (predictor) predictor->work_touches(span, false);
   checker::work_touches(span, false, name_, mark_, stream_.after);
 }
 
 void Work::writes(const Span& span) const {
+  if (predictor) predictor->work_touches(span, true);
   checker::work_touches(span, true, name_, mark_, stream_.after);
 }
 

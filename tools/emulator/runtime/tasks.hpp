@@ -24,7 +24,8 @@ struct KernelTask {
 
 cudaError_t start(const Launch& launch);  // run() with a result
 cudaError_t validate(Launch launch);
-unsigned largest_cluster(const KernelSettings& settings);  // in blocks
+cudaError_t run_whole(const Launch& launch, bool on_all_cores);  // unchecked, and in no stream
+unsigned largest_cluster(const KernelSettings& settings);        // in blocks
 
 struct CopyTask {
   Span to, from;

@@ -84,7 +84,13 @@ bool use_shared(const volatile void* variable);  // each time that a thread pass
 void declare_cluster(unsigned x = 0, unsigned y = 1, unsigned z = 1);  // for __cluster_dims__
 
 // What the rewriter adds to a kernel for the checker's sake.
-bool enter_kernel(const char* name, int most_threads = 1024, int = 0, int = 0);  // true once
+struct KernelTraits {
+  const char* name;
+  bool restricted;                            // it has __restrict__ parameters
+  int most_threads = 1024, least_blocks = 0;  // from __launch_bounds__
+};
+bool enter_kernel(const char* name, bool restricted, int most_threads = 1024, int least_blocks = 0,
+                  int = 0);  // true once
 void name_pointer(const char* name, const volatile void* pointer, size_t element_bytes);
 void name_pointers_in(const char* name, const volatile void* object, size_t bytes);
 void return_early();

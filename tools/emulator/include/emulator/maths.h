@@ -8,16 +8,16 @@
 #include "simd.h"
 
 // Macros, because glibc declares these names for itself.
-#define __expf(x) expf(x)
-#define __exp10f(x) powf(10.0f, x)
-#define __logf(x) ::pop_emulator::plain_nan(logf(x))
-#define __log2f(x) ::pop_emulator::plain_nan(log2f(x))
-#define __log10f(x) ::pop_emulator::plain_nan(log10f(x))
-#define __sinf(x) ::pop_emulator::plain_nan(sin(::pop_emulator::fast_angle(x)))
-#define __cosf(x) ::pop_emulator::plain_nan(cos(::pop_emulator::fast_angle(x)))
-#define __tanf(x) ::pop_emulator::plain_nan(tan(::pop_emulator::fast_angle(x)))
-#define __tanhf(x) tanhf(x)
-#define __powf(x, y) ::pop_emulator::fast_power(x, y)
+#define __expf(x) ::pop_emulator::approximate::exp(x)
+#define __exp10f(x) ::pop_emulator::approximate::exp10(x)
+#define __logf(x) ::pop_emulator::approximate::log(x)
+#define __log2f(x) ::pop_emulator::approximate::log2(x)
+#define __log10f(x) ::pop_emulator::approximate::log10(x)
+#define __sinf(x) ::pop_emulator::approximate::sin(x)
+#define __cosf(x) ::pop_emulator::approximate::cos(x)
+#define __tanf(x) ::pop_emulator::approximate::tan(x)
+#define __tanhf(x) ::pop_emulator::approximate::tanh(x)
+#define __powf(x, y) ::pop_emulator::approximate::pow(x, y)
 #define __sincosf(...) ::pop_emulator::fast_sine_and_cosine(__VA_ARGS__)
 #define sincosf(...) ::pop_emulator::sine_and_cosine<float>(__VA_ARGS__)
 #define sincos(...) ::pop_emulator::sine_and_cosine(__VA_ARGS__)
@@ -31,17 +31,12 @@ POP_INLINE void sine_and_cosine(std::decay_t<T> x, T* sine,
   *cosine = cos(x);
 }
 
-// A GPU's NaN has no sign, and prints as "nan". x86 makes one that prints as "-nan".
-POP_INLINE float plain_nan(float x) { return x == x ? x : CUDART_NAN_F; }
-
-// So it is NaN for a negative x, even if y is whole, and for 0 to the power 0.
-POP_INLINE float fast_power(float x, float y) { return plain_nan(exp2(y * log2(double{x}))); }
-
-// The hardware takes the angle as a number of turns, in a float. A large one has no fraction left.
-POP_INLINE double fast_angle(float x) {
-  const double turns = float(x / (2 * CUDART_PI));
-  return fabs(turns) < 1 ? x : 2 * CUDART_PI * (turns - trunc(turns));
-}
+// In tools/emulator/maths/approximate.cpp. As calls, a profile can tell them from the exact ones.
+namespace approximate {
+float exp(float x), exp10(float x), log(float x), log2(float x), log10(float x);
+float sin(float x), cos(float x), tan(float x), tanh(float x);
+float pow(float x, float y), divide(float a, float b);
+}  // namespace approximate
 
 POP_INLINE void fast_sine_and_cosine(float x, float* sine, float* cosine) {
   *sine = __sinf(x);
@@ -153,9 +148,7 @@ POP_INLINE unsigned long long ullmax(unsigned long long a, unsigned long long b)
   return max(a, b);
 }
 
-POP_INLINE float __fdividef(float a, float b) {  // a * (1 / b), where a tiny 1 / b becomes 0
-  return pop_emulator::plain_nan(fabsf(b) > 0x1p126f ? a * copysignf(0, b) : a / b);
-}
+POP_INLINE float __fdividef(float a, float b) { return pop_emulator::approximate::divide(a, b); }
 POP_INLINE float fdividef(float a, float b) { return a / b; }
 POP_INLINE double fdivide(double a, double b) { return a / b; }
 POP_INLINE float __saturatef(float x) { return fminf(fmaxf(x, 0), 1) + 0.0f; }  // never -0
