@@ -1,0 +1,71 @@
+// 05-epilogue: Finish it while it is in registers
+//
+// The first half of an MLP:  out[m, n] = gelu(x[m, k] * transpose(w[n, k]) + bias[n])
+//
+// k is a multiple of 16. When it is small, the matmul is bound by writing its result, and each of
+// the two kernels after it takes longer than the matmul.
+//
+// TODO: do it in one launch, which stores each element once.
+// Read: docs/05_gpt_mini/epilogues.md#what-an-epilogue-saves
+// Needs: sm_80, which the emulator imitates
+#include "02_lstm_cell/matmul.hpp"
+#include "05_gpt_mini/gelu.hpp"
+#include "common/gpu/ptx.cuh"
+
+namespace pop::exercise {
+
+using namespace fast;
+
+constexpr int warps = 4, across = 4;  // a warp makes 16 rows, and `across` times 8 columns
+
+__device__ uint32_t load_pair(MatrixOf<bf16> from, int row, int column) {
+  return row < from.rows ? *from.at<uint32_t>(row, column) : 0;
+}
+
+__global__ void layer_kernel(Matrix out, MatrixOf<bf16> x, MatrixOf<bf16> w) {
+  const int top = 16 * blockIdx.y, left = 8 * across * (blockIdx.x * warps + threadIdx.x / 32);
+  const int r = threadIdx.x % 32 / 4, c = 2 * (threadIdx.x % 4);
+
+  float sums[across][4] = {};
+  for (int k = c; k < x.columns; k += 16) {
+    const uint32_t from_x[4] = {load_pair(x, top + r, k), load_pair(x, top + r + 8, k),
+                                load_pair(x, top + r, k + 8), load_pair(x, top + r + 8, k + 8)};
+#pragma unroll
+    for (int j = 0; j < across; ++j) {
+      const int n = left + 8 * j + r;
+      mma_16x8x16(sums[j], from_x, load_pair(w, n, k), load_pair(w, n, k + 8));
+    }
+  }
+
+#pragma unroll
+  for (int j = 0; j < across; ++j) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const int row = top + r + 8 * (i / 2), column = left + 8 * j + c + i % 2;
+      if (out.has(row, column)) out(row, column) = sums[j][i];
+    }
+  }
+}
+
+__global__ void add_bias_kernel(Matrix out, const float* bias) {
+  const int row = blockIdx.y, column = blockIdx.x * blockDim.x + threadIdx.x;
+  if (column < out.columns) out(row, column) += bias[column];
+}
+
+__global__ void apply_gelu_kernel(Matrix out) {
+  const int row = blockIdx.y, column = blockIdx.x * blockDim.x + threadIdx.x;
+  if (column < out.columns) out(row, column) = gelu_of(out(row, column));
+}
+
+void gelu_layer(Context&, Tensor out, Tensor x, Tensor w, Tensor bias) {
+  const int m = out.size(0), n = out.size(1);
+  const dim3 tiles(blocks_for(n, 8 * across * warps), blocks_for(m, 16));
+  layer_kernel<<<tiles, 32 * warps>>>(as_matrix(out), as_matrix<bf16>(x), as_matrix<bf16>(w));
+
+  const dim3 rows(blocks_for(n, 128), m);
+  add_bias_kernel<<<rows, 128>>>(as_matrix(out), bias.floats());
+  apply_gelu_kernel<<<rows, 128>>>(as_matrix(out));
+  CUDA_CHECK_LAUNCH();
+}
+
+}  // namespace pop::exercise
