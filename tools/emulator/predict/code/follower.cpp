@@ -153,9 +153,10 @@ Run* Follower::branch(Run& run) {
                    ? condition.offset != 0
                    : taken.outlook().may_return && !next.outlook().may_return;
   }
+  const uint32_t terms = flags_.a.form * 65599 + flags_.b.form;
   const bool is_real =
       !is_check && !(flags_.action == Action::float_compare && condition == Value{});
-  if (is_real && loops_.needs_test(next.begin, taken.begin, frames_.size(), condition) &&
+  if (is_real && loops_.needs_test(next.begin, taken.begin, frames_.size(), condition, terms) &&
       !condition.is_constant()) {
     const NodeId node = graph_.add(Role::branch, recipes::branch, graph_.node_of(condition));
     graph_[node].live = true;
@@ -226,6 +227,7 @@ Run* Follower::take_step(Run& run) {
   Frame& frame = frames_.back();
   frame.site = graph_.origin.site = take_event().site;
   frame.weight = graph_.origin.weight;
+  if (next_ == 1) graph_[graph_.add(Role::turn, recipes::prologue)].live = true;
   frame.depth = program_.contexts[program_.sites[frame.site].context].depth;
   fresh_ = 0;
   return &run.next();

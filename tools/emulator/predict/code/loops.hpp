@@ -15,8 +15,8 @@ class Loops {
   void arrive(Pc pc, size_t depth);
   void go_round(Pc head, Pc tail, size_t depth, uint32_t now, int64_t most_trips);
 
-  // Returns false for a test that unrolling takes away.
-  bool needs_test(Pc one_way, Pc other_way, size_t depth, Value condition);
+  // Returns false for a test that unrolling takes away. `terms` are those of what it compares.
+  bool needs_test(Pc one_way, Pc other_way, size_t depth, Value condition, uint32_t terms);
 
   // Was a variable written in an earlier turn of a loop, so that its value is not known?
   bool is_carried(uint32_t written_at) const;
@@ -29,13 +29,14 @@ class Loops {
     NodeId trip_begin;
     int trips = 0, unrolled = 1;
     bool counted = false;    // in this trip, a test for its end was constant
-    bool irregular = false;  // its end depends on data, or it holds another loop
+    bool irregular = false;  // its end depends on data, or its counter does not move by a constant
   };
 
   int trips_to_unroll(const Loop& loop) const;
 
   Graph& graph_;
   std::vector<Loop> open_;
+  Table last_terms_;  // of each test
 };
 
 }  // namespace pop_emulator::profiler

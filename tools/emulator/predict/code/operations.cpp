@@ -6,11 +6,11 @@ namespace pop_emulator::profiler {
 namespace {
 
 // An own recipe marks a value that is 0 or 1.
-constexpr Recipe comparison = recipes::logic;
+constexpr Recipe comparison = recipes::logic, wide_comparison = recipes::wide_logic;
 
 bool is_predicate(Graph& graph, Value value) {
   const Recipe* const recipe = graph[graph.sole_node(value)].recipe;
-  return recipe == &comparison || recipe == &recipes::compare64;
+  return recipe == &comparison || recipe == &wide_comparison || recipe == &recipes::compare64;
 }
 
 Value folded(Action action, int size, int64_t a, int64_t b) {
@@ -38,10 +38,7 @@ bool is_sign_mask(int64_t mask) {
          bits == 0x7fffffff7fffffff || bits << 1 == 0 || ~bits << 1 == 0;
 }
 
-// Indices are often 64 bits wide only for the sake of an address.
-const Recipe& logic_on(Graph& graph, Value a, int size) {
-  return size == 8 && graph[graph.base_of(a)].registers == 2 ? recipes::wide_logic : recipes::logic;
-}
+const Recipe& logic_on(int size) { return size == 8 ? recipes::wide_logic : recipes::logic; }
 
 Value bitwise(Graph& graph, Action action, int size, Value a, Value b) {
   if (a.is_constant() && action != Action::and_not) std::swap(a, b);
@@ -55,9 +52,8 @@ Value bitwise(Graph& graph, Action action, int size, Value a, Value b) {
     if (is_float && is_sign_mask(b.offset)) return graph.compute(recipes::nothing, 0, size, a, b);
   }
   const bool of_predicates = is_predicate(graph, a) && is_predicate(graph, b);
-  const Recipe& recipe = of_predicates ? comparison : logic_on(graph, a, size);
-  return graph.compute(recipe, static_cast<int>(action),
-                       size == 8 && &recipe == &recipes::wide_logic ? 8 : 4, a, b);
+  const Recipe& recipe = of_predicates ? comparison : logic_on(size);
+  return graph.compute(recipe, static_cast<int>(action), size, a, b);
 }
 
 Value quotient(Graph& graph, int size, Value a, Value b) {
@@ -85,7 +81,8 @@ Value on_integers(Graph& graph, Action action, int size, Value a, Value b) {
         return narrowed(folded(action, size, a.offset, b.offset), size);
   }
   switch (action) {
-    case Action::multiply_high: return graph.compute(recipes::product, what, 4, a, b);
+    case Action::multiply_high:
+      return graph.compute(size == 8 ? recipes::wide_product : recipes::product, what, size, a, b);
     case Action::divide: return quotient(graph, size, a, b);
     case Action::remainder:
       return graph.sum(
@@ -99,7 +96,7 @@ Value on_integers(Graph& graph, Action action, int size, Value a, Value b) {
       if (b == Value{}) return a;
       const bool takes_half = action != Action::rotate && b == constant(4 * size);
       if (takes_half && (size == 8 || graph.is_pair(a))) return graph.part(a, size / 2, size / 2);
-      return graph.compute(logic_on(graph, a, size), what, 4, a, b);
+      return graph.compute(logic_on(size), what, size, a, b);
   }
 }
 
@@ -195,8 +192,9 @@ Value predicate(Graph& graph, const Flags& flags, Condition condition) {
   if (a.form == b.form)
     return constant(holds(condition, with_sign(a.offset, size), with_sign(b.offset, size)));
   if (b.is_constant() && is_predicate(graph, a)) return a;
-  if (b.is_constant()) return graph.compute(comparison, what, 4, {a.form, 0}, b.plus(-a.offset));
-  return graph.compute(comparison, what, 4, a, b);
+  const Recipe& recipe = size == 8 ? wide_comparison : comparison;
+  if (b.is_constant()) return graph.compute(recipe, what, 4, {a.form, 0}, b.plus(-a.offset));
+  return graph.compute(recipe, what, 4, a, b);
 }
 
 }  // namespace pop_emulator::profiler

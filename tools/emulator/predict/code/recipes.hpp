@@ -3,6 +3,7 @@
 
 namespace pop_emulator::profiler {
 
+// Adding integers counts as `other`: either of two pipes can do it, so only issuing it takes time.
 enum Pipe { fp32, fp64, fp16, integer, multiply, special, convert, other, pipe_count };
 
 struct Recipe {
@@ -17,18 +18,19 @@ namespace recipes {
 inline constexpr Recipe nothing        {{0,   0,   0,   0,   0,   0,   0,   0},   0};
 inline constexpr Recipe one_other      {{0,   0,   0,   0,   0,   0,   0,   1},   1};
 inline constexpr Recipe local_access   {{0,   0,   0,   0,   0,   0,   0,   1},   8};
+inline constexpr Recipe prologue       {{0,   0,   0,   0,   0,   0,   0,   7},   0};
 inline constexpr Recipe branch         {{0,   0,   0,   0,   0,   0,   0,   1},   2};
 
-inline constexpr Recipe sum            {{0,   0,   0,  .5,  .5,   0,   0,   0},   1};
-inline constexpr Recipe wide_sum       {{0,   0,   0,   1, .75,   0,   0,   0},   1.5};
+inline constexpr Recipe sum            {{0,   0,   0,   0,   0,   0,   0,   1},   1};
+inline constexpr Recipe wide_sum       {{0,   0,   0,  .5,   0,   0,   0, 1.25},  1.5};
 inline constexpr Recipe logic          {{0,   0,   0,   1,   0,   0,   0,   0},   1};
 inline constexpr Recipe wide_logic     {{0,   0,   0,   2,   0,   0,   0,   0},   1.5};
 inline constexpr Recipe product        {{0,   0,   0,   0,   1,   0,   0,   0},   1};
 inline constexpr Recipe wide_product   {{0,   0,   0,   0,   3,   0,   0,   0},   2};
 inline constexpr Recipe bit_count      {{0,   0,   0,   0,   0,   1,   0,   0},   0};
 inline constexpr Recipe by_constant    {{0,   0,   0,   2,   1,   0,   0,   0},   3};
-inline constexpr Recipe reciprocal     {{0,   0,   0,   2,   4,   1,   2,   0},   5};
-inline constexpr Recipe quotient       {{0,   0,   0,   6,   3,   0,   0,   0},   7};
+inline constexpr Recipe reciprocal     {{0,   0,   0,   2,   3,   1,   2,   4},   5};
+inline constexpr Recipe quotient       {{0,   0,   0,   6,   3,   0,   0,   3},   7};
 inline constexpr Recipe wide_quotient  {{0,   0,   0,   9,   7,   1,   2,   2},  13};
 inline constexpr Recipe conversion     {{0,   0,   0,   0,   0,   0,   1,   0},   0};
 inline constexpr Recipe to_float       {{0,   0,   0,   1,   0,   0,   0,   0},   1};
@@ -44,7 +46,7 @@ inline constexpr Recipe exp32          {{6,   0,   0,   1,   0,   1,   0,   0}, 
 inline constexpr Recipe exp2_32        {{2,   0,   0,   1,   0,   1,   0,   0},   3,  1};
 inline constexpr Recipe log32          {{16,  0,   0,   8,   0,   0,   0,   0},  17,  1};
 inline constexpr Recipe pow32          {{40,  0,   0,  14,   0,   2,   2,   6},  35,  1};
-inline constexpr Recipe sin32          {{11,  0,   0,   8,   1,   0,   1,   4},  14,  1};
+inline constexpr Recipe sin32          {{12,  0,   0,   9,   1,   0,   1,   5},  14,  1};
 inline constexpr Recipe tan32          {{14,  0,   0,   6,   0,   1,   1,   4},  16,  1};
 inline constexpr Recipe tanh32         {{10,  0,   0,   4,   0,   2,   0,   0},   7,  1};
 inline constexpr Recipe erf32          {{11,  0,   0,  10,   0,   1,   0,   0},  12,  1};

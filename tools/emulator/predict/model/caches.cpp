@@ -62,7 +62,8 @@ class Caches {
       to_dram.add(traffic.again[distance],
                   route.kept * missed * (1 - in_l2_after(bytes * blocks_in_l2_)));
     }
-    if (!uses_l1) to_l2 = {traffic.all.sectors, traffic.all.lines, 0, traffic.all.requests};
+    if (!uses_l1) to_l2 = traffic.all;
+    to_l2.add(traffic.merged, -1);
 
     // Where neighbouring blocks touch the other halves, no sector is alone.
     const double density = (site.writes() ? array.writes : array.reads) / array.sectors();
@@ -73,6 +74,10 @@ class Caches {
     (site.writes() ? demand.dram_writes : demand.dram_reads) = {to_dram.sectors, to_dram.lines,
                                                                 lone};
     if (site.is_atomic()) demand.dram_reads = {to_dram.sectors, to_dram.lines, 0};
+
+    // In an orderly walk, a lone sector costs its 64 bytes and no more.
+    if (!site.writes() && !array.is_random())
+      demand.dram_reads = {to_dram.sectors + lone, to_dram.lines, 0};
 
     const double requests = std::max(traffic.all.requests * route.kept, 1e-9);
     route.from_dram = std::min(to_dram.requests / requests, 1.0);

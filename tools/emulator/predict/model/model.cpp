@@ -8,8 +8,8 @@ namespace pop_emulator::profiler {
 namespace {
 
 // The parts of a GPU work at the same time, so the slowest sets the pace. But they never overlap
-// perfectly: two bounds that are equal give a time that is 15% more than either.
-constexpr double overlap = 5;
+// perfectly: two bounds that are equal give a time that is a quarter more than either.
+constexpr double overlap = 3;
 
 double combined(std::initializer_list<double> times) {
   double sum = 0;

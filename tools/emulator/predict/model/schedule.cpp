@@ -5,9 +5,12 @@
 namespace pop_emulator::profiler {
 namespace {
 
-constexpr size_t window = 96;         // instructions: the compiler moves none further up
-constexpr double branch_cycles = 10;  // in which the warp issues nothing
-constexpr double under_load = 1.1;    // the file's latencies of memory are those of an idle GPU
+constexpr size_t window = 32,
+                 window_of_loads = 128;  // instructions: the compiler moves none further up
+constexpr double branch_cycles = 10;     // in which the warp issues nothing
+constexpr double under_load = 1.1;       // the file's latencies of memory are those of an idle GPU
+
+constexpr double dram_spread = 16;  // trips differ, so the last of several comes that much later
 
 // Work in the background, which is committed in groups.
 struct Groups {
@@ -60,7 +63,8 @@ class Scheduler {
   }
 
   double issue(const Node& node, double start) {
-    if (clocks_.size() >= window) start = std::max(start, clocks_[clocks_.size() - window]);
+    const size_t reach = node.is_data && node.role != Role::deed ? window : window_of_loads;
+    if (clocks_.size() >= reach) start = std::max(start, clocks_[clocks_.size() - reach]);
     const double on_scheduler = std::max<double>(company_[node.site], schedulers);
     double instructions = 0;
     for (int pipe = 0; pipe < pipe_count; ++pipe) {
@@ -96,7 +100,9 @@ class Scheduler {
     const bool past_l1 = is_due(owed.past_l1, route.from_dram + route.from_l2);
     const auto& latency = gpu_.latency_cycles;
     if (!from_dram && !past_l1) return start + latency.l1;
-    memory_free_ = std::max(memory_free_, start) + company_[site] * route.memory_cycles;
+    const double queueing = std::max(company_[site] * route.memory_cycles,
+                                     from_dram && memory_free_ > start ? dram_spread : 1);
+    memory_free_ = std::max(memory_free_, start) + queueing;
     return memory_free_ + under_load * (from_dram ? latency.dram : latency.l2);
   }
 

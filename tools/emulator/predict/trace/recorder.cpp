@@ -337,8 +337,8 @@ GangTrace record(Program& program, const Launch& launch, uint64_t number, int64_
   Recorder recorder(program, launch, effort);
   recorder.cooperative = cooperative;
   Gang& gang = Gang::of_this_core();
-  gang.prepare(launch, false);
   tracer = &recorder;
+  gang.prepare(launch, false);
   const cudaError_t error = gang.run(number);
   tracer = nullptr;
   if (recorder.found_spin) return record(program, launch, number, effort, cooperative);

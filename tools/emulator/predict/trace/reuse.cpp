@@ -39,7 +39,7 @@ class Caches {
 
   // Returns how many of its lines come from afar.
   int serve(SiteTraffic& traffic, const Site& site, const WarpRequest& request, const LineUse* uses,
-            size_t turn) {
+            size_t warp, size_t turn) {
     int slowest = 0, from_afar = 0;
     for (const LineUse* use = uses; use < uses + request.lines; ++use) {
       Line& line = line_of(use->line);
@@ -51,6 +51,10 @@ class Caches {
       traffic.first.lone_sectors -= request.weight * completed_pairs(known, fresh);
       if (distance < never) {
         traffic.again[distance].add(amounts_of(use->sectors & known), request.weight);
+      }
+      if (site.deed == Deed::store) {
+        const bool catches_up = std::exchange(line.writer, warp) == warp && turn - line.turn <= 4;
+        if (catches_up) traffic.merged.add(amounts_of(use->sectors & known), 0.75 * request.weight);
       }
       known |= use->sectors;
       line.present |= use->sectors;
@@ -69,7 +73,7 @@ class Caches {
 
  private:
   struct Line {
-    size_t time = 0, turn = ~size_t{0};
+    size_t time = 0, turn = ~size_t{0}, writer = ~size_t{0};
     int awaited = 0;
     uint8_t present = 0, written = 0;
   };
@@ -111,6 +115,7 @@ void SiteTraffic::add(const SiteTraffic& more, double times) {
   if (more.all.requests == 0) return;
   all.add(more.all, times);
   first.add(more.first, times);
+  merged.add(more.merged, times);
   for (int n = 0; n < distances; ++n) again[n].add(more.again[n], times);
   lanes += times * more.lanes;
   passes += times * more.passes;
@@ -146,7 +151,7 @@ std::vector<SiteTraffic> traffic_of(const Program& program, const std::vector<Wa
 
       std::vector<double>& so_far = from_afar[n];
       const LineUse* const uses = warps[n].lines.data() + request.first_line;
-      const int lines = request.lines ? caches.serve(traffic, site, request, uses, turn) : 0;
+      const int lines = request.lines ? caches.serve(traffic, site, request, uses, n, turn) : 0;
       so_far.push_back(so_far.back() + lines);
       if (request.skipped > 0)
         caches.pass(request.skipped * (so_far.back() - so_far[request.kept_from]));

@@ -27,6 +27,7 @@ struct SiteTraffic {
 
   Amounts all, first;  // first: the block had not read those sectors before, or not written them
   Amounts again[distances];
+  Amounts merged;  // stores that catch up with the same warp's last one, before it has left L1
   double lanes = 0, passes = 0, conflicts = 0, fewest_sectors = 0, repeats = 0, irregular = 0;
 
   void add(const SiteTraffic& more, double times);

@@ -118,8 +118,10 @@ class Replay {
       request.size = sector_bytes;
       for (uintptr_t& address : request.addresses) address *= sector_bytes;
       made.passes = static_cast<uint16_t>(request.sectors());
-    } else if (site.is_global() && made.lines == 1) {
-      made.passes = static_cast<uint16_t>((made.lanes * request.size + 255) / 256);
+    } else if (site.is_global()) {
+      const int for_bytes = (made.lanes * request.size + line_bytes - 1) / line_bytes;
+      made.passes =
+          static_cast<uint16_t>(std::max(for_bytes, made.lines > 1 ? request.passes() : 1));
     } else {
       made.passes = static_cast<uint16_t>(request.passes());
       made.conflicts = static_cast<uint16_t>(made.passes > 1 ? request.bank_conflicts() : 0);
