@@ -30,7 +30,8 @@ elseif(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)  # which has a switch of its 
 endif()
 
 # What plain kernels never use is built only when something asks for it, and the tour does not.
-file(GLOB sources CONFIGURE_DEPENDS numbers/*.cpp api/*.cpp libraries/*.cpp ptx/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS numbers/*.cpp api/*.cpp libraries/*.cpp ptx/*.cpp
+     report/recorder/*.cpp)
 add_library(pop_emulator_extras STATIC EXCLUDE_FROM_ALL ${sources})
 target_compile_options(pop_emulator_extras PRIVATE -O2
                        $<$<CXX_COMPILER_ID:GNU>:-Wno-missing-field-initializers>)
@@ -71,10 +72,12 @@ target_link_libraries(pop_runner PUBLIC pop_rewriter pop_common-checked  # which
 set_target_properties(pop_runner PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_dependencies(pop_runner pop_emulator pop_wrapped)
 
+add_subdirectory(report)
+
 file(GLOB sources CONFIGURE_DEPENDS emulate/*.cpp)
 add_executable(pop-emulate EXCLUDE_FROM_ALL ${sources})
 target_compile_options(pop-emulate PRIVATE -O0)
-target_link_libraries(pop-emulate PRIVATE pop_runner)
+target_link_libraries(pop-emulate PRIVATE pop_report)
 add_dependencies(pop-emulate pop_emulator_extras)
 set_target_properties(pop-emulate PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
@@ -87,5 +90,5 @@ if(POP_TESTS)
   pop_tool_tests(emulator LINK pop_runner)
   target_compile_definitions(emulator_tests PRIVATE
     "POP_ALL_EXAMPLES=\"${CMAKE_CURRENT_BINARY_DIR}/examples/all.cu\"")
-  add_dependencies(emulator_tests pop-emulate)
+  add_dependencies(emulator_tests pop-emulate pop-profile)
 endif()

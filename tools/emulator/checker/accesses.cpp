@@ -4,6 +4,7 @@
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/listener.hpp"
 #include "tools/emulator/checker/races.hpp"
 #include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/session.hpp"
@@ -127,6 +128,8 @@ void check(const Attempt& attempt, bool needs_old_value, Counted counted = Count
   hot.spent += 2 * access_cost + attempt.size / 2;
   if (hot.write_unsettled && !is_read(touch)) settle_write();
   if (hot.searching) note_value(attempt.site.pc, reinterpret_cast<uintptr_t>(attempt.address), 0);
+  if (is_heard() && counted != Counted::never)
+    listener->access(attempt, counted == Counted::in_bulk);
   Region* const region = admit(attempt);
   if (!region) return;
 

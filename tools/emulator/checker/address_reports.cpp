@@ -42,7 +42,12 @@ static Draft draft_of_access(Fault fault, const std::string& title, const Region
       {{call_stack(), words(current_thread_name(), " ", verb(attempt.site.touch), " ", what)}},
       explanation};
   add_history(draft.clues, region);
-  if (running_block) draft.thread = current_thread_number();
+  if (running_block) {
+    draft.thread = current_thread_number();
+    draft.clues[0].by = attempt.work ? first_stamp_at(attempt.work) | in_background
+                                     : hot.now | current_thread().number;
+    draft.clues[0].address = attempt.address;
+  }
   draft.memory = &region;
   return draft;
 }

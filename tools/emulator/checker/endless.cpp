@@ -73,7 +73,9 @@ void follow_loop(const void* pc, size_t depth) {
   const void* head = line(loop.last) < line(loop.first) ? loop.last : loop.first;
   report({Fault::endless_loop,
           "endless loop",
-          {{{head}, thread_name(*loop.block, *loop.thread) + " is still in this loop"}},
+          {{{head},
+            thread_name(*loop.block, *loop.thread) + " is still in this loop",
+            hot.now | loop.thread->number}},
           words(how_we_know,
                 " Does the counter move towards the end? A loop that waits for another block may "
                 "never end either, since that block need not start before this one is done.",

@@ -54,7 +54,9 @@ void tally(int64_t Counts::*count, int64_t amount);  // within a Call
 
 void cannot_be_undone();  // the thread allocates, frees or launches: see rehearsal.hpp
 
+void comes_to_barrier(const void* pc);
 void barrier_opens();
+void joins_collective(const char* name, const void* pc);
 void warp_call_begins();
 void warp_call_completes(const Thread& one, unsigned lanes);
 uint64_t undefined_value(const Thread& thread, int source);  // of a lane that takes no part

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "tools/emulator/checker/listener.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
 #include "tools/emulator/checker/watch.hpp"
@@ -154,6 +155,7 @@ void note_seen(Fault fault, const void* pc) { ledger().seen.insert({fault, pc, n
 void report(Draft draft) {
   if (hot.rehearsing) return;
   const std::lock_guard lock(gpu().mutex);
+  if (listener) draft.noticed_as = listener->notices(draft);
   for (Draft& earlier : ledger().drafts) {
     if (is_mirror_image(earlier, draft)) std::swap(earlier, draft);
   }
@@ -201,7 +203,10 @@ void publish_reports(const std::string& kernel, bool launch_is_over) {
       findings.emplace_back(&draft, finding_from(draft, kernel));
     }
   }
-  for (auto& [draft, finding] : findings) emit(std::move(finding));
+  for (auto& [draft, finding] : findings) {
+    if (listener) listener->publishes(*draft);
+    emit(std::move(finding));
+  }
 }
 
 void give_up() {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/emulator/checker/stamp.hpp"
+
 namespace pop_emulator {
 
 enum class Fault {
@@ -53,6 +55,8 @@ struct OnBehalfOf {
 struct Clue {
   CallStack where;
   std::string what;
+  Stamp by = 0;                   // the thread that does it, and when, if that is known
+  const void* address = nullptr;  // if it is an access
 };
 
 struct Draft {
@@ -67,6 +71,7 @@ struct Draft {
   const void* memory = nullptr;
 
   bool between_blocks = false;  // of a race
+  int noticed_as = -1;          // by the listener
 };
 
 // A quick test, to make before the work of a draft. True once for each fault and place in the code.

@@ -6,6 +6,7 @@
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/listener.hpp"
 #include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/sanitizer.hpp"
 #include "tools/emulator/checker/session.hpp"
@@ -39,6 +40,11 @@ bool is_own_static_data(const char* address, size_t size) {
       [&](const PointerArgument& p) { return within(address, p.address, 1 << 16); });
 }
 
+__attribute__((noinline)) void on_passing(const void* pc) {
+  const Unwatched unwatched;
+  listener->passes(pc);
+}
+
 __attribute__((noinline)) void on_other_access(const void* address, size_t size, Touch touch,
                                                const void* pc) {
   if (!is_device_address(address)) {
@@ -50,6 +56,7 @@ __attribute__((noinline)) void on_other_access(const void* address, size_t size,
     if (within(address, launch.arguments, launch.argument_bytes) ||
         within(address, &threadIdx, sizeof threadIdx) ||
         within(address, &blockIdx, sizeof blockIdx) || within(address, &gridDim, sizeof gridDim)) {
+      if (is_heard()) on_passing(pc);
       return;
     }
     if (is_own_static_data(static_cast<const char*>(address), size)) {
@@ -97,14 +104,18 @@ POP_INLINE void on_access(const void* address, size_t size, Touch touch, const v
   }
 }
 
-__attribute__((noinline)) void on_last_step(const void* pc, const char* frame) {
+__attribute__((noinline)) void on_last_step(const void* pc, const char* frame,
+                                            const char* outer_frame) {
   const Unwatched unwatched;
+  if (is_heard()) listener->step(pc, outer_frame);
   on_step(pc, frame);
 }
 
 template <class T>
 POP_INLINE void on_comparison(const void* pc, T a, T b) {
-  if (!hot.searching || !watched) return;
+  if (!hot.detour || !watched) return;
+  if (is_heard()) on_passing(pc);
+  if (!hot.searching) return;
   const Unwatched unwatched;
   note_value(pc, bits_of(a), bits_of(b));
 }
@@ -212,7 +223,9 @@ void __sanitizer_cov_trace_pc() {
     const Unwatched unwatched;
     tracer->step(POP_CALLER, frame);
   } else if (const Thread* thread = watched) {
-    if (--hot.fuel < 0 || frame - thread->stack < reserve) on_last_step(POP_CALLER, frame);
+    if (--hot.fuel < 0 || frame - thread->stack < reserve) {
+      on_last_step(POP_CALLER, frame, *reinterpret_cast<const char* const*>(frame));
+    }
   } else if (pending_signal && !running_block) {
     stop_program();
   }

@@ -18,8 +18,10 @@ struct Handoff {
   Knowledge last_gathered;     // which need not be gathered again
   Knowledge completed;         // as of the last phase that ended
   size_t entry = 0;            // its own, for work in the background that ends here
+  int phase = 0;
 
   void complete() {
+    ++phase;
     if (!gathered.empty()) completed = std::make_shared<std::vector<Time>>(gathered);
   }
 };

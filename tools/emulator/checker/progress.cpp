@@ -5,6 +5,7 @@
 
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/listener.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
 namespace pop_emulator {
@@ -26,7 +27,9 @@ Clue waiting(const Block& block, const Thread& thread) {
       thread.state == Thread::at_barrier
           ? "barrier"
           : words(name_of(thread.call.op), ", with mask ", in_hex(thread.call.mask));
-  return {{thread.waits_at}, words(thread_name(block, thread), " waits at this ", where)};
+  return {{thread.waits_at},
+          words(thread_name(block, thread), " waits at this ", where),
+          hot.now | thread.number};
 }
 
 void report_warp_call(const Thread& thread, const std::string& explanation) {
@@ -61,6 +64,14 @@ void report_stuck_threads() {
 
 }  // namespace
 
+void checker::comes_to_barrier(const void* pc) {
+  if (is_heard()) listener->comes_to_barrier(pc);
+}
+
+void checker::joins_collective(const char* name, const void* pc) {
+  if (is_heard()) listener->joins(name, pc);
+}
+
 void checker::barrier_opens() {
   settle_write();
   const std::vector<Thread>& threads = running_block->threads;
@@ -79,8 +90,9 @@ void checker::barrier_opens() {
     if (ended) {
       draft.clues[0].what += words(", but thread ", other.index, " went past it");
     } else {
-      draft.clues.push_back(
-          {{other.waits_at}, words("thread ", other.index, " waits at this one")});
+      draft.clues.push_back({{other.waits_at},
+                             words("thread ", other.index, " waits at this one"),
+                             hot.now | other.number});
       draft.culprits = 2;
     }
     report(std::move(draft));
@@ -95,6 +107,7 @@ void checker::warp_call_begins() {
   const Thread& thread = current_thread();
   const WarpCall& call = thread.call;
   if (hot.counting && call.op == WarpOp::sync) counter::fence(thread.waits_at);
+  joins_collective(name_of(call.op), thread.waits_at);
   if (!(call.mask >> thread.lane() & 1)) {
     report_warp_call(thread, words("It is lane ", thread.lane(),
                                    ", which its own mask leaves out. "
@@ -134,8 +147,9 @@ void checker::thread_is_stuck() {
   for (const Stuck& other : stuck_threads()) {
     if (other.clue.where == where && other.trouble.suspicion >= trouble.suspicion) return;
   }
-  stuck_threads().push_back(
-      {{where, current_thread_name() + " waits at this " + trouble.state}, trouble});
+  stuck_threads().push_back({{where, current_thread_name() + " waits at this " + trouble.state,
+                              hot.now | current_thread().number},
+                             trouble});
 }
 
 void checker::deadlock() {
@@ -169,12 +183,14 @@ void checker::warps_sync(int threads) {
 void checker::release(Handoff& handoff, bool even_without_fence) {
   settle_write();
   const int thread = current_thread().number;
+  if (is_heard()) listener->signals(handoff);
   if (even_without_fence || watch->ordering.has_fenced(thread))
     watch->ordering.release(thread, handoff);
 }
 
 void checker::acquire(const Handoff& handoff, const void* pc) {
   watch->ordering.acquire(current_thread().number, handoff);
+  if (is_heard()) listener->has_waited(handoff);
   if (hot.counting) counter::fence(pc);
 }
 
@@ -194,6 +210,7 @@ void checker::background_ends(Ticket ticket, int first_thread, int threads) {
 
 void checker::background_ends_with(Ticket ticket, Handoff& handoff) {
   watch->ordering.end_work_with(ticket, handoff);
+  if (is_heard()) listener->signals(handoff);
 }
 
 void checker::fence(Scope scope, const void* pc) {

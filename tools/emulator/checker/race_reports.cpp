@@ -101,7 +101,8 @@ std::string agent_name(const Access& access) {
 Clue what_it_does(const Access& now, const Collision& collision, CallStack where) {
   return {std::move(where),
           words(agent_name(now), " ", verb(now.touch), " ",
-                element_name(*collision.region, collision.address, collision.size))};
+                element_name(*collision.region, collision.address, collision.size)),
+          collision.now, collision.address};
 }
 
 // A store's finding comes a moment after it, when the stack no longer tells of it.
@@ -119,7 +120,8 @@ void report_race(const Collision& collision) {
 
   Draft draft{Fault::race,
               "race on " + memory_name(*collision.region),
-              {what_it_does(now, collision, {now.pc}), {{earlier.pc}, agent_name(earlier)}},
+              {what_it_does(now, collision, {now.pc}),
+               {{earlier.pc}, agent_name(earlier), collision.earlier, collision.address}},
               "",
               2,
               static_cast<int64_t>(now.gang_start << site_shift) + now.number,
@@ -158,7 +160,10 @@ void report_missing_proxy_fence(const Collision& collision) {
   report({Fault::missing_fence,
           "a store to shared memory without a proxy fence",
           {what_it_does(now, collision, call_stack()),
-           {{earlier.pc}, thread_name(earlier) + " wrote it, with an ordinary store"}},
+           {{earlier.pc},
+            thread_name(earlier) + " wrote it, with an ordinary store",
+            collision.earlier,
+            collision.address}},
           "TMA and wgmma reach shared memory by a way of their own, which no barrier orders with "
           "ordinary stores. Each thread that wrote needs fence.proxy.async after its stores, and "
           "before the barrier.",

@@ -10,6 +10,7 @@
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/listener.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
 #include "tools/emulator/checker/watch.hpp"
 
@@ -18,17 +19,6 @@ namespace {
 
 FILE* results;
 bool counts_wanted;
-
-// Written by hand, since a JSON library would add seconds to every learner's first build.
-std::string in_quotes(const std::string& text) {
-  std::string json = "\"";
-  for (const unsigned char c : text) {
-    char escape[8];
-    snprintf(escape, sizeof escape, c < ' ' || c == '"' || c == '\\' ? "\\u%04x" : "%c", c);
-    json += escape;
-  }
-  return json + '"';
-}
 
 std::string fields(const SourceLine& at) {
   return words("\"file\":", in_quotes(at.file), ",\"line\":", at.line);
@@ -140,6 +130,17 @@ void begin_session() {
   }
 }
 
+// Written by hand, since a JSON library would add seconds to every learner's first build.
+std::string in_quotes(const std::string& text) {
+  std::string json = "\"";
+  for (const unsigned char c : text) {
+    char escape[8];
+    snprintf(escape, sizeof escape, c < ' ' || c == '"' || c == '\\' ? "\\u%04x" : "%c", c);
+    json += escape;
+  }
+  return json + '"';
+}
+
 bool is_stand_alone() { return results != nullptr; }
 
 void leave_unchecked(const std::string& what) {
@@ -176,6 +177,7 @@ void stop_program() {
   if (watch->launching) {
     const PastLaunch& launch = watch->launch();
     publish_reports(launch.kernel);
+    if (listener) listener->launch_ends();
     where = words(" in ", launch.kernel, ", in block ", gangs_begun * blocks_per_gang(launch.shape),
                   " of ", volume(launch.shape.grid));
   }

@@ -21,6 +21,7 @@ namespace pop_emulator {
 void begin_session();
 bool is_stand_alone();  // started by the runner, and not one of the course's own programs
 void record_finding(const Finding& finding);
+std::string in_quotes(const std::string& text);  // as JSON
 
 // Tells, in a sentence, of a check that was left out. The verdict is then not complete.
 void leave_unchecked(const std::string& what);

@@ -8,6 +8,7 @@
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/counter.hpp"
 #include "tools/emulator/checker/events.hpp"
+#include "tools/emulator/checker/listener.hpp"
 #include "tools/emulator/checker/rehearsal.hpp"
 #include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/session.hpp"
@@ -85,6 +86,7 @@ void checker::launch_ends(bool whole) {
   }
   if (hot.counting) counter::launch_ends(watch->launch().kernel);
   publish_reports(watch->launch().kernel);
+  if (listener) listener->launch_ends();
   if (!whole && is_stand_alone()) {
     leave_unchecked(watch->launch().kernel + " did not run to its end.");
   }
@@ -97,6 +99,7 @@ void checker::gang_begins(uint64_t number) {
   watch->gangs_checked += !hot.rehearsing;
   const Launch& launch = watch->launch().shape;
   hot.spent += static_cast<int64_t>(thread_cost * blocks_per_gang(launch) * volume(launch.block));
+  if (is_heard()) listener->gang_begins(number);
   reset_steps();
   forget_outcome();
   forget_undefined_lanes();
@@ -109,6 +112,7 @@ void checker::block_resumes() { watch->ordering.block_resumes(running_block->slo
 void checker::thread_ends() {
   if (!hot.detour) return;
   settle_write();
+  if (is_heard()) listener->thread_ends();
   const int warp = current_thread().warp();
   if (hot.counting && running_block->warps[warp].live == 0) counter::replay(warp);
 }

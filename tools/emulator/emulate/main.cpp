@@ -16,9 +16,10 @@ namespace {
 
 constexpr int does_not_compile = 2;
 
-Results run(const std::string& program, const EmulateOptions& options, bool count) {
-  pop::Command command{
-      Words{program} + options.arguments, {}, options.seconds, options.output.json};
+Results run(const std::string& program, const EmulateOptions& options, const Report& report,
+            bool count) {
+  pop::Command command{Words{program} + options.arguments, report.environment(), options.seconds,
+                       options.output.json};
   std::string printed;  // all of it, where Exit::out keeps only the start
   command.output = [&](std::string_view piece) { printed += piece; };
   const int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);  // a captured program would get none
@@ -38,7 +39,8 @@ int main(int argc, char** argv) try {
   for (const std::string& source : options->sources) output.reads(source);
 
   const Scratch scratch;
-  Program program(scratch / "program", options->sources, options->compiling);
+  const Report report(options->report, options->sources, scratch / "recording");
+  Program program(scratch / "program", options->sources, report.with_recorder(options->compiling));
   Rules rules(*options, program, scratch / "");
   const std::string architecture = architecture_name(program.settings().architecture);
   for (const std::string& note : options->notes) std::fprintf(stderr, "%s\n", note.c_str());
@@ -49,8 +51,8 @@ int main(int argc, char** argv) try {
   std::fputs(compiled.messages.c_str(), stderr);
   if (!compiled.succeeded || !rules.allow_start()) return does_not_compile;
 
-  const bool count = options->counts || output.wants_pictures();
-  Results results = run(scratch / "program", *options, count);
+  const bool count = options->counts || output.wants_pictures() || report.is_wanted();
+  Results results = run(scratch / "program", *options, report, count);
   std::fputs(results.exit.err.c_str(), stderr);
   if (!rules.allow_verdict(results.exit.signal == SIGINT)) return does_not_compile;
   if (program.warns_of_fault(compiled.messages)) {
@@ -65,6 +67,7 @@ int main(int argc, char** argv) try {
   output.record("nvcc", rules.nvcc_judged());
   show_verdict(output, results);
   output.finish();
+  report.write(output, program, results);
   if (results.exit.signal == SIGINT) return results.exit.status;
   return !results.findings.empty() || results.exit.timed_out ? 1 : results.exit.status;
 } catch (const std::exception& error) {

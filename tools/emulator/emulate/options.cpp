@@ -30,9 +30,10 @@ std::optional<EmulateOptions> read_options(int argc, char** argv) {
   std::deque<pop::Usage> usages(1);
   usages[0]
       .flags.add("files", options.sources, "The program's .cu, .cpp and .c files")
-      .add("--counts", options.counts, "Count sectors, bank conflicts, atomics and barriers")
-      .add("--report", options.output.report, "Draw who touches what, in an HTML file")
-      .choose("--order", order, "The order in which blocks and threads run", orders)
+      .add("--counts", options.counts, "Count sectors, bank conflicts, atomics and barriers");
+  options.report.add_flags(usages[0].flags);
+  usages[0]
+      .flags.choose("--order", order, "The order in which blocks and threads run", orders)
       .choose("--check", check, "Check all blocks, or a sample where that would take long",
               {"auto", "all"})
       .add("--arch", options.architecture,

@@ -7,6 +7,7 @@
 
 #include "common/support/cli/output.hpp"
 #include "tools/emulator/emulate/nvcc_flags.hpp"
+#include "tools/emulator/report/report.hpp"
 
 namespace pop_emulator {
 
@@ -17,6 +18,7 @@ struct EmulateOptions : NvccFlags {
   Options checking;
   double seconds = 0;
   bool counts = false;
+  ReportOptions report;
   pop::OutputSettings output;
 };
 

@@ -1,8 +1,5 @@
 #include "tools/emulator/emulate/verdict.hpp"
 
-#include <csignal>
-#include <cstring>
-
 #include "common/support/cli/table.hpp"
 
 namespace pop_emulator {
@@ -90,26 +87,7 @@ void show_verdict(pop::Output& output, const Results& results) {
     record(output, concat("findings/", i, "/"), results.findings[i]);
   }
 
-  for (const std::string& sentence : results.unchecked) output.note(sentence);
-  if (results.exit.timed_out) {
-    output.note("The program was stopped at its time limit", results.stopped_at, ".");
-  } else if (results.exit.signal == SIGINT || results.exit.signal == SIGTERM) {
-    output.note("The program was interrupted", results.stopped_at, ".");
-  } else if (results.exit.signal) {
-    output.note("The program crashed", results.stopped_at, ": ", strsignal(results.exit.signal),
-                ".");
-  }
-
-  if (findings > 0) {
-    output.note("The emulator found ", findings, findings == 1 ? " fault." : " faults.");
-  } else if (!results.complete()) {
-    output.note("The check is not complete. What was checked had no findings.");
-  } else if (results.exit.status != 0) {
-    output.note("The program ended with status ", results.exit.status,
-                ", and the checker found no fault.");
-  } else {
-    output.note("The emulator found no fault.");
-  }
+  for (const std::string& sentence : results.verdict()) output.note(sentence);
 }
 
 }  // namespace pop_emulator

@@ -67,7 +67,8 @@ int main(int argc, char** argv) try {
   for (const std::string& note : options->notes) output.note(note);
 
   const Scratch scratch;
-  CompileSettings settings = options->compiling;
+  const Report report(options->report, options->sources, scratch / "recording");
+  CompileSettings settings = report.with_recorder(options->compiling);
   settings.libraries =
       settings.libraries + Words{"-Wl,-u,pop_emulator_profiles", POP_PREDICT_LIBRARY};
   Program program(scratch / "program", options->sources, settings);
@@ -109,6 +110,7 @@ int main(int argc, char** argv) try {
   }
   output.finish();
   if (results.exit.signal == SIGINT) return results.exit.status;
+  report.write(output, program, profile, Words{scratch / "program"} + options->arguments);
   return profile.failure.empty() && !results.exit.timed_out ? 0 : has_no_profile;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "profile: %s\n", error.what());

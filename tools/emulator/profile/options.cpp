@@ -23,8 +23,10 @@ std::optional<ProfileOptions> read_profile_options(int argc, char** argv) {
   std::deque<pop::Usage> usages(1);
   usages[0]
       .flags.add("files", options.sources, "The program's .cu, .cpp and .c files")
-      .add("--gpu", gpu, "The GPU to predict for: " + names + "or a file")
-      .advanced()
+      .add("--gpu", gpu, "The GPU to predict for: " + names + "or a file");
+  options.report.add_flags(usages[0].flags);
+  usages[0]
+      .flags.advanced()
       .add("--time-limit", options.seconds, "Stop the program after so many seconds; 0 for never",
            0, 1e6)
       .add("--compiler", options.compiling.compiler, "g++ or clang++, if not the one of this build")

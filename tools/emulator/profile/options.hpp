@@ -6,6 +6,7 @@
 #include "common/support/cli/output.hpp"
 #include "tools/emulator/emulate/nvcc_flags.hpp"
 #include "tools/emulator/predict/gpu_spec.hpp"
+#include "tools/emulator/report/report.hpp"
 
 namespace pop_emulator {
 
@@ -15,6 +16,7 @@ struct ProfileOptions : NvccFlags {
   std::string nvcc;  // to ask for the registers; empty for none
   Words arguments;   // of the program
   double seconds = 0;
+  ReportOptions report;
   pop::OutputSettings output;
 };
 

@@ -2,10 +2,12 @@
 
 #include <cmath>
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "common/support/strings.hpp"
 #include "tools/emulator/rewriter/rewrite.hpp"
 
 namespace pop_emulator {
@@ -45,6 +47,29 @@ KernelCounts kernel_from(const json& object) {
 }
 
 }  // namespace
+
+pop::Words Results::verdict() const {
+  pop::Words sentences = unchecked;
+  const auto say = [&](const auto&... parts) { sentences.push_back(pop::concat(parts...)); };
+  if (exit.timed_out) {
+    say("The program was stopped at its time limit", stopped_at, ".");
+  } else if (exit.signal == SIGINT || exit.signal == SIGTERM) {
+    say("The program was interrupted", stopped_at, ".");
+  } else if (exit.signal) {
+    say("The program crashed", stopped_at, ": ", strsignal(exit.signal), ".");
+  }
+
+  if (!findings.empty()) {
+    say("The emulator found ", findings.size(), findings.size() == 1 ? " fault." : " faults.");
+  } else if (!complete()) {
+    say("The check is not complete. What was checked had no findings.");
+  } else if (exit.status != 0) {
+    say("The program ended with status ", exit.status, ", and the checker found no fault.");
+  } else {
+    say("The emulator found no fault.");
+  }
+  return sentences;
+}
 
 Results run_checked(pop::Command command, const Options& options, bool count) {
   const std::string program = std::filesystem::absolute(command.words[0]),

@@ -16,6 +16,7 @@ struct Results {
   std::vector<Evidence> warnings = {};  // which are no faults; on its stderr too
 
   bool complete() const { return unchecked.empty() && !exit.signal; }
+  pop::Words verdict() const;  // sentences, of which the last sums up
 };
 
 // The results travel in a file beside the program, which is the command's first word.

@@ -200,6 +200,7 @@ Tally Block::barrier(bool vote, const void* pc) {
   if (is_scouting()) return {vote, 1};
   current->state = Thread::at_barrier;
   current->waits_at = pc;
+  if (checked) checker::comes_to_barrier(pc);
   votes_ += vote;
   if (++at_barrier_ == live_) release_barrier();
   wait();

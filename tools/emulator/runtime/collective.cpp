@@ -1,3 +1,4 @@
+#include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/gang.hpp"
 
 namespace pop_emulator {
@@ -17,6 +18,7 @@ std::string all_must(const char* name, int threads) {
 
 void Collective::join(const Call& call, const char* name, int threads, void* mine,
                       Perform perform) {
+  if (call.block.checked) checker::joins_collective(name, call.pc());
   if (arrived_ == 0) {
     name_ = name;
     pc_ = call.pc();

@@ -8,6 +8,7 @@
 #include "tools/emulator/checker/budget.hpp"
 #include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/checker/findings.hpp"
+#include "tools/emulator/checker/listener.hpp"
 #include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/runtime/gang.hpp"
 #include "tools/emulator/runtime/passes.hpp"
@@ -80,19 +81,23 @@ cudaError_t run_checked(const Launch& launch, Mark mark, KernelTask::Parent pare
   }
   if (!options().check) return run_unchecked(checked, gangs, 0, gangs.count, false);
 
+  const auto pass_over = [&](uint64_t first, uint64_t end) {
+    checker::gangs_go_unchecked();
+    if (listener && listener->skims()) return cudaSuccess;
+    const std::optional<Launch> quick = from_host ? in_pass(Pass::optimised, launch) : std::nullopt;
+    return run_unchecked(quick ? *quick : checked, gangs, first, end, quick.has_value());
+  };
+
   Budget budget(launch);
   Repeat repeat(launch, mark);
   if (repeat.replay(!budget.is_spent())) return cudaSuccess;
 
   Gang& gang = Gang::of_this_core();
   for (uint64_t n = 0, prepared_for = ~uint64_t{0}; n < gangs.count;) {
-    if (const uint64_t next = budget.next_to_check(n); next > n) {
-      const std::optional<Launch> quick =
-          from_host ? in_pass(Pass::optimised, launch) : std::nullopt;
-      checker::gangs_go_unchecked();
-      const cudaError_t fault =
-          run_unchecked(quick ? *quick : checked, gangs, n, next, quick.has_value());
-      if (fault) return fault;
+    const uint64_t proposed = budget.next_to_check(n);
+    if (const uint64_t next = listener ? listener->next_to_check(n, proposed) : proposed;
+        next > n) {
+      if (const cudaError_t fault = pass_over(n, next)) return fault;
       if ((n = next) == gangs.count) break;
     }
     if (prepared_for != n) gang.prepare(checked, true);

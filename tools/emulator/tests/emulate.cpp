@@ -179,7 +179,7 @@ TEST_CASE("an odd file name stays text, in a finding and in a report") {
   REQUIRE_MESSAGE(run.status == 1, run.err);
   CHECK(run.text("findings/0/file") == "<script>&\"caf\uFFFD.cu");
   const std::string page = file_bytes(folder / "page.html");
-  CHECK(has(page, "&#60;script&#62;&#38;&#34;caf"));
+  CHECK(has(page, "\\u003cscript>&\\\"caf\uFFFD.cu"));
   CHECK(!has(page, "<script>&"));
 }
 
