@@ -22,7 +22,7 @@ add_executable(pop-course EXCLUDE_FROM_ALL ${sources})
 target_compile_options(pop-course PRIVATE -O0)
 target_include_directories(pop-course PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 pop_optional(seccomp seccomp.h seccomp)
-target_link_libraries(pop-course PRIVATE pop_runner pop_seccomp)
+target_link_libraries(pop-course PRIVATE pop_runner pop_predict pop_seccomp)
 set_target_properties(pop-course PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
 set(record sh ${CMAKE_CURRENT_SOURCE_DIR}/record_link.sh)
@@ -45,6 +45,7 @@ add_library(harness_judge OBJECT harness/diagnosis.cpp harness/judge.cpp)
 # An answer's program, as yet without a check or an answer. The runner repeats its link with both.
 add_executable(answer harness/observer_gpu.cpp)
 add_executable(answer-checked harness/observer_emulator.cpp)
+target_link_libraries(answer-checked PRIVATE pop_predict)
 foreach(suffix "" -checked)
   target_link_libraries(answer${suffix} PRIVATE harness harness_answer pop_common${suffix})
   set_property(TARGET answer${suffix} PROPERTY CXX_LINKER_LAUNCHER

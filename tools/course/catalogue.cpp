@@ -17,6 +17,7 @@ namespace pop::course {
 namespace {
 
 constexpr uintmax_t max_source_bytes = 1 << 20;
+constexpr double usual_time_budget = 1.5;
 
 int architecture_in(const JsonField& field) {
   if (!field) return 0;
@@ -24,6 +25,14 @@ int architecture_in(const JsonField& field) {
     if (field.text() == pop_emulator::architecture_name(architecture)) return architecture;
   }
   field.refuse("sm_75, sm_80 or sm_90a");
+}
+
+void describe_speed(Exercise& exercise, const JsonField& entry, const JsonField& times) {
+  if (exercise.kind == "tune" && !exercise.on_host()) exercise.time_budget = usual_time_budget;
+  if (entry["time_budget"]) exercise.time_budget = entry["time_budget"].number(1, 100);
+  const JsonField sealed = times[exercise.id];
+  if (sealed && sealed["starter"]) exercise.starter_ms = sealed["starter"].number(0, 1e9);
+  if (sealed && sealed["solution"]) exercise.solution_ms = sealed["solution"].number(0, 1e9);
 }
 
 Exercise describe(const std::string& stage, const JsonField& entry, const JsonField& starters) {
@@ -70,12 +79,16 @@ Exercises load_catalogue() {
   for (const std::string& stage : stages()) {
     const std::string folder = in_checkout("tools/course/checks/" + stage);
     const JsonField starters = read_json(folder + "/starters.json");
+    const JsonField times = read_json(folder + "/times.json");
     for (const JsonField& entry : read_json(folder + "/exercises.json").items()) {
       Exercise exercise = describe(stage, entry, starters);
+      describe_speed(exercise, entry, times);
       for (Exercise& earlier : all) {
         if (earlier.name != exercise.name) continue;
         earlier.later_steps.push_back(exercise.id);
-        if (earlier.runs_as == exercise.runs_as) exercise.step_before = earlier.id;
+        if (earlier.runs_as != exercise.runs_as) continue;
+        exercise.step_before = earlier.id;
+        exercise.starter_ms = earlier.solution_ms;
       }
       all.push_back(exercise);
     }
@@ -100,6 +113,12 @@ const Exercise& exercise_named(const Exercises& all, const std::string& name) {
 
 bool is_track(const Exercises& all, const std::string& name) {
   return std::any_of(all.begin(), all.end(), [&](const auto& one) { return one.track == name; });
+}
+
+// Hopper's own instructions are in no later GPU.
+bool suits(int gpu_architecture, const Exercise& exercise) {
+  return exercise.architecture == 90 ? gpu_architecture == 90
+                                     : gpu_architecture >= exercise.architecture;
 }
 
 std::string architecture_of(const Exercise& exercise) {

@@ -52,6 +52,7 @@ const Exercise& exercise_named(const Exercises& all, const std::string& name);
 Exercises selected(const Exercises& all, const std::vector<std::string>& stages_tracks_or_ids);
 
 bool is_track(const Exercises& all, const std::string& name);
+bool suits(int gpu_architecture, const Exercise& exercise);
 std::string architecture_of(const Exercise& exercise);  // "sm_80", or "" if it names none
 
 // The text of a source file, however the editor saved it. Nothing if there is no such file.

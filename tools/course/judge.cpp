@@ -3,11 +3,14 @@
 // harness/judge.cpp.
 #include "tools/course/judge.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <random>
@@ -19,7 +22,9 @@
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
 #include "tools/course/shortcuts.hpp"
+#include "tools/course/speed.hpp"
 #include "tools/course/steps.hpp"
+#include "tools/emulator/predict/gpu_spec.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
 namespace pop::course {
@@ -67,6 +72,20 @@ Verdict cause_of(const Exit& exit, double seconds) {
                                : "The program ended before the check did.\n"};
 }
 
+// Answers may be tried on the GPU side by side, but one that is timed has it to itself.
+class TurnOnTheGpu {
+ public:
+  explicit TurnOnTheGpu(bool alone)
+      : lock_(open(in_build("course").c_str(), O_RDONLY | O_CLOEXEC)) {
+    flock(lock_, alone ? LOCK_EX : LOCK_SH);
+  }
+  TurnOnTheGpu(const TurnOnTheGpu&) = delete;
+  ~TurnOnTheGpu() { close(lock_); }
+
+ private:
+  int lock_;
+};
+
 // One answer, compiled and linked.
 class Examination {
  public:
@@ -92,10 +111,26 @@ class Examination {
     }
   }
 
-  Verdict run(const std::string& mode) const {
-    Verdict verdict = built_.passed() ? run_beside_the_judge(mode) : built_;
+  Verdict run(const std::string& mode, const std::string& gpu = pop_emulator::default_gpu) const {
+    std::optional<TurnOnTheGpu> turn;
+    if (flavour_ == Flavour::native) turn.emplace(mode == "time");
+    Verdict verdict = built_.passed() ? run_beside_the_judge(mode, gpu) : built_;
     verdict.text = printable(utf8::mended(without_checkout(verdict.text)));
     return verdict;
+  }
+
+  // The judge gives the problem on one line, and passes on the lines of answer.cpp's reply.
+  Time time(const std::string& mode, const std::string& gpu = pop_emulator::default_gpu) const {
+    Time time{run(mode, gpu)};
+    Words lines = split(time.verdict.text, '\n');
+    if (!time.verdict.passed()) return time;
+    lines.resize(5);
+    time.problem = lines[0];
+    time.ms = std::strtod(lines[1].c_str(), nullptr);
+    time.share_of_sms = std::strtod(lines[2].c_str(), nullptr);
+    time.bound = lines[3];
+    time.advice = lines[4];
+    return time;
   }
 
  private:
@@ -128,7 +163,7 @@ class Examination {
     return {"passed", checked ? compiled.messages : ""};
   }
 
-  Verdict run_beside_the_judge(const std::string& mode) const {
+  Verdict run_beside_the_judge(const std::string& mode, const std::string& gpu) const {
     int sockets[2];
     expect(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) == 0, "cannot make a socket");
     Task judge([&] {
@@ -136,7 +171,7 @@ class Examination {
       return run_judge(sockets[0], mode);
     });
     close(sockets[0]);
-    const Exit exit = run_answer(sockets[1]);
+    const Exit exit = run_answer(sockets[1], gpu);
     close(sockets[1]);
     if (exit.signal == SIGINT) throw std::runtime_error("interrupted");
 
@@ -145,6 +180,7 @@ class Examination {
       const Verdict cause = cause_of(exit, terms_.seconds);
       verdict = {cause.reason, verdict.text + cause.text};
     }
+    if (verdict.passed() && (mode == "time" || mode == "predict")) return verdict;
     verdict.text += built_.text + quote_output(exit.out + exit.err);
     return verdict;
   }
@@ -165,9 +201,9 @@ class Examination {
     return Verdict::unpack(exit.out);
   }
 
-  Exit run_answer(int socket) const {
+  Exit run_answer(int socket, const std::string& gpu) const {
     const char* device = exercise_.on_host() ? "cpu" : "gpu";
-    Command command{{program_, concat(socket), concat(terms_.seed), device}};
+    Command command{{program_, concat(socket), concat(terms_.seed), device, gpu}};
     command.seconds = terms_.seconds;
     command.folder = folder_;
     if (terms_.confined) {
@@ -200,28 +236,32 @@ void get_ready_for(const Exercise& exercise) {
 }
 
 Verdict judge(const Exercise& exercise, const std::string& source, const Terms& terms) {
-  return Examination(exercise, source, Flavour::checked, terms)
-      .run(exercise.on_host() ? "host" : "emulator");
+  const Examination examination(exercise, source, Flavour::checked, terms);
+  Verdict verdict = examination.run(exercise.on_host() ? "host" : "emulator");
+  if (exercise.time_budget > 0 && (verdict.passed() || verdict.reason == "budget")) {
+    verdict = with_the_time(verdict, exercise, examination.time("predict"));
+  }
+  return verdict;
+}
+
+Time predicted_time(const Exercise& exercise, const std::string& source, const std::string& gpu) {
+  return Examination(exercise, source, Flavour::checked, {}).time("predict", gpu);
+}
+
+Time measured_time(const Exercise& exercise, const std::string& source) {
+  return Examination(exercise, source, Flavour::native, {}).time("time");
 }
 
 Verdict judge_on_gpu(const Exercise& exercise, const std::string& source, uint64_t seed,
-                     const std::optional<std::string>& peer) {
+                     Time& time) {
   if (const std::string lack = what_the_gpu_lacks(exercise); !lack.empty()) {
     return {"no-gpu", lack + ". The emulator's verdict stands.\n"};
   }
-  const Examination yours(exercise, source, Flavour::native, {seed});
-  Verdict verdict = yours.run("gpu");
-  if (verdict.passed()) verdict = yours.run("time");
-  const auto lines = split(verdict.text, '\n');  // the time, and the problem
-  if (!verdict.passed() || lines.size() < 2) return verdict;
-
-  verdict.text = concat("With ", lines[1], ", yours takes ", lines[0]);
-  if (peer) {
-    const Verdict theirs = Examination(exercise, *peer, Flavour::native, {seed}).run("time");
-    if (theirs.passed()) verdict.text += " and the course's " + split(theirs.text, '\n').at(0);
-  }
-  verdict.text += ".\n";
-  return verdict;
+  const Examination examination(exercise, source, Flavour::native, {seed});
+  const Verdict verdict = examination.run("gpu");
+  if (!verdict.passed()) return verdict;
+  time = examination.time("time");
+  return time.verdict.passed() ? verdict : time.verdict;
 }
 
 }  // namespace pop::course

@@ -10,8 +10,9 @@
 namespace pop::course {
 
 struct Verdict {
-  std::string reason;  // "passed", or why not: docs/reference/exercises.md lists the reasons
-  std::string text;    // lines for the learner, safe for a terminal
+  std::string reason;       // "passed", or why not: docs/reference/exercises.md lists the reasons
+  std::string text;         // lines for the learner, safe for a terminal
+  double predicted_ms = 0;  // if it has a budget of time. This is not packed
 
   bool passed() const { return reason == "passed"; }
   std::string packed() const { return reason + '\n' + text; }
@@ -38,14 +39,15 @@ struct Time {
   Verdict verdict;  // it has not passed if there is no time to tell
   std::string problem = {};
   double ms = 0;
+  double share_of_sms = 1;              // that have a block
   std::string bound = {}, advice = {};  // of a prediction
 };
 Time predicted_time(const Exercise& exercise, const std::string& source, const std::string& gpu);
 Time measured_time(const Exercise& exercise, const std::string& source);
 
-// On the GPU. If it passes, its text gives the time, beside that of `peer` if there is one.
+// On the GPU. If it passes and its check has a timed problem, `time` is what that took.
 // The reason is "no-gpu" if the GPU cannot be used, or lacks what the exercise needs.
 Verdict judge_on_gpu(const Exercise& exercise, const std::string& source, uint64_t seed,
-                     const std::optional<std::string>& peer);
+                     Time& time);
 
 }  // namespace pop::course

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <set>
 
 #include "common/error.hpp"
@@ -12,16 +13,17 @@
 #include "tools/course/places.hpp"
 #include "tools/course/progress.hpp"
 #include "tools/course/upgrade.hpp"
+#include "tools/emulator/predict/gpu_spec.hpp"
 
 namespace pop::course {
 namespace {
 
 struct Options {
-  std::string id;
+  std::string id, gpu;
   std::vector<std::string> names;          // of stages or exercises
   std::string stages, ids, kinds, tracks;  // with commas between them
   std::optional<uint64_t> seed;
-  bool solution = false, nvcc = false;
+  bool solution = false, nvcc = false, on_gpu = false, seal = false;
   Grading grading;
   Export exported;
   OutputSettings output;
@@ -52,7 +54,9 @@ std::deque<Usage> usages(Options& options) {
   command("list", "Show the exercises and your progress")
       .add("STAGE", options.names, "Only these stages or tracks");
   add_seed(about_one("check", "Check an exercise"))
-      .add("--solution", options.solution, "Check the course's answer in place of yours");
+      .add("--solution", options.solution, "Check the course's answer in place of yours")
+      .add("--gpu", options.gpu,
+           "Also predict the times for this GPU: a name, such as t4, or a file");
   about_one("watch", "Check whenever you save, and move on when it passes");
   about_one("hint", "Show one more hint");
   about_one("solution", "Show the answer");
@@ -74,7 +78,9 @@ std::deque<Usage> usages(Options& options) {
   add_choice(copy).add("--image", options.exported.image, "PrairieLearn's image on Docker Hub");
   add_jobs(add_seed(command("prove", "For authors: test the starters, solutions and checks")))
       .add("STAGE", options.names, "Only these stages, tracks or exercises")
-      .add("--nvcc", options.nvcc, "Only compile them, with nvcc");
+      .add("--nvcc", options.nvcc, "Only compile them, with nvcc")
+      .add("--on-gpu", options.on_gpu, "Only run the solutions on the GPU, and time them")
+      .add("--seal", options.seal, "Only predict the times that budgets go by, and store them");
   return all;
 }
 
@@ -158,6 +164,24 @@ std::string track_meant_by(const Exercises& all, const std::string& name) {
   return exercise.is_step() && ends_with(name, exercise.name) ? exercise.track : "";
 }
 
+// The answer's program runs in another folder, so a file goes by its whole path.
+std::string gpu_named(const std::string& name) {
+  if (name.empty()) return "";
+  pop_emulator::find_gpu(name);  // says what there is, if not that
+  return std::filesystem::is_regular_file(name) ? std::filesystem::absolute(name).string() : name;
+}
+
+int run_prove(Output& out, const Exercises& exercises, const Options& options) {
+  const uint64_t seed = options.seed.value_or(fresh_seed());
+  const int jobs = options.grading.jobs;
+  if (options.nvcc + options.on_gpu + options.seal > 1) {
+    throw InputError("give only one of --nvcc, --on-gpu and --seal");
+  }
+  if (options.nvcc) return prove_with_nvcc(out, exercises, jobs);
+  if (options.on_gpu) return prove_on_gpu(out, exercises, seed, jobs);
+  return options.seal ? seal_times(out, exercises, jobs) : prove(out, exercises, seed, jobs);
+}
+
 bool run_on_one(const std::string& command, Output& out, const Exercises& all,
                 const Options& options) {
   const std::string track = track_meant_by(all, options.id);
@@ -178,7 +202,8 @@ bool run_on_one(const std::string& command, Output& out, const Exercises& all,
   if (command == "reset") reset(out, *exercise);
   if (command != "check") return true;
 
-  const bool passed = check(out, *exercise, options.seed.value_or(fresh_seed()), options.solution);
+  const bool passed = check(out, *exercise, options.seed.value_or(fresh_seed()), options.solution,
+                            gpu_named(options.gpu));
   if (!passed) out.say("\nFor a hint: ./course hint ", exercise->id);
   if (!passed || options.solution) return passed;
   if (const Exercise* next = next_after_passing(all, *exercise)) {
@@ -222,9 +247,7 @@ int run(int argc, char** argv) {
   } else if (command == "export") {
     run_export(out, all, some, options);
   } else if (command == "prove") {
-    status = options.nvcc
-                 ? prove_with_nvcc(out, some, options.grading.jobs)
-                 : prove(out, some, options.seed.value_or(fresh_seed()), options.grading.jobs);
+    status = run_prove(out, some, options);
   } else {
     status = run_on_one(command, out, all, options) ? 0 : 1;
   }

@@ -6,6 +6,7 @@
 #include "common/support/files.hpp"
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
+#include "tools/course/speed.hpp"
 #include "tools/course/steps.hpp"
 #include "tools/course/upgrade.hpp"
 
@@ -28,7 +29,7 @@ std::string verdict_file(const Exercise& exercise) {
 
 std::string note(const Exercise& exercise, const std::string& source, Status status) {
   const std::string check = read_source(in_checkout(exercise.check_file())).value();
-  return concat(status, ' ', fingerprint(source + check), '\n');
+  return concat(status, ' ', fingerprint(concat(source, check, budget_ms(exercise))), '\n');
 }
 
 std::optional<Status> recall(const Exercise& exercise, const std::optional<std::string>& source) {

@@ -98,11 +98,22 @@ struct Link {
   }
 };
 
+// As CUDA sees it, and 0 if it cannot use the GPU.
+int architecture_of_the_gpu() {
+  static const int architecture = [] {
+    build_target("answer");
+    const Exit exit = run_tool({in_build("course/answer"), "architecture"}, "", 60);
+    return static_cast<int>(std::strtol(exit.out.c_str(), nullptr, 10));
+  }();
+  return architecture;
+}
+
 // Code for sm_90a has no PTX beside it, which would have to do without wgmma.
 std::string nvcc_target(const Exercise& exercise) {
   if (exercise.architecture == 90) return "-gencode=arch=compute_90a,code=sm_90a";
-  if (has_gpu() && what_the_gpu_lacks(exercise).empty()) return "-arch=native";
-  return concat("-arch=sm_", std::max(exercise.architecture, 75));
+  const int needed = std::max(exercise.architecture, 75);
+  const bool runs_here = has_gpu() && (needed == 75 || architecture_of_the_gpu() >= needed);
+  return runs_here ? "-arch=native" : concat("-arch=sm_", needed);
 }
 
 Compiled compile_with_nvcc(const Exercise& exercise, const std::string& folder, double seconds) {
@@ -129,17 +140,11 @@ bool has_gpu() {
   return found;
 }
 
-// Hopper's own instructions are in no later GPU. One that cannot be used lacks nothing: the attempt
-// to run on it says why not.
+// A GPU that cannot be used lacks nothing: the attempt to run on it says why not.
 std::string what_the_gpu_lacks(const Exercise& exercise) {
   if (exercise.architecture <= 75) return "";
-  static const int yours = [] {
-    build_target("answer");
-    const Exit exit = run_tool({in_build("course/answer"), "architecture"}, "", 60);
-    return static_cast<int>(std::strtol(exit.out.c_str(), nullptr, 10));
-  }();
-  const bool suits = exercise.architecture == 90 ? yours == 90 : yours >= exercise.architecture;
-  if (suits || yours == 0) return "";
+  const int yours = architecture_of_the_gpu();
+  if (yours == 0 || suits(yours, exercise)) return "";
   return concat("it needs ", architecture_of(exercise), ", and yours is sm_", yours);
 }
 

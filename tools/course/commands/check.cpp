@@ -1,6 +1,7 @@
 #include "common/error.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/progress.hpp"
+#include "tools/course/speed.hpp"
 
 namespace pop::course {
 namespace {
@@ -13,6 +14,7 @@ void announce(Output& out, const Verdict& verdict, const std::string& where, uin
   out.record("passed", verdict.passed());
   out.record("reason", verdict.reason);
   out.record("feedback", verdict.text);
+  if (verdict.predicted_ms > 0) out.record("predicted_ms", verdict.predicted_ms);
 }
 
 const char* gpus_with(int architecture) {
@@ -21,10 +23,17 @@ const char* gpus_with(int architecture) {
                               : "a T4, an RTX 20 or a later GPU";
 }
 
+std::string beside(const Exercise& exercise, const Time& yours,
+                   const std::optional<std::string>& solution) {
+  const double ms = solution ? measured_time(exercise, *solution).ms : 0;
+  return concat("With ", yours.problem, ", yours takes ", significant(yours.ms), " ms",
+                ms > 0 ? concat(" and the course's ", significant(ms), " ms") : "", ".\n");
+}
+
 }  // namespace
 
 bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution,
-           const std::string&) {
+           const std::string& gpu) {
   const auto shipped = read_solution(exercise);
   const auto source = solution ? shipped : read_answer(exercise);
   if (!source && solution) throw InputError("this copy has no solution to ", exercise.id);
@@ -32,6 +41,7 @@ bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution,
 
   out.record("id", exercise.id);
   out.record("seed", seed);
+  if (budget_ms(exercise) > 0) out.record("budget_ms", budget_ms(exercise));
   out.say(out.styled(Style::bold, concat(exercise.id, ": ", exercise.title)));
   out.say(solution ? "The solution: " + exercise.solution : "Your file: " + exercise.file());
   if (exercise.architecture) {
@@ -43,9 +53,18 @@ bool check(Output& out, const Exercise& exercise, uint64_t seed, bool solution,
 
   Verdict verdict = judge(exercise, *source, {seed});
   announce(out, verdict, verdict.passed() && !exercise.on_host() ? " under the checker" : "", seed);
+  if (!gpu.empty() && (verdict.passed() || verdict.reason == "budget")) {
+    const std::string times = exercise.time_budget > 0
+                                  ? times_on(gpu, exercise, *source)
+                                  : "This exercise is not about speed, so no time is predicted.\n";
+    out.write(times);
+    out.record("times", times);
+  }
   if (verdict.passed() && !exercise.on_host() && has_gpu()) {
     out.progress("Compiling it for your GPU");
-    const Verdict on_gpu = judge_on_gpu(exercise, *source, seed, solution ? std::nullopt : shipped);
+    Time time;
+    Verdict on_gpu = judge_on_gpu(exercise, *source, seed, time);
+    if (time.ms > 0) on_gpu.text += beside(exercise, time, solution ? std::nullopt : shipped);
     if (on_gpu.reason == "no-gpu") {
       out.write("It was not run on a GPU: " + on_gpu.text);
     } else {

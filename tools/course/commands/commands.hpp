@@ -41,6 +41,7 @@ void export_course(Output& out, const Exercises& all, const Exercises& graded,
 // These return the exit status, which is 77 if all that could be tested holds but not all could be.
 int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs);
 int prove_on_gpu(Output& out, const Exercises& exercises, uint64_t seed, int jobs);
+int seal_times(Output& out, const Exercises& exercises, int jobs);
 int prove_with_nvcc(Output& out, const Exercises& exercises, int jobs);
 
 }  // namespace pop::course

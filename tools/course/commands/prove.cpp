@@ -1,9 +1,13 @@
 // Tests the exercises themselves. It reads the sealed starters, never the learner's files.
+#include <cmath>
+#include <cstdio>
+
 #include "common/error.hpp"
 #include "tools/course/commands/commands.hpp"
 #include "tools/course/confine.hpp"
 #include "tools/course/parallel.hpp"
 #include "tools/course/places.hpp"
+#include "tools/course/speed.hpp"
 #include "tools/course/steps.hpp"
 #include "tools/emulator/runner/scratch.hpp"
 
@@ -23,6 +27,47 @@ std::string altered(const Exercise& exercise, const std::string& file, const Wro
     solution.replace(at, old_text.size(), new_text);
   }
   return with_part(exercise, file, solution);
+}
+
+// The time in a verdict is the one that times.json has, within what another compiler changes.
+Verdict as_sealed(const Verdict& verdict, const Exercise& exercise, double sealed_ms) {
+  if (exercise.time_budget == 0 || (!verdict.passed() && verdict.reason != "budget"))
+    return verdict;
+  if (sealed_ms > 0 && std::abs(verdict.predicted_ms / sealed_ms - 1) <= 0.15) return verdict;
+  return {"stale", concat(verdict.text, "times.json has ", sealed_ms,
+                          " ms. To predict it anew: ./course prove --seal ", exercise.id, '\n')};
+}
+
+Verdict beats_its_rival_on_gpu(const Exercise& exercise, const std::string& solution,
+                               uint64_t seed) {
+  Time time;
+  const Verdict verdict = judge_on_gpu(exercise, solution, seed, time);
+  if (!verdict.passed()) return verdict;
+  std::string text;
+  if (time.ms > 0) text = concat("     ", time.problem, ": ", significant(time.ms), " ms");
+  if (exercise.solution_ms > 0)
+    text += concat(" (H100: ", significant(exercise.solution_ms), " predicted)");
+  if (exercise.kind != "tune") return {"passed", text.empty() ? "" : text + '\n'};
+
+  const Rival rival = rival_of(exercise).value();
+  const Time before = measured_time(rival.exercise, rival.source);
+  if (!before.verdict.passed()) return {"error", "What it must beat fails. " + before.verdict.text};
+  text += concat(", against ", significant(before.ms), " ms (", significant(exercise.starter_ms),
+                 ")\n");
+  return {time.ms > 0 && time.ms < before.ms ? "passed" : "slow", text};
+}
+
+std::optional<Claim> claim_on_gpu(Output& out, const Exercise& exercise, uint64_t seed) {
+  const auto solution = read_solution(exercise);
+  if (exercise.on_host() || !solution) return std::nullopt;
+  if (const std::string lack = what_the_gpu_lacks(exercise); !lack.empty()) {
+    out.say(exercise.id, " is not run on this GPU: ", lack);
+    return std::nullopt;
+  }
+  get_ready_for(exercise);
+  build_checks(exercise.stage, Flavour::native);
+  return Claim{exercise.id + ", the solution on the GPU", "passed",
+               [=] { return beats_its_rival_on_gpu(exercise, *solution, seed); }};
 }
 
 int test_claims(Output& out, const std::vector<Claim>& claims, int jobs) {
@@ -54,8 +99,10 @@ int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
       claims.push_back({concat(exercise.id, ", ", what), expected, test});
     };
     get_ready_for(exercise);
-    claim("the starter", exercise.fails,
-          [&] { return judge(exercise, up_to_the_end_of(exercise, exercise.starter), terms); });
+    claim("the starter", exercise.fails, [&] {
+      const Verdict verdict = judge(exercise, up_to_the_end_of(exercise, exercise.starter), terms);
+      return as_sealed(verdict, exercise, exercise.starter_ms);
+    });
 
     const auto found = read_solution(exercise);
     if (!found) {
@@ -64,19 +111,35 @@ int prove(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
       continue;
     }
     const std::string& solution = *found;
-    claim("the solution", "passed", [&, solution] { return judge(exercise, solution, terms); });
+    claim("the solution", "passed", [&, solution] {
+      return as_sealed(judge(exercise, solution, terms), exercise, exercise.solution_ms);
+    });
     for (const WrongAnswer& answer : exercise.wrong) {
       claim(concat("a wrong answer (", answer.why, ')'), answer.fails,
             [&, solution] { return judge(exercise, altered(exercise, solution, answer), terms); });
     }
-    if (has_gpu() && !exercise.on_host() && what_the_gpu_lacks(exercise).empty()) {
-      build_checks(exercise.stage, Flavour::native);
-      claim("the solution on the GPU", "passed",
-            [&, solution] { return judge_on_gpu(exercise, solution, seed, std::nullopt); });
-    }
+    if (!has_gpu()) continue;
+    if (const auto on_gpu = claim_on_gpu(out, exercise, seed)) claims.push_back(*on_gpu);
   }
   const int status = test_claims(out, claims, jobs);
   return status == 0 && skipped ? 77 : status;
+}
+
+// Each result is also told as it comes, since a hired GPU may be taken away before the end.
+int prove_on_gpu(Output& out, const Exercises& exercises, uint64_t seed, int jobs) {
+  if (!has_gpu()) throw InputError("no usable GPU: see ./course doctor");
+  std::vector<Claim> claims;
+  for (const Exercise& exercise : exercises) {
+    const auto claim = claim_on_gpu(out, exercise, seed);
+    if (!claim) continue;
+    claims.push_back({claim->what, claim->expected, [claim] {
+                        Verdict verdict = claim->test();
+                        std::fprintf(stderr, "%s: %s\n%s", claim->what.c_str(),
+                                     verdict.reason.c_str(), verdict.text.c_str());
+                        return verdict;
+                      }});
+  }
+  return test_claims(out, claims, jobs);
 }
 
 int prove_with_nvcc(Output& out, const Exercises& exercises, int jobs) {

@@ -1,7 +1,7 @@
 // The answer's program: one check without its reference, and the learner's code. It runs the trials
 // that the judge asks for and tells what came out. It never learns what should have.
 //
-//   answer SOCKET SEED cpu|gpu
+//   answer SOCKET SEED cpu|gpu GPU
 //   answer architecture           prints that of the GPU, such as 86
 //
 // A question is a token, a word and numbers. Its reply begins with that token.
@@ -11,6 +11,7 @@
 //   value INDEX                 -> its text, and its numbers as doubles
 //   writers INDEX FIRST COUNT   -> a line for each of these elements: who wrote it last
 //   time                        -> as for try, with the milliseconds as the text
+//   predict                     -> likewise, with the lines of prediction_of() for that GPU
 //
 // Unasked, it may send "lines ADDRESSES", which addr2line's output answers, and "crashed
 // ADDRESSES".
@@ -80,7 +81,8 @@ void report_crashes() {
 
 class Examinee {
  public:
-  Examinee(uint64_t seed, Device device) : seed_(seed), device_(device), check_(seed) {
+  Examinee(uint64_t seed, Device device, std::string gpu)
+      : seed_(seed), device_(device), gpu_(std::move(gpu)), check_(seed) {
     specify(check_);
   }
 
@@ -100,8 +102,10 @@ class Examinee {
 
     try {
       seen_ = {};
+      if (word == "predict") predict_for(gpu_);
       if (!context_) context_.emplace(Settings{device_});
       if (word == "time") return {"", time()};
+      if (word == "predict") return {"", predict()};
       attempt(number(0), number(1));
     } catch (const NoGpu& error) {
       return {"no-gpu", concat(error.what(), '\n')};
@@ -130,7 +134,16 @@ class Examinee {
       milliseconds = measure(*context_, {}, job).milliseconds;
     });
     check_.timed().body(*trial_);
-    return significant(milliseconds);
+    return concat(milliseconds);
+  }
+
+  std::string predict() {
+    std::string lines;
+    trial_.emplace(*context_, Random(0),
+                   [&](const Trial::Job& job) { lines = prediction_of(job); });
+    trial_->leave_floats_unfilled();
+    check_.timed().body(*trial_);
+    return lines;
   }
 
   std::string writers(int index, int first, int count) const {
@@ -144,6 +157,7 @@ class Examinee {
 
   uint64_t seed_;
   Device device_;
+  std::string gpu_;  // to predict for
   Check check_;
   std::optional<Context> context_;
   std::optional<Trial> trial_;  // the latest, of which the judge may have questions
@@ -163,14 +177,14 @@ int main(int argc, char** argv) try {
     std::printf("%d\n", Context(Settings{Device::gpu}).properties().architecture);
     return 0;
   }
-  expect(argc == 4, "usage: answer SOCKET SEED cpu|gpu");
+  expect(argc == 5, "usage: answer SOCKET SEED cpu|gpu GPU");
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // the learner's printf is wanted most after a crash
   judge = Channel(std::stoi(argv[1]));
   find_lines_with(ask_for_lines);
   report_crashes();
 
-  Examinee examinee(std::stoull(argv[2]),
-                    argv[3] == std::string("cpu") ? Device::cpu : Device::gpu);
+  Examinee examinee(std::stoull(argv[2]), argv[3] == std::string("cpu") ? Device::cpu : Device::gpu,
+                    argv[4]);
   for (;;) {
     const Message question = judge.receive();
     const auto [first, second] = examinee.reply_to(question);

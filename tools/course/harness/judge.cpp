@@ -2,7 +2,7 @@
 // learner's code. It asks the answer's program what came out of each trial (see answer.cpp), and
 // trusts nothing of the replies but that they were sent.
 //
-//   judge SOCKET SEED host|emulator|gpu|time CHECK PROGRAM
+//   judge SOCKET SEED host|emulator|gpu|time|predict CHECK PROGRAM
 //
 // It prints the verdict: "passed" or the reason for failing, and then lines for the learner.
 #include <algorithm>
@@ -111,7 +111,7 @@ class Judge {
   std::string verdict() {
     Outcome failure;
     try {
-      failure = mode_ == "time" ? time() : examine();
+      failure = mode_ == "time" || mode_ == "predict" ? time() : examine();
       if (!failure) answer_.dismiss();
     } catch (const Channel::Closed&) {
       const std::string place = answer_.place_of_crash();
@@ -144,10 +144,12 @@ class Judge {
   }
 
   Outcome time() {
+    expect(check_.timed().body || mode_ == "time", "this check has no timed problem");
     if (!check_.timed().body) return std::nullopt;
-    const auto [reason, text] = answer_.ask("time");
+    with_ = concat("With ", check_.timed().name, ":\n");
+    const auto [reason, text] = answer_.ask(mode_.c_str());
     if (!reason.empty()) return confession(reason, text);
-    remarks_ = concat(text, " ms\n", check_.timed().name);
+    remarks_ = concat(check_.timed().name, '\n', text);
     return std::nullopt;
   }
 
@@ -252,7 +254,7 @@ extern "C" void pop_withheld() { std::abort(); }
 
 int main(int argc, char** argv) try {
   using namespace pop::course;
-  pop::expect(argc == 6, "usage: judge SOCKET SEED host|emulator|gpu|time CHECK PROGRAM");
+  pop::expect(argc == 6, "usage: judge SOCKET SEED host|emulator|gpu|time|predict CHECK PROGRAM");
   Check check(std::stoull(argv[2]));
   specify_by_name(argv[4], check);
   Answer answer(std::stoi(argv[1]), argv[5]);

@@ -25,6 +25,13 @@ Observation observe(const Trial::Job& job, int order, uint64_t seed);
 // "thread (3,0,0) of block (1,0,0), at file:line". Empty if no thread did, as far as is known.
 std::string last_writer(const void* address);
 
+// From now on nothing is checked, and the emulator plays that GPU.
+void predict_for(const std::string& gpu);
+
+// A line each: the milliseconds, the share of the SMs that have a block meanwhile, what bounds the
+// costliest kernel, and advice on it.
+std::string prediction_of(const Trial::Job& job);
+
 void find_lines_with(std::string (*addr2line)(const std::string& addresses));
 
 }  // namespace pop::course

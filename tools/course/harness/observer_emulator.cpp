@@ -1,8 +1,10 @@
 #include <cuda_emulator.h>
 
+#include <algorithm>
 #include <exception>
 
 #include "tools/course/harness/observer.hpp"
+#include "tools/emulator/predict/profile.hpp"
 
 namespace pop::course {
 namespace {
@@ -84,6 +86,34 @@ Observation observe(const Trial::Job& job, int order, uint64_t seed) {
 std::string last_writer(const void* address) {
   const auto writer = pop_emulator::last_writer(address);
   return writer ? concat(writer->thread, ", at ", writer->file, ':', writer->line) : "";
+}
+
+void predict_for(const std::string& gpu) {
+  pop_emulator::begin_predicting(pop_emulator::find_gpu(gpu));
+}
+
+std::string prediction_of(const Trial::Job& job) {
+  const pop_emulator::Profile profile = pop_emulator::predict(job);
+  expect(profile.failure.empty(), profile.failure);
+  expect(!profile.kernels.empty(), "It launches no kernel.");
+
+  double kernels_ms = 0, busy_ms = 0, most_ms = -1;
+  std::string bound, advice;
+  for (const pop_emulator::KernelProfile& kernel : profile.kernels) {
+    const double ms = kernel.ms * static_cast<double>(kernel.launches);
+    const double blocks = 1.0 * kernel.grid[0] * kernel.grid[1] * kernel.grid[2];
+    kernels_ms += ms;
+    busy_ms += ms * std::min(1.0, blocks / profile.gpu.sms);
+    if (ms <= most_ms) continue;
+    most_ms = ms;
+    bound = pop_emulator::bound_titles[static_cast<int>(kernel.bound)];
+    advice = kernel.advice;
+  }
+  if (kernels_ms < profile.ms / 2) {
+    bound = "copies and waits";
+    advice = "For most of the time, no kernel runs.";
+  }
+  return concat(profile.ms, '\n', busy_ms / kernels_ms, '\n', bound, '\n', advice);
 }
 
 void find_lines_with(std::string (*addr2line)(const std::string&)) {

@@ -18,5 +18,5 @@ void pop::course::specify(Check& check) {
     };
   };
   for (const int n : {check.odd(9000, 12000), 37}) check.trial(concat("n = ", n), weighing(n));
-  check.timed("n = 67 million", weighing(1 << 26));
+  check.timed("n = 17 million", weighing(1 << 24));
 }

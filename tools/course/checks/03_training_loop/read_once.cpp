@@ -28,5 +28,5 @@ void pop::course::specify(Check& check) {
   check.trial("2 rows of 5 logits near -200", rows_of(2, 5, -203, -197));
   check.trial(concat("a row of ", columns, " logits from -200 to 200"),
               rows_of(1, columns, -200, 200));
-  check.timed("1,024 rows of 50,257 logits", rows_of(1024, 50257, -3, 3));
+  check.timed("4,096 rows of 16,384 logits", rows_of(4096, 16384, -3, 3));
 }

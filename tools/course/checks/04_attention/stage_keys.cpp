@@ -29,5 +29,5 @@ void pop::course::specify(Check& check) {
   const int keys = check.odd(35, 45);
   check.trial("8 queries and 64 keys", scoring(8, 64));
   check.trial(concat("11 queries and ", keys, " keys"), scoring(11, keys));
-  check.timed("1,024 queries and keys", scoring(1024, 1024));
+  check.timed("4,096 queries and keys", scoring(4096, 4096));
 }
