@@ -36,7 +36,7 @@ def check_exercise(stage: str, entry: Entry, starter: str) -> Iterator[str]:
         yield "the starter's first line should give its id and title"
     if "track" in entry and entry["file"].endswith(".cu") and "arch" not in entry:
         yield "an optional exercise names the architecture that it needs"
-    if "track" in entry and not entry.get("wrong"):
+    if not entry.get("wrong"):
         yield "it needs a plausible wrong answer"
     if "TODO" not in starter:
         yield "the starter has no TODO"
