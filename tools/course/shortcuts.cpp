@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -38,6 +39,7 @@ const char* library_of(const std::string& name) {
       {"cublas", "cuBLAS"},
       {"cufft", "cuFFT"},
       {"cusparse", "cuSPARSE"},
+      {"pop_emulator::libraries::", "a library such as cuBLAS"},
       {"pop_emulator::LibraryCall", "Thrust or CUB"},
       {"pop_emulator::submit_library_job", "Thrust or CUB"}};
   for (const auto& [prefix, library] : libraries) {
@@ -82,6 +84,7 @@ ReservedNames::ReservedNames(const std::string& stage) {
     const std::string text = pop_emulator::read_file(file.path());
     const pop_emulator::Source tokens(text);
     for (int i = 0; i < tokens.size(); ++i) {
+      if (tokens[i].is("namespace")) cuda_.emplace(tokens[i + 1].text);
       if (tokens[i + 1].is("(") || tokens[i + 1].is("=")) cuda_.emplace(tokens[i].text);
     }
   }
@@ -102,8 +105,9 @@ ReservedNames ReservedNames::with_the_emulators_extras() const {
 
 bool ReservedNames::is_a_control(const std::string& name) const {
   if (starts_with(name, "pop::course::") || starts_with(name, "pop::emulation::")) return true;
-  const std::string emulator = "pop_emulator::";
-  return starts_with(name, emulator) && cuda_.count(name.substr(emulator.size())) == 0;
+  const Words parts = split(name, ':');
+  const auto is_unnamed = [&](const std::string& part) { return cuda_.count(part) == 0; };
+  return starts_with(name, "pop_emulator::") && std::any_of(parts.begin(), parts.end(), is_unnamed);
 }
 
 std::optional<Verdict> ReservedNames::shortcut_in_object(const Exercise& exercise,

@@ -29,7 +29,7 @@ class ReservedNames {
 
   std::set<std::string> shipped_;           // that the stages define
   std::set<std::string> defined_, needed_;  // by the harness, the emulator and common/
-  std::set<std::string> cuda_;              // the emulator's functions that its CUDA headers name
+  std::set<std::string> cuda_;  // the functions and namespaces that the CUDA headers name
 };
 
 }  // namespace pop::course

@@ -26,5 +26,5 @@ void pop::course::specify(Check& check) {
   const int tokens = check.odd(193, 223), width = check.odd(33, 45);
   check.trial("37 tokens of 30 words", adding(37, 30, 3));
   check.trial(concat(tokens, " tokens of 5 words"), adding(tokens, 5, width));
-  check.timed("16,384 tokens of 5 words", adding(16384, 5, 768));
+  check.timed("262,144 tokens of 5 words", adding(262144, 5, 128));
 }
