@@ -103,7 +103,7 @@ foreach(stage ${stages})
   endforeach()
 endforeach()
 
-foreach(part learner instructor autograder confinement upgrade projects)
+foreach(part learner instructor autograder confinement upgrade projects speed)
   pop_script_tests(course/${part} tools/course/tests/test_${part}.py)
   set_tests_properties(course/${part} PROPERTIES ENVIRONMENT POP_BUILD_DIR=${CMAKE_BINARY_DIR})
 endforeach()

@@ -72,7 +72,7 @@ Verdict cause_of(const Exit& exit, double seconds) {
                                : "The program ended before the check did.\n"};
 }
 
-// Answers may be tried on the GPU side by side, but one that is timed has it to itself.
+// Answers may be tried on the GPU side by side, but one whose time counts has it to itself.
 class TurnOnTheGpu {
  public:
   explicit TurnOnTheGpu(bool alone)
@@ -113,7 +113,7 @@ class Examination {
 
   Verdict run(const std::string& mode, const std::string& gpu = pop_emulator::default_gpu) const {
     std::optional<TurnOnTheGpu> turn;
-    if (flavour_ == Flavour::native) turn.emplace(mode == "time");
+    if (flavour_ == Flavour::native) turn.emplace(mode == "time" && exercise_.time_budget > 0);
     Verdict verdict = built_.passed() ? run_beside_the_judge(mode, gpu) : built_;
     verdict.text = printable(utf8::mended(without_checkout(verdict.text)));
     return verdict;

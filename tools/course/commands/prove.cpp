@@ -42,18 +42,18 @@ Verdict beats_its_rival_on_gpu(const Exercise& exercise, const std::string& solu
                                uint64_t seed) {
   Time time;
   const Verdict verdict = judge_on_gpu(exercise, solution, seed, time);
-  if (!verdict.passed()) return verdict;
-  std::string text;
-  if (time.ms > 0) text = concat("     ", time.problem, ": ", significant(time.ms), " ms");
-  if (exercise.solution_ms > 0)
-    text += concat(" (H100: ", significant(exercise.solution_ms), " predicted)");
-  if (exercise.kind != "tune") return {"passed", text.empty() ? "" : text + '\n'};
+  if (!verdict.passed() || exercise.time_budget == 0) return verdict;
+  const auto beside_prediction = [](double ms, double predicted) {
+    return concat(significant(ms), " ms (H100: ", significant(predicted), " predicted)");
+  };
+  std::string text =
+      concat("     ", time.problem, ": ", beside_prediction(time.ms, exercise.solution_ms));
+  if (exercise.kind != "tune") return {"passed", text + '\n'};
 
   const Rival rival = rival_of(exercise).value();
   const Time before = measured_time(rival.exercise, rival.source);
   if (!before.verdict.passed()) return {"error", "What it must beat fails. " + before.verdict.text};
-  text += concat(", against ", significant(before.ms), " ms (", significant(exercise.starter_ms),
-                 ")\n");
+  text += concat(", against ", beside_prediction(before.ms, exercise.starter_ms), '\n');
   return {time.ms > 0 && time.ms < before.ms ? "passed" : "slow", text};
 }
 
