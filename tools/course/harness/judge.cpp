@@ -136,7 +136,8 @@ class Judge {
         Outcome failure = attempt(static_cast<int>(number), order);
         if (!failure) continue;
         const std::string& advice = reference(static_cast<int>(number)).advice();
-        if (!advice.empty() && failure->reason != "no-gpu") failure->text += advice + '\n';
+        const bool is_a_mistake = failure->reason != "no-gpu" && failure->reason != "untouched";
+        if (!advice.empty() && is_a_mistake) failure->text += advice + '\n';
         return failure;
       }
     }
