@@ -2,9 +2,8 @@
 //
 // The energy of each column:  out[j] = x[0, j]² + x[1, j]² + ...
 //
-// It is double buffered: the next tile is copied while this one is added up. It passes when x is in
-// the cache, and is a little off when the GPU is busy. There are two bugs. The width is a multiple
-// of 4.
+// It is double buffered: the next tile is copied while this one is added up. It passes on most
+// runs, and is off when the GPU is busy. There are two bugs. The width is a multiple of 4.
 //
 // TODO: find both and fix them, and keep the copy running during the sums.
 // Read: docs/02_lstm_cell/pipelines.md#groups-of-copies

@@ -46,7 +46,8 @@ __global__ void transpose_boxes_kernel(Matrix out, const __grid_constant__ CUten
 void transpose_boxes(Context&, Tensor out, Tensor in) {
   const dim3 grid(blocks_for(in.size(1), side), blocks_for(in.size(0), side));
   const CUtensorMap map = tensor_map(in, {side, side});
-  transpose_boxes_kernel<<<grid, threads, shared_bytes_for<Shared>>>>(as_matrix(out), map);
+  constexpr int bytes = shared_bytes_for<Shared>;
+  transpose_boxes_kernel<<<grid, threads, bytes>>>(as_matrix(out), map);
   CUDA_CHECK_LAUNCH();
 }
 

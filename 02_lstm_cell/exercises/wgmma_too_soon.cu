@@ -2,8 +2,8 @@
 //
 // A layer with eight outputs:  out[m, 8] = a[m, k] * transpose(b[8, k]). k is a multiple of 8.
 //
-// The descriptors and the layout are right. Yet once in some thousand runs a result is off, and
-// more often when k is large. There are two bugs.
+// The descriptors and the layout are right. Yet now and then a result is off, and more often when k
+// is large. There are two bugs.
 //
 // TODO: find both and fix them.
 // Read: docs/02_lstm_cell/hopper.md#the-order-of-a-wgmma

@@ -5,7 +5,7 @@
 //   starts[0] = 0     starts[i] = lengths[0] + ... + lengths[i - 1]
 //
 // The kernel below does that within each block. Make it right for any number of documents, on the
-// GPU, with at most four loads for each.
+// GPU, in a few launches and with at most four loads for each.
 //
 // Read: docs/03_training_loop/shuffles-and-scans.md#a-scan-of-any-length
 // Needs: sm_75, which the emulator imitates

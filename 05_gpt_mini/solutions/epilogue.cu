@@ -19,7 +19,8 @@ __global__ void layer_kernel(Matrix out, MatrixOf<bf16> x, MatrixOf<bf16> w, con
   const int r = threadIdx.x % 32 / 4, c = 2 * (threadIdx.x % 4);
 
   float sums[across][4] = {};
-  for (int k = c; k < x.columns; k += 16) {
+  for (int first = 0; first < x.columns; first += 16) {
+    const int k = first + c;
     const uint32_t from_x[4] = {load_pair(x, top + r, k), load_pair(x, top + r + 8, k),
                                 load_pair(x, top + r, k + 8), load_pair(x, top + r + 8, k + 8)};
 #pragma unroll

@@ -14,7 +14,7 @@ void pop::course::specify(Check& check) {
     check.trial(concat(n, " documents"), [=](Trial& trial) {
       trial.advise(advice);
       trial.at_most(Cost::loads, 4 * n);
-      trial.at_most(Cost::launches, 5);
+      trial.at_most(Cost::launches, 8);
       const Tensor lengths = trial.ids("lengths", {n}, 1000);
       trial.run(reference, exercise::document_starts, trial.output("starts", {n}, Type::i32),
                 lengths);

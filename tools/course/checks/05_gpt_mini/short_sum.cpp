@@ -24,6 +24,6 @@ void pop::course::specify(Check& check) {
       trial.run(reference, exercise::row_sizes, trial.output("out", {rows}), x);
     });
   };
-  measuring(1, "No term is missing. Every result that is kept in fp16 is rounded to 11 bits.");
+  measuring(1, "Or is the sum rounded after every term? fp16 keeps only 11 bits of it.");
   measuring(400, "The largest number in fp16 is 65,504.");
 }
