@@ -4,7 +4,7 @@
 
 namespace pop::exercise {
 
-constexpr int threads = 256;
+constexpr int threads = 128;
 
 __global__ void normalise_kernel(float* table, int64_t rows, int columns) {
   const int64_t thread = blockIdx.x * int64_t{threads} + threadIdx.x;
