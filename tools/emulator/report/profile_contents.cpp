@@ -1,5 +1,4 @@
 // A profile, as the page's views of it want it.
-#include "common/support/strings.hpp"
 #include "tools/emulator/report/contents.hpp"
 
 namespace pop_emulator {
@@ -83,12 +82,7 @@ void Contents::add_profile(const Profile& profile) {
   for (const KernelProfile& kernel : profile.kernels) kernels.push_back(as_data(kernel));
   int launch = 0;
   for (const Activity& bar : profile.timeline) {
-    if (timeline.size() == most_bars) {
-      add_note(pop::concat("The timeline is cut: it has the first ", pop::with_commas(most_bars),
-                           " of ", pop::with_commas(static_cast<int64_t>(profile.timeline.size())),
-                           " launches and copies."));
-      break;
-    }
+    if (timeline.size() == most_bars) break;
     launch += bar.kind == Activity::kernel;
     timeline.push_back({{"kind", activity_names[bar.kind]},
                         {"name", bar.name},
@@ -103,6 +97,7 @@ void Contents::add_profile(const Profile& profile) {
   data["profile"] = {{"gpu", as_data(profile.gpu)},
                      {"kernels", kernels},
                      {"timeline", timeline},
+                     {"activities", profile.timeline.size()},
                      {"ms", profile.ms}};
   if (!profile.failure.empty()) add_note(profile.failure);
   for (const std::string& note : profile.notes) add_note(note);

@@ -47,12 +47,13 @@ int64_t last_launch_to_record(const Profile& profile, const std::string& wanted)
 
 // Blocks that were left out leave zeros behind, and those can lead a sound kernel astray.
 bool may_come_from_skimming(const Json& finding, const Profile& profile) {
-  if (finding["kernel"] == "") return finding["kind"] != "illegal-launch";
+  const std::string kernel = finding["kernel"];
+  if (kernel.empty()) return finding["kind"] != "illegal-launch";
   for (const char* kind : {"assertion", "division-by-zero", "endless-loop"}) {
     if (finding["kind"] == kind) return true;
   }
   return std::any_of(profile.kernels.begin(), profile.kernels.end(), [&](const KernelProfile& k) {
-    return k.depends_on_skipped_data && finding["kernel"] == k.kernel;
+    return k.depends_on_skipped_data && kernel == k.kernel;
   });
 }
 

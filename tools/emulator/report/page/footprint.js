@@ -1,6 +1,8 @@
 // A map of one array: a square for each element that the block touches, lit when a warp does.
 
-const MOST_CELLS = 4096; // on one sheet; a long loop goes on to the next
+// On one sheet. A long loop goes on to the next.
+const MOST_CELLS = { global: 2048, constant: 2048, shared: 16384 };
+const MOST_COLUMNS = 136;
 const MOST_ROWS = 34;
 const LARGEST_GAP = 8; // of elements that are left out within a row
 
@@ -22,7 +24,8 @@ class Footprint {
       let sheet = this.sheets.at(-1);
       if (
         !sheet ||
-        (sheet.cells.size >= MOST_CELLS && cells.some((cell) => !sheet.cells.has(cell)))
+        (sheet.cells.size >= MOST_CELLS[array.space] &&
+          cells.some((cell) => !sheet.cells.has(cell)))
       ) {
         this.sheets.push((sheet = { from: moment, cells: new Set(), touches: [] }));
       }
@@ -49,18 +52,25 @@ class Footprint {
   // A narrow matrix keeps its rows. Otherwise a row is a run of neighbours, so that a tile of a wide
   // matrix looks like one.
   layOut(sheet) {
-    const columns = this.row <= 72 && this.row;
-    const widest = columns || (this.unit < 4 ? 64 : 32);
+    const cells = ascending(sheet.cells);
+    const runs = [];
+    for (const cell of cells) {
+      if (cell - runs.at(-1)?.last <= LARGEST_GAP) runs.at(-1).last = cell;
+      else runs.push({ first: cell, last: cell });
+    }
+    const longest = largest(runs.map(({ first, last }) => last - first + 1));
+    const isTile = runs.length > 1 && longest <= MOST_COLUMNS;
+    const columns = this.row <= MOST_COLUMNS && this.row;
+    const widest = columns || (isTile ? longest : this.unit < 4 ? 64 : 32);
+
     sheet.rows = [];
     sheet.places = new Map();
-    let previous;
-    for (const cell of ascending(sheet.cells)) {
-      const start = sheet.rows.at(-1);
-      const goesOn = cell - start < widest && (columns || cell - previous <= LARGEST_GAP);
+    cells.forEach((cell, i) => {
+      const isNear = columns || cell - cells[i - 1] <= LARGEST_GAP;
+      const goesOn = isNear && cell - sheet.rows.at(-1) < widest;
       if (!goesOn) sheet.rows.push(columns ? Math.floor(cell / columns) * columns : cell);
       sheet.places.set(cell, [cell - sheet.rows.at(-1), sheet.rows.length - 1]);
-      previous = cell;
-    }
+    });
     sheet.columns = largest([...sheet.places.values()].map(([column]) => column)) + 1;
   }
 

@@ -32,13 +32,13 @@ function drawRoofline(width, level, peaks, points) {
 
   // Kernels that fall on one spot stand side by side, with a stem to their true place.
   const placed = [];
-  const marker = ({ number, intensity, rate }) => {
+  const marker = ({ kernel, number, intensity, rate }) => {
     const [trueX, cy] = [x.at(intensity), y.at(rate)];
     const away = trueX > (left + right) / 2 ? -21 : 21;
     let cx = trueX;
     while (placed.some(([px, py]) => Math.hypot(px - cx, py - cy) < 14)) cx += away;
     placed.push([cx, cy]);
-    const roof = y.at(Math.min(intensity * level.rate, peaks.at(-1)));
+    const roof = y.at(Math.min(intensity * level.rate, kernel.peak_tflops * 1e12));
     return {
       stem: shape("wire read dashed", [`M${trueX} ${roof}V${cy}H${cx}`]),
       dot: [
@@ -46,6 +46,10 @@ function drawRoofline(width, level, peaks, points) {
         svg("text", { class: "numeral", x: cx, y: cy + 4 }, number),
       ],
     };
+  };
+  const nameOf = (peak) => {
+    const kernel = points.find(({ kernel }) => kernel.peak_tflops * 1e12 === peak)?.kernel;
+    return (kernel?.tensor_flops > kernel?.flops ? "tensor cores, " : "") + inRate(peak);
   };
   const markers = points.map(marker);
   return drawing(
@@ -76,7 +80,7 @@ function drawRoofline(width, level, peaks, points) {
       `M${start}L${ridge}`,
       ...peaks.map((peak, i) => `M${x.at(ridges[i])} ${y.at(peak)}H${right}`),
     ]),
-    peaks.map((peak) => label(right - 4, y.at(peak) - 5, inRate(peak), "end")),
+    peaks.map((peak) => label(right - 4, y.at(peak) - 5, nameOf(peak), "end")),
     svg(
       "text",
       { transform: `translate(${along}) rotate(${slope})`, y: -6 },

@@ -117,6 +117,10 @@ function timelineView({ profile }) {
       button("Zoom out", () => zoom(1 / 3)),
       quiet(predictedFor(profile), " The host's own work takes no time here."),
     ),
+    profile.activities > activities.length &&
+      notice(
+        `The timeline is cut: this is the first ${commas(activities.length)} of ${commas(profile.activities)} bars.`,
+      ),
     card(`Predicted timeline: ${inTime(profile.ms)} in all`, plot, caption),
     html(
       "div",

@@ -6,6 +6,7 @@ const ENDS = { ended: "has ended", cut: "is not recorded beyond here" };
 function stateOf(playback, moment, warp) {
   const step = playback.stepAt(moment, warp);
   if (!step) {
+    if (playback.block.excerpt) return { style: "idle", deed: "is not recorded" };
     const begun = playback.moments[moment][warp] >= 0;
     return { style: "idle", deed: begun ? ENDS[playback.warps[warp].end] : "has not begun" };
   }

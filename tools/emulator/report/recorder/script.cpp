@@ -86,6 +86,10 @@ class Places {
 // A line is worth a step of its own only if the warp does nothing else there. The rows of a bulk
 // copy are one step for each array. Returns the step's number.
 int append(std::vector<WarpStep>& steps, WarpStep step) {
+  // One lane reads a wgmma's tiles for all that made the call.
+  if (step.deed.in_bulk && !steps.empty() && steps.back().deed.pc == step.deed.pc) {
+    step.lanes |= steps.back().lanes;
+  }
   for (size_t i = steps.size(); step.deed.in_bulk && i-- > 0;) {
     if (!steps[i].deed.in_bulk || steps[i].deed.pc != step.deed.pc) break;
     if (!is_alike(steps[i].deed, step.deed)) continue;

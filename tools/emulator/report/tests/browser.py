@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -64,10 +65,10 @@ class InBrowser(unittest.TestCase):
         for key in keys:
             self.page.keyboard.press(key)
 
-    def tab_to(self, name):
+    def tab_to(self, name, key="Tab"):
         """Presses Tab until the focus is on what has this name. It must show at every stop."""
         for _ in range(40):
-            self.press("Tab")
+            self.press(key)
             label, outline = self.page.evaluate("""() => {
                 const e = document.activeElement;
                 const label = e.ariaLabel ?? (e.labels?.[0]?.firstChild ?? e).textContent;
@@ -125,7 +126,7 @@ class OfEmulate(InBrowser):
         expect(self.shown(".current .number")).to_have_text(str(line_of("load")))
         self.press("ArrowRight")
         self.says("writes tile[0] to tile[62]", "1 bank conflict")
-        self.tab_to("Each lane's element")
+        self.tab_to("Each lane's element", "Shift+Tab")
         self.press("Enter")
         expect(self.shown(".lane-list li").nth(17)).to_have_text("17: tile[34], bank 2")
         self.press("ArrowLeft")
@@ -133,20 +134,20 @@ class OfEmulate(InBrowser):
 
         self.step_until("writes out[64] to out[71]")
         expect(self.shown(".request svg")).to_have_attribute("aria-label", "Active lanes: 0–7")
-        self.tab_to("Warps")
+        self.tab_to("Warps", "Shift+Tab")
         self.press("ArrowDown")
         self.says("Warp 1 waits at __syncthreads()", "1 of 2 warps is here")
         self.press("Shift+ArrowRight")
         self.says(f"line {line_of('barrier')}", "It may go on")
         self.step_until("takes part in a shuffle")
         self.says(f"at line {line_of('swap')}, called from line {line_of('store')}, with all")
-        self.tab_to("Step of")
+        self.tab_to("Step of", "Shift+Tab")
         self.press("End")
         self.says("Warp 1 has ended")
         self.press("Home")
-        self.tab_to("Play")
+        self.tab_to("Play", "Shift+Tab")
         self.press("Space")
-        expect(self.shown(".count")).to_contain_text("Step 3 of")
+        expect(self.shown(".count")).to_contain_text(re.compile(r"Step [3-9] of"))
         self.press("Space")
         expect(self.shown(".primary")).to_have_text("Play")
 

@@ -10,7 +10,7 @@ __global__ void gather(float* out, const float* in) {
   __shared__ float tile[256];
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   tile[threadIdx.x] = 3 * in[i % (n / 32) * 32];  // strided
-  out[i] = tile[255 - threadIdx.x];
+  out[i] = tile[255 - threadIdx.x];               // with no barrier before it
 }
 
 int main() {
