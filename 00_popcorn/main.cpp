@@ -33,9 +33,7 @@ static void teach(Lesson& lesson, const Options& options) {
     clock.time(scaling_work(count), job, {corn}, {corn});
   });
 
-  const bool real_gpu = lesson.gpu() && !lesson.emulated();
-  if (real_gpu || (lesson.wants_pictures() && !lesson.kernels_only()))
-    sweep(lesson, options, false);
+  sweep(lesson, options, false);
   time_the_lock(lesson, options);
   lesson.next("docs/00_popcorn/README.md", "./course run 01");
 }
@@ -49,8 +47,8 @@ int main(int argc, char** argv) {
   Program program("00_popcorn", "A first kernel: grids, blocks, copies and honest timing");
   add_block_size(program.lesson([&](Lesson& lesson) { teach(lesson, options); })
                      .add("--n", options.n, "Kernels of corn", 1, 1 << 30));
-  add_block_size(program.experiment("sweep", "Find the size at which the GPU starts to win",
-                                    [&](Lesson& lesson) { sweep(lesson, options, true); }));
-  program.experiment("bench", "Time every rung of the ladder", bench);
+  add_block_size(program.benchmark("sweep", "Find the size at which the GPU starts to win",
+                                   [&](Lesson& lesson) { sweep(lesson, options, true); }));
+  program.benchmark("bench", "Time every rung of the ladder", bench);
   return program.run(argc, argv);
 }

@@ -87,10 +87,10 @@ int main(int argc, char** argv) {
   program
       .command("story", "Tell stories, and the lowest loss on them", with(tell_stories), host_alone)
       .add("--n", options.stories, "Stories", 1, 1e6);
-  Flags& blocks = program.experiment("blocks", "Try the lookup's block sizes", with(sweep_blocks));
+  Flags& blocks = program.benchmark("blocks", "Try the lookup's block sizes", with(sweep_blocks));
   add_size_flag(blocks, options);
   blocks.add("--block-size", options.block_size, "One more size to try", 32, 1024);
   program.experiment("race", "See an update without atomics lose additions", race);
-  program.experiment("bench", "Time every rung of the ladders", bench);
+  program.benchmark("bench", "Time every rung of the ladders", bench);
   return program.run(argc, argv);
 }

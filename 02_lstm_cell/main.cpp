@@ -24,7 +24,7 @@ static void check_lstm(Lesson& lesson) {
 }
 
 static void time_lstm(Lesson& lesson, LstmShape shape) {
-  if (lesson.kernels_only()) shape = {4, 4, 16, 16};
+  if (lesson.context().emulated()) shape = {4, 4, 16, 16};
   const LstmValues values = random_lstm_values(shape, lesson.context().seed());
   const std::string name = concat("LSTM forward and backward: batch ", shape.batch, ", ",
                                   shape.steps, " steps, width ", shape.width);
@@ -85,11 +85,11 @@ int main(int argc, char** argv) {
                  options.shape);
   }));
   program
-      .experiment("bench", "Time every rung of the two ladders",
-                  [&](Lesson& lesson) {
-                    if (only != "lstm") bench_matmul(lesson);
-                    if (only != "matmul") bench_lstm(lesson);
-                  })
+      .benchmark("bench", "Time every rung of the two ladders",
+                 [&](Lesson& lesson) {
+                   if (only != "lstm") bench_matmul(lesson);
+                   if (only != "matmul") bench_lstm(lesson);
+                 })
       .choose("--only", only, "Climb just one of them", {"matmul", "lstm"});
   return program.run(argc, argv);
 }

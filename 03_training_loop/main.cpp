@@ -68,6 +68,6 @@ int main(int argc, char** argv) {
   add_model_commands(program);
   program.command("overfit", "Watch a model learn a short text by heart", overfit,
                   Program::Uses::kernels_and_pictures);
-  program.experiment("bench", "Time every rung of the ladders", bench);
+  program.benchmark("bench", "Time every rung of the ladders", bench);
   return program.run(argc, argv);
 }

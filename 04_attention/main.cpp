@@ -39,6 +39,6 @@ int main(int argc, char** argv) {
       .add("--lr", options.lr, "Learning rate of both models, instead of each one's best", 0, 10);
   program.experiment("lengths", "Measure time and memory against length",
                      [](Lesson& lesson) { sweep_lengths(lesson, true); });
-  program.experiment("bench", "Time every rung of the ladder", bench);
+  program.benchmark("bench", "Time every rung of the ladder", bench);
   return program.run(argc, argv);
 }

@@ -17,7 +17,7 @@ foreach(stage ${POP_STAGES})
   endforeach()
 endforeach()
 install(PROGRAMS ${package}/course.sh DESTINATION bin RENAME course)
-install(FILES LICENSE tools/setup/basics.sh tools/setup/get.sh tools/setup/run.sh
+install(FILES LICENSE docs/results.json tools/setup/basics.sh tools/setup/get.sh tools/setup/run.sh
         DESTINATION share/${PROJECT_NAME})
 
 # Exports a target of ours, and those that it links. For a target such as OpenMP::OpenMP_CXX, it

@@ -48,6 +48,7 @@ class Context {
   Device device() const { return settings_.device; }
   bool on_gpu() const { return device() == Device::gpu; }  // real or emulated
   bool emulated() const { return properties_.emulated; }
+  bool predicted() const { return properties_.predicted; }
   bool fast() const { return settings_.kernels == Kernels::fast; }
   uint64_t seed() const { return settings_.seed; }
 

@@ -19,7 +19,8 @@ struct DeviceProperties {
   int64_t memory_bytes = 0;
   int64_t l2_bytes = 0;
   int64_t shared_bytes_per_block = 0;  // the most that a kernel can ask for
-  bool emulated = false;
+  bool emulated = false;               // its kernels run on the CPU, so keep their problems small
+  bool predicted = false;  // its kernels compute nothing: they are only sampled, for their time
 };
 
 struct NoGpu : std::runtime_error {  // the message says why not

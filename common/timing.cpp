@@ -42,7 +42,7 @@ double time_once(Context& context, const std::function<void()>& job) {
 }  // namespace
 
 Timing measure(Context& context, const Work& work, const std::function<void()>& job) {
-  expect(!context.emulated(), "the emulator's time says nothing about a GPU's");
+  expect(!context.emulated() && !context.predicted(), "only a real device can be measured");
   const int64_t twice_l2 = 2 * context.properties().l2_bytes;
   const bool flush = context.on_gpu() && work.bytes < twice_l2;
   const Buffer filler(context, "flushing the cache", {flush ? twice_l2 : 0}, Type::byte);

@@ -24,7 +24,7 @@ inline Work scaling_work(int64_t n) { return {8.0 * n, 1.0 * n}; }
 void describe_gpu(Lesson& lesson, const Options& options);
 void watch_it_pop(Lesson& lesson, const Options& options);
 void time_the_lock(Lesson& lesson, const Options& options);
-void sweep(Lesson& lesson, const Options& options, bool with_table);
+void sweep(Lesson& lesson, const Options& options, bool with_tables);
 void bench(Lesson& lesson);
 
 }  // namespace pop::popcorn

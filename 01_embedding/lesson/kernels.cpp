@@ -45,8 +45,9 @@ void sweep_blocks(Lesson& lesson, const Options& options) {
     sizes.insert(std::lower_bound(sizes.begin(), sizes.end(), *size), *size);
   }
   Context& gpu = gpu_of(lesson);
-  if (gpu.emulated())
-    lesson.refuse({"--n"}, "in the emulator, which takes a small size of its own");
+  if (gpu.emulated() && lesson.forecast().predicted_gpu.empty()) {
+    lesson.refuse({"--n"}, "with --gpu none: the emulator takes a small size of its own");
+  }
   if (!gpu.emulated()) lesson.expect_room(options.tokens, bytes_per_token);
   const auto launch = IF_GPU(gpu::lookup_in_blocks_of);
   const Problem problem(gpu, sizes_on(gpu, options));
@@ -69,8 +70,7 @@ void sweep_blocks(Lesson& lesson, const Options& options) {
   const std::vector<Clock> clocks = lesson.contest("Lookup, by the size of a block", contestants);
   lesson.check_error("every block size gives the reference's result", worst, 0);
   if (gpu.emulated()) {
-    lesson.say("  The warps do the same work in blocks of any size. Only a GPU's clock can tell ",
-               "them apart.");
+    lesson.say("  The warps do the same work in blocks of any size, so only the times differ.");
     return;
   }
   Series times{"plain lookup", {sizes.begin(), sizes.end()}, {}};

@@ -9,7 +9,8 @@ namespace pop {
 
 // The numbers are random, since a GPU multiplies zeros with less power, and so at a higher clock.
 double tensor_core_limit(Context* context) {
-  if (!context || context->emulated() || context->type() == Type::f32) return 0;
+  if (!context || context->emulated() || context->predicted()) return 0;
+  if (context->type() == Type::f32) return 0;
   const Type type = context->type();
   constexpr int64_t n = 4096, band = 256;
   const Buffer some = upload(*context, Random(1).uniforms(band * n), {band, n}, type);

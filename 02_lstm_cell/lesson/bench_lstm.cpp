@@ -100,7 +100,7 @@ void time_on_gpu(Lesson& lesson, LstmShape shape, Precision precision) {
   }
   Contest contest(lesson, shape, tensor_core_limit(&tuned));
   contest.add_versions(*lesson.gpu(), tuned);
-  if (!tuned.emulated()) contest.add_cudnn(tuned);
+  if (!tuned.emulated() && !tuned.predicted()) contest.add_cudnn(tuned);
   contest.run(tuned);
   if (shape.steps < full_length) lesson.say("  Shortened to fit this GPU.");
 }

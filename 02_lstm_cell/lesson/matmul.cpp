@@ -96,15 +96,15 @@ void time_matmul(Lesson& lesson, int64_t n) {
     return Lesson::Contestant{name, on, job};
   };
   const auto cpu = [&](Path path) { return lesson.kernels_only() ? nullptr : lesson.on(path); };
-  const std::string small =
-      lesson.emulated() && n > emulated_n ? concat(" (emulated: ", emulated_n, ")") : "";
   lesson.contest(
-      concat("A matmul of square matrices of ", n, small),
+      concat("A matmul of square matrices of ", n),
       {contestant("reference CPU", cpu(Path::cpu_plain), matmul),
        contestant("tuned CPU", cpu(Path::cpu_fast), matmul),
        contestant("naive GPU", lesson.gpu(), version_named("naive")),
        contestant("tiled GPU", lesson.gpu(), version_named("tiled"), true),
-       contestant("tuned GPU", lesson.emulated() ? nullptr : lesson.on(Path::gpu_fast), matmul)});
+       contestant("tuned GPU", lesson.emulated() ? nullptr : lesson.tuned_gpu(), matmul)});
+  if (lesson.emulated() && n > emulated_n)
+    lesson.say("  The counts are of matrices of ", emulated_n, ".");
 }
 
 void bench_matmul(Lesson& lesson) {

@@ -142,7 +142,8 @@ Results exercise_model(Context& context, Model& model, int64_t length) {
 }  // namespace
 
 void hold_to_plain(Context& context, const Trial& trial) {
-  if (context.fast()) emulation::unchecked([&] { find_and_blame(context, trial); });
+  if (!context.fast() || context.predicted()) return;
+  emulation::unchecked([&] { find_and_blame(context, trial); });
 }
 
 void hold_model_to_plain(Context& context,

@@ -112,7 +112,7 @@ void draw_ladder(Lesson& lesson) {
 // A small model's step is over so soon that starting its kernels is much of the cost.
 void step_ladder(Lesson& lesson) {
   const bool small = lesson.emulated();
-  const int steps = small ? 2 : 100, width = small ? 8 : 64;
+  const int steps = small ? 2 : lesson.predicting() ? 10 : 100, width = small ? 8 : 64;
   const auto source = random_windows(story_ids(1, 10'000), small ? 2 : 16, lesson.context().seed());
   TrainingConfig config;
   config.batch = small ? 1 : 8;
@@ -131,6 +131,7 @@ void step_ladder(Lesson& lesson) {
     run();
     const Result first = losses;
     clock.time({}, run);
+    if (lesson.predicting()) clock.alone.milliseconds *= 100 / steps;
     return first;
   };
   ladder(lesson, small ? "Two small steps" : "A hundred small steps", step_runner_versions(),

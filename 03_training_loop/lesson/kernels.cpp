@@ -58,8 +58,8 @@ void check_kernels(Lesson& lesson) {
 }
 
 void time_kernels(Lesson& lesson) {
-  const int64_t rows = lesson.kernels_only() ? 4 : 256,
-                vocabulary = lesson.kernels_only() ? 2000 : 50257;
+  const bool small = lesson.context().emulated();
+  const int64_t rows = small ? 4 : 256, vocabulary = small ? 2000 : 50257;
   const std::string name =
       concat("Softmax, loss and gradient: ", rows, " rows of ", with_commas(vocabulary), " logits");
   lesson.time(name, [&](Context& context, Clock& clock) {

@@ -62,7 +62,10 @@ class StepContest {
   }
 
   void run(const std::string& name) {
-    lesson_.contest(concat(name, ", ", job_.shape()), contestants_);
+    const std::string title = concat(name, ", ", job_.shape());
+    if (lesson_.predicting())
+      return send_job({title});  // cuBLAS's time is unknown: show the book's
+    lesson_.contest(title, contestants_);
     const std::vector<float> first(losses_.size(), losses_[0]);
     lesson_.check_error(name + ": all losses agree", compare(losses_, first).error, 1e-3);
   }
@@ -93,7 +96,8 @@ void time_precisions(Lesson& lesson, Context& best) {
 
 void bench_fusions(Lesson& lesson) {
   const std::vector<Rung> rungs = rungs_of_the_step();
-  if (!real_gpu(lesson)) return lesson.say("\nThe step, fusion by fusion, needs a GPU.");
+  if (!real_gpu(lesson))
+    return lesson.say("\nThe step, fusion by fusion, is measured only on a GPU.");
   Context context(real_gpu(lesson)->settings());
   time_precisions(lesson, context);
 

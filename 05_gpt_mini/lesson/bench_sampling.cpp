@@ -6,6 +6,8 @@
 namespace pop::gpt_lesson {
 namespace {
 
+constexpr int tokens_on_gpu = 256;
+
 std::vector<float> logits_after_a_prompt(Decoder& decoder) {
   for (const int id : {464, 3139, 286}) decoder.feed({id});
   return download(decoder.feed({4881}));
@@ -46,24 +48,56 @@ void count_decoders(Lesson& lesson) {
                      tolerance_of_a_pass(context.type(), model.config));
 }
 
+std::string title_for(int tokens) { return concat("Sampling ", tokens, " tokens from GPT-2 124M"); }
+
+Work reading_the_weights(const Context& context, const Gpt& model, int tokens) {
+  return {1.0 * tokens * model.parameters.count() * size_of(context.type())};
+}
+
+// The token in the middle of the text stands for all.
+void predict_decoders(Lesson& lesson) {
+  Context& context = *lesson.on(Path::gpu_fast);
+  FusedGpt model(gpt2_124m);
+  Arena arena(context);
+  model.parameters.allocate(context, arena, false);
+  const Tensor token = arena.allocate("a token", {1}, Type::i32);
+  const Work work = reading_the_weights(context, model, tokens_on_gpu);
+
+  std::vector<Lesson::Contestant> rungs;
+  for (const Version<MakeDecoder>& version : decoder_versions().rows) {
+    if (version.path != Path::gpu_fast || !version.takes(context, model)) continue;
+    rungs.push_back({version.name, &context, [&](Context&, Clock& clock) {
+                       const auto decoder = version.code(context, model);
+                       for (int i = 0; i < tokens_on_gpu / 2; ++i) decoder->feed({0});
+                       clock.time(work, [&] {
+                         draw_token(context, token, decoder->feed({0}), {}, Random(0));
+                         download_ints(token);
+                       });
+                       clock.alone.milliseconds *= tokens_on_gpu;
+                     }});
+  }
+  lesson.contest(title_for(tokens_on_gpu), rungs);
+}
+
 }  // namespace
 
 // Each token is drawn and read back by the host before the next begins, as when sampling.
 void bench_sampling(Lesson& lesson) {
   if (lesson.emulated()) count_decoders(lesson);
+  if (lesson.predicting()) predict_decoders(lesson);
   if (lesson.kernels_only()) return;
 
   const bool on_gpu = real_gpu(lesson);
   const Path path = on_gpu ? Path::gpu_fast : Path::cpu_fast;
   Context& context = *lesson.on(path);
-  const int tokens = on_gpu ? 256 : 16;
+  const int tokens = on_gpu ? tokens_on_gpu : 16;
 
   FusedGpt model(gpt2_124m);
   Arena arena(context);
   model.parameters.allocate(context, arena, false);
   model.parameters.initialise(context.seed());
   const Tensor token = arena.allocate("a token", {1}, Type::i32);
-  const Work work{1.0 * tokens * model.parameters.count() * size_of(context.type())};
+  const Work work = reading_the_weights(context, model, tokens);
 
   const std::vector<float> expected =
       logits_in_fp32(on_gpu ? *lesson.gpu() : lesson.reference(), model);
@@ -84,8 +118,7 @@ void bench_sampling(Lesson& lesson) {
                        });
                      }});
   }
-  const Timing best =
-      lesson.contest(concat("Sampling ", tokens, " tokens from GPT-2 124M"), rungs).back().alone;
+  const Timing best = lesson.contest(title_for(tokens), rungs).back().alone;
   const double milliseconds = best.milliseconds;
   lesson.say("  ", with_commas(1e3 * tokens / milliseconds),
              " tokens/s. The limit is that of reading the weights once for each token.");

@@ -35,6 +35,8 @@ void show_profile(Lesson& lesson, Context& context, Trainer& trainer, const std:
 }
 
 void bench_step(Lesson& lesson, Context& like, const StepJob& job) {
+  const std::string key = job.preset, title = concat("Training step of ", key, ", ", job.shape());
+  if (lesson.predicting()) return send_job({title});  // cuBLAS's time is unknown: show the book's
   const double flops_limit = tensor_core_limit(&like);
   Context context(like.settings());  // of its own: all its scratch space counts as the step's
   const int64_t free_before = context.free_bytes();
@@ -44,11 +46,8 @@ void bench_step(Lesson& lesson, Context& like, const StepJob& job) {
     steps.time(clock, flops_limit);
     if (context.on_gpu()) bytes = free_before - context.free_bytes();
   };
-  const std::string key = job.preset;
-  const double milliseconds = lesson
-                                  .contest(concat("Training step of ", key, ", ", job.shape()),
-                                           {{context.describe(), &context, time}})[0]
-                                  .alone.milliseconds;
+  const double milliseconds =
+      lesson.contest(title, {{context.describe(), &context, time}})[0].alone.milliseconds;
   const double tokens_per_second = 1e3 * job.tokens() / milliseconds;
   lesson.say("  ", with_commas(tokens_per_second), " tokens/s in ", in_bytes(bytes),
              steps.trainer.shape().micro_batch < job.batch ? ", with the batch split to fit" : "");
@@ -68,7 +67,7 @@ void bench_gpt2_step(Lesson& lesson) {
 }
 
 void bench_mini_step(Lesson& lesson) {
-  if (!real_gpu(lesson)) return lesson.say("\nThe step of preset mini is timed only on a GPU.");
+  if (!real_gpu(lesson)) return lesson.say("\nThe step of preset mini is measured only on a GPU.");
   const GptConfig mini{65, 256, 6, 6, 384, 1536, {0.2f, 0.2f, 0.2f}};
   bench_step(lesson, *real_gpu(lesson), {"mini", mini, 64, 256, 10, 100});
 }
@@ -87,7 +86,7 @@ void bench(Lesson& lesson, const std::string& only) {
     bench_mlp(lesson);
   }
   if (wanted("sampling")) bench_sampling(lesson);
-  if (lesson.kernels_only()) return;
+  if (lesson.context().emulated()) return;
   if (wanted("mini")) bench_mini_step(lesson);
   if (wanted("fusions")) bench_fusions(lesson);
   if (wanted("gpt2")) bench_gpt2_step(lesson);
@@ -98,8 +97,8 @@ void bench(Lesson& lesson, const std::string& only) {
 void add_bench(Program& program) {
   const auto only = std::make_shared<std::string>("all");
   program
-      .experiment("bench", "Time the ladders, a training step and sampling",
-                  [only](Lesson& lesson) { bench(lesson, *only); })
+      .benchmark("bench", "Time the ladders, a training step and sampling",
+                 [only](Lesson& lesson) { bench(lesson, *only); })
       .choose("--only", *only, "One part",
               {"all", "operations", "sampling", "mini", "fusions", "gpt2"});
 }

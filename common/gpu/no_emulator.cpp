@@ -1,4 +1,6 @@
 // The answers of emulation.hpp in a program that was not built against the emulator.
+#include <stdexcept>
+
 #include "common/flavour.hpp"
 #include "common/support/emulation.hpp"
 
@@ -22,6 +24,9 @@ std::vector<std::string> provoke(const std::function<void()>& job) {
 }
 
 void unchecked(const std::function<void()>& job) { job(); }
+
+PredictedGpu predict_for(const std::string&) { throw std::logic_error("there is no emulator"); }
+Prediction predict(const std::function<void()>&) { throw std::logic_error("there is no emulator"); }
 
 }  // namespace pop::emulation
 #endif

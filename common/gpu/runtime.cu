@@ -2,6 +2,7 @@
 
 #include "common/gpu/cuda.cuh"
 #include "common/gpu/elements.hpp"
+#include "common/support/emulation.hpp"
 #include "common/support/host/limits.hpp"
 
 #if !defined(POP_EMULATED) && __has_include(<nvtx3/nvToolsExt.h>)
@@ -135,7 +136,8 @@ DeviceProperties open_gpu(int index) {
   }
 
 #ifdef POP_EMULATED
-  gpu.emulated = true;
+  gpu.predicted = emulation::predicting != emulation::Predicting::no;
+  gpu.emulated = !gpu.predicted;
 #else
   gpu.compiled_architecture = compiled_architecture(gpu);
 #endif
@@ -170,6 +172,7 @@ int64_t free_bytes() {
 }
 
 void copy(void* to, Device to_device, const void* from, Device from_device, int64_t bytes) {
+  if (emulation::leaves_out(bytes)) return;
   if (to_device == from_device) {  // joins the GPU's queue: the host does not wait
     CUDA_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice));
   } else if (to_device == Device::gpu) {
@@ -185,6 +188,7 @@ void convert(Tensor to, Tensor from) {
 }
 
 void set_bytes(void* memory, int value, int64_t bytes) {
+  if (emulation::leaves_out(bytes)) return;
   CUDA_CHECK(cudaMemsetAsync(memory, value, bytes));
 }
 

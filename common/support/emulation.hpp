@@ -29,6 +29,16 @@ struct KernelCounts : Counts {  // summed over its launches
   std::string picture;  // SVG: which thread touched which address in its first block
 };
 
+struct PredictedGpu {
+  std::string name;
+  bool calibrated = false;
+};
+
+struct Prediction {
+  double milliseconds = 0;
+  std::string bound;  // that takes the most of it: "DRAM"
+};
+
 namespace emulation {
 
 // From here on, the emulated GPU has the limits of the newest of sm_75, sm_80 and sm_90 that is no
@@ -48,6 +58,21 @@ std::vector<std::string> provoke(const std::function<void()>& job);
 
 // Runs the job's kernels without the checker, as quickly as this program can.
 void unchecked(const std::function<void()>& job);
+
+// From here on the GPU is that one, by its name or its file. Launches and large copies then do
+// nothing, but within predict(). Throws InputError. Both are in tools/emulator/predict/.
+PredictedGpu predict_for(const std::string& gpu);
+Prediction predict(const std::function<void()>& job);
+
+enum class Predicting { no, between_jobs, in_a_job };
+inline Predicting predicting = Predicting::no;
+
+// Whether a copy or a fill only sets a predicted job up, and can be left out. The first megabytes
+// are not, since a kernel's branches may depend on them.
+inline bool leaves_out(int64_t bytes) {
+  static int64_t moved = 0;
+  return predicting == Predicting::between_jobs && bytes >= 1 << 20 && (moved += bytes) > 64 << 20;
+}
 
 }  // namespace emulation
 }  // namespace pop

@@ -55,6 +55,8 @@ course_run() {
     flavours=(-ladders)
   elif [[ " $* " == *[\ =]"emulated "* ]]; then
     flavours+=(-emulated)
+  elif [[ " $* " == *" bench "* && ! " ${*//=/ } " =~ " "("--gpu none"|"--device cpu"|"--kernels plain")" " ]]; then
+    flavours+=(-ladders) # which predicts the times that stand beside the measured ones
   fi
 
   for stage in "${chosen[@]}"; do

@@ -17,18 +17,23 @@ namespace {
 
 constexpr const char* reason_variable = "POP_NO_GPU";  // tells the sibling why it was started
 
-// Replaces this program by NAME-checked, NAME-emulated or NAME-ladders. Returns true if it is that
-// one already, and false if there is none.
-bool become_sibling(const std::string& suffix, char** argv) {
-  const std::string path = own_path();
-  std::string name = path;
+// This command line, for NAME-checked, NAME-emulated or NAME-ladders.
+Words sibling(const std::string& suffix, char** argv) {
+  std::string name = own_path();
   for (const std::string own : {"-checked", "-emulated", "-ladders"}) {
     if (ends_with(name, own)) name.resize(name.size() - own.size());
   }
   Words words = {name + suffix};
   while (*++argv) words.push_back(*argv);
-  if (words[0] != path) replace_process(words);
-  return words[0] == path;
+  return words;
+}
+
+// Replaces this program by that one. Returns true if it is that one already, and false if there is
+// none.
+bool become_sibling(const std::string& suffix, char** argv) {
+  const Words words = sibling(suffix, argv);
+  if (words[0] != own_path()) replace_process(words);
+  return words[0] == own_path();
 }
 
 // Only NAME-ladders can emulate all tuned kernels. tools/setup/run.sh builds it by the same rule.
@@ -88,7 +93,7 @@ DeviceChoice choose_device(const DeviceFlags& flags, Precision best, const std::
     try {
       const Context probe(gpu);
       emulator = probe.emulated();
-      architecture = emulator && !ladders ? 0 : probe.architecture();
+      architecture = (emulator || probe.predicted()) && !ladders ? 0 : probe.architecture();
       if (emulator) choice.no_gpu = "this is the emulator's program";
       choice.gpu = gpu;
     } catch (const NoGpu& error) {
@@ -122,6 +127,15 @@ DeviceChoice choose_device(const DeviceFlags& flags, Precision best, const std::
   if (architecture > 0)
     choice.gpu->precision = choose_precision(flags.precision, best, architecture);
   return choice;
+}
+
+Words predicting_sibling(const DeviceFlags& flags, const std::string& command, char** argv) {
+  if (asks_for_tuned_kernels(flags, command)) {
+    const Words ladders = sibling("-ladders", argv);
+    if (access(ladders[0].c_str(), X_OK) == 0) return ladders;
+  }
+  const Words checked = sibling("-checked", argv);
+  return access(checked[0].c_str(), X_OK) == 0 ? checked : Words{};
 }
 
 std::string own_path() {

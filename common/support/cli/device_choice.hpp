@@ -6,6 +6,7 @@
 
 #include "common/context.hpp"
 #include "common/support/cli/flags.hpp"
+#include "common/support/process.hpp"
 
 namespace pop {
 
@@ -28,6 +29,9 @@ struct DeviceChoice {
 // which was built against the emulator. A lesson turns to it also when there is no GPU.
 DeviceChoice choose_device(const DeviceFlags& flags, Precision best, const std::string& command,
                            bool lesson, char** argv);
+
+// The same command line, for the sibling that predicts a lesson's times. Empty if it is not built.
+Words predicting_sibling(const DeviceFlags& flags, const std::string& command, char** argv);
 
 std::string own_path();  // of this program's file
 

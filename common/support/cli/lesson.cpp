@@ -4,6 +4,7 @@
 
 #include "common/buffer.hpp"
 #include "common/compare.hpp"
+#include "common/support/cli/device_choice.hpp"
 
 namespace pop {
 namespace {
@@ -21,6 +22,16 @@ bool same_kernels(const std::vector<KernelCounts>& a, const std::vector<KernelCo
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const auto& x, const auto& y) {
     return x.kernel == y.kernel && x.launches == y.launches && x.sectors == y.sectors;
   });
+}
+
+void add_predicted_rows(ForecastJob& job, const std::string& name, const Clock& clock) {
+  const double alone = clock.alone.milliseconds, with_copies = clock.with_copies.milliseconds;
+  if (alone == 0) return;
+  job.rows.push_back(
+      {with_copies > 0 ? name + ", kernel alone" : name, clock.work, alone, 0, clock.bound});
+  if (with_copies == 0) return;
+  const std::string bound = with_copies > 2 * alone ? "copies" : clock.bound;
+  job.rows.push_back({name + ", with copies", clock.work, with_copies, 0, bound});
 }
 
 }  // namespace
@@ -46,7 +57,13 @@ void Clock::time(const Work& its_work, const std::function<void()>& job,
     counts = emulation::count(job);
     return;
   }
-  alone = measure(context_, work, job);
+  if (context_.predicted()) {
+    const Prediction prediction = emulation::predict(job);
+    alone.milliseconds = prediction.milliseconds;
+    bound = prediction.bound;
+  } else {
+    alone = measure(context_, work, job);
+  }
   if (!context_.on_gpu() || (inputs.empty() && outputs.empty())) return;
 
   const Context host;
@@ -58,11 +75,13 @@ void Clock::time(const Work& its_work, const std::function<void()>& job,
     return buffers;
   };
   const std::vector<Buffer> host_inputs = on_host(inputs), host_outputs = on_host(outputs);
-  with_copies = measure(context_, work, [&] {
+  const auto round_trip = [&] {
     for (size_t i = 0; i < inputs.size(); ++i) copy(inputs[i], host_inputs[i]);
     job();
     for (size_t i = 0; i < outputs.size(); ++i) copy(host_outputs[i], outputs[i]);
-  });
+  };
+  with_copies = context_.predicted() ? Timing{emulation::predict(round_trip).milliseconds}
+                                     : measure(context_, work, round_trip);
 }
 
 Lesson::Lesson(std::string title, OutputSettings output, const Settings& settings,
@@ -76,8 +95,12 @@ Lesson::Lesson(std::string title, OutputSettings output, const Settings& setting
     if (path != Path::gpu_fast) its.precision = Precision::fp32;
     contexts_[static_cast<int>(path)] = std::make_unique<Context>(its);
   }
-  record_empty_list("checks");
-  record_empty_list("timings");
+  for (const char* list : {"checks", "timings", "predictions", "recorded"}) record_empty_list(list);
+}
+
+Context* Lesson::tuned_gpu() {
+  const bool real = gpu() && !gpu()->emulated() && !predicting();
+  return real || ends_with(own_path(), "-ladders") ? on(Path::gpu_fast) : nullptr;
 }
 
 bool Lesson::record_check(const std::string& name, double error, double tolerance) {
@@ -96,6 +119,7 @@ void Lesson::say_check(bool passed, const std::string& text) {
 }
 
 void Lesson::check_error(const std::string& name, double error, double tolerance) {
+  if (predicting()) return;
   say_check(record_check(name, error, tolerance),
             concat(name, " (error ", significant(error, 2), ", allowed ", significant(tolerance, 2),
                    ")"));
@@ -111,6 +135,7 @@ void Lesson::expect_room(int64_t n, int64_t bytes_each) {
 
 void Lesson::check(const std::string& name, int64_t terms,
                    const std::function<std::vector<float>(Context&)>& job) {
+  if (predicting()) return;
   const std::vector<float> expected = job(reference());
   expect(!expected.empty(), "the check '", name, "' has nothing to compare");
   bool passed = true;
@@ -140,6 +165,7 @@ void Lesson::time(const std::string& name, const std::function<void(Context&, Cl
   std::vector<Contestant> contestants;
   for (const Path path : paths) {
     if (kernels_only() && device_of(path) == Device::cpu) continue;
+    if (predicting() && path == Path::gpu_fast && !tuned_gpu()) continue;
     contestants.push_back({name_of(path, on(path)), on(path), job});
   }
   contest(name, contestants);
@@ -150,13 +176,16 @@ std::vector<Clock> Lesson::contest(const std::string& name,
   std::vector<Clock> clocks;
   std::vector<TimedRow> timed;
   std::vector<CountedRow> counted;
+  ForecastJob predicted{name};
   for (const auto& [contestant, context, job] : contestants) {
     Clock& clock = clocks.emplace_back(context ? *context : reference());
-    if (!context) continue;
+    if (!context || (predicting() && !context->on_gpu())) continue;
     progress(concat(name, ": ", contestant));
     job(*context, clock);
     if (!clock.used) continue;
-    if (context->emulated()) {
+    if (context->predicted()) {
+      add_predicted_rows(predicted, contestant, clock);
+    } else if (context->emulated()) {
       // Where the emulator has no tuned kernel, the fast path repeats the plain one.
       const bool repeat = contestant == name_of(Path::gpu_fast, context) && !counted.empty() &&
                           same_kernels(counted.back().kernels, clock.counts);
@@ -168,22 +197,52 @@ std::vector<Clock> Lesson::contest(const std::string& name,
       timed.push_back({contestant, context, clock.work, clock.alone});
     }
   }
-  if (!timed.empty() || !counted.empty()) heading(name);
-  scoreboard_.show_times(name, timed);
+  if (predicting()) {
+    send_job(predicted);
+    return clocks;
+  }
+  show_forecasts(forecast().take_before(name));
+  const ForecastJob job = forecast().take(name).value_or(ForecastJob{name});
+  if (!timed.empty() || !counted.empty() || !job.rows.empty()) heading(name);
+  scoreboard_.show_times(job, timed);
   scoreboard_.show_counts(name, counted, counts_by_line);
   return clocks;
 }
 
-void Lesson::next(const std::string& chapter, const std::string& command) {
-  say("");
-  if (scoreboard_.counted()) {
-    say("The emulator counts, and cannot time. A real GPU's times: docs/reference/performance.md");
+Forecast& Lesson::forecast() {
+  forecast_.make(*this);
+  return forecast_;
+}
+
+void Lesson::show_forecasts(const std::vector<ForecastJob>& jobs) {
+  for (const ForecastJob& job : jobs) {
+    if (job.rows.empty()) continue;
+    heading(job.name);
+    scoreboard_.show_times(job, {});
   }
+}
+
+void Lesson::conclude_forecast() {
+  if (std::exchange(forecast_concluded_, true)) return;
+  show_forecasts(forecast().take_all());
+  if (!scoreboard_.predicted()) return;
+  say("\nPredicted: by a model of the ", forecast_.predicted_gpu,
+      forecast_.calibrated ? "" : ", not calibrated", " (--gpu names another).",
+      forecast_.recorded_gpu.empty()
+          ? ""
+          : concat(" Recorded: on the book's ", forecast_.recorded_gpu, "."));
+}
+
+void Lesson::next(const std::string& chapter, const std::string& command) {
+  conclude_forecast();
+  say("");
   say(styled(Style::bold, "Read"), "  ", chapter);
   say(styled(Style::bold, "Next"), "  ", command);
 }
 
 void Lesson::finish() {
+  if (predicting()) return;
+  conclude_forecast();
   if (emulated()) {
     const int findings = emulation::findings();
     if (!record_check("findings of the emulator's checker", findings, 0)) {

@@ -23,8 +23,9 @@ class Clock {
  public:
   explicit Clock(Context& context) : context_(context) {}
 
-  // Runs `job` many times; in the emulator once, counting its accesses instead. On a GPU it is
-  // timed again with `inputs` copied from the host beforehand, and `outputs` back afterwards.
+  // Runs `job` many times; in the emulator once, to count its accesses or to predict its time. On
+  // a GPU it is timed again with `inputs` copied from the host beforehand, and `outputs` back
+  // after.
   void time(const Work& work, const std::function<void()>& job,
             const std::vector<Tensor>& inputs = {}, const std::vector<Tensor>& outputs = {});
 
@@ -32,6 +33,7 @@ class Clock {
   Work work;
   Timing alone, with_copies;
   std::vector<KernelCounts> counts;
+  std::string bound;  // of a predicted time
 
  private:
   Context& context_;
@@ -48,11 +50,14 @@ class Lesson : public Run {
   Context& reference() { return *on(Path::cpu_plain); }
   Context* gpu() { return on(Path::gpu_plain); }
   bool emulated() { return gpu() && gpu()->emulated(); }  // then keep the kernels' sizes small
-  bool kernels_only() { return context().emulated(); }    // then leave the long learning out
+  bool predicting() { return context().predicted(); }     // this is the sibling of forecast.hpp
+  bool kernels_only() { return context().emulated() || predicting(); }  // leave the learning out
+  Context* tuned_gpu();  // the fast GPU path, if this program has all of its kernels
 
   // Refuses the flags of the learning, if that is left out.
   void refuse_if_kernels_only(const std::vector<std::string>& flags) {
-    if (kernels_only()) refuse(flags, "with --device emulated, which checks only the kernels");
+    if (context().emulated())
+      refuse(flags, "with --device emulated, which checks only the kernels");
   }
 
   // Refuses an --n that the host's memory cannot hold, at `bytes_each` for every one of them.
@@ -67,7 +72,7 @@ class Lesson : public Run {
   void check_error(const std::string& name, double error, double tolerance);
 
   // Runs the job on every path and prints the table of times. In the emulator, where the job
-  // should take a small size, a table of counts stands in for the GPU's rows.
+  // should take a small size, it is counted, and the GPU's times are predicted.
   void time(const std::string& name, const std::function<void(Context&, Clock&)>& job);
 
   // The same for any list of contestants, such as block sizes. Speed-ups are over the first.
@@ -78,6 +83,11 @@ class Lesson : public Run {
     std::function<void(Context&, Clock&)> job;
   };
   std::vector<Clock> contest(const std::string& name, const std::vector<Contestant>& contestants);
+
+  // The predicted and recorded times of the jobs that no contest has shown yet.
+  Forecast& forecast();
+  void set_forecast(Forecast forecast) { forecast_ = std::move(forecast); }
+  void record_forecast(const ForecastJob& job) { scoreboard_.record(job); }
 
   // The last lines: where to read on, and the next command.
   void next(const std::string& chapter, const std::string& command);
@@ -91,9 +101,14 @@ class Lesson : public Run {
   bool record_check(const std::string& name, double error, double tolerance);
   void say_check(bool passed, const std::string& text);
 
+  void show_forecasts(const std::vector<ForecastJob>& jobs);
+  void conclude_forecast();
+
   std::unique_ptr<Context> contexts_[4];
   int checks_ = 0;
-  Scoreboard scoreboard_{*this};
+  Forecast forecast_;
+  bool forecast_concluded_ = false;
+  Scoreboard scoreboard_{*this, forecast_};
 };
 
 }  // namespace pop

@@ -23,17 +23,22 @@ Program::Program(std::string name, std::string summary, Precision best)
     : name_(std::move(name)), summary_(std::move(summary)), best_(best) {}
 
 Flags& Program::lesson(std::function<void(Lesson&)> body) {
-  return experiment("", "", std::move(body));
+  return benchmark("", "", std::move(body));
 }
 
 Flags& Program::experiment(std::string name, std::string help, std::function<void(Lesson&)> body) {
   bodies_.push_back({std::move(body), nullptr});
+  return usages_.emplace_back(Usage{std::move(name), std::move(help), {}, {"--gpu"}}).flags;
+}
+
+Flags& Program::benchmark(std::string name, std::string help, std::function<void(Lesson&)> body) {
+  bodies_.push_back({std::move(body), nullptr, Uses::kernels_and_pictures, true});
   return usages_.emplace_back(Usage{std::move(name), std::move(help), {}}).flags;
 }
 
 Flags& Program::command(std::string name, std::string help, std::function<void(Run&)> body,
                         Uses uses) {
-  std::vector<std::string> without = {"--lines"};
+  std::vector<std::string> without = {"--lines", "--gpu"};
   if (uses != Uses::kernels_and_pictures) without.push_back("--figures");
   if (uses == Uses::host_alone) {
     without.insert(without.end(), {"--kernels", "--precision", "--nondeterministic", "--max-sm"});
@@ -47,9 +52,11 @@ Lesson* Program::start(int argc, char** argv) {
   DeviceFlags device;
   OutputSettings output;
   bool counts_by_line = false;
+  std::string gpu = "h100";
   Flags shared;
   device.add_everyday(shared);
-  shared.add("--report", output.report, "Write this run's pictures to an HTML file")
+  shared.add("--gpu", gpu, "Predict for t4, rtx3060, rtx4090, a100, h100, h200, a file, or none")
+      .add("--report", output.report, "Write this run's pictures to an HTML file")
       .add("--json", output.json, "Print one JSON object; the text goes to stderr");
   device.add_advanced(shared.advanced());
   shared.add("--figures", output.figures, "Write the pictures to a folder, as SVG files")
@@ -67,6 +74,13 @@ Lesson* Program::start(int argc, char** argv) {
                        ", which runs no kernels: leave it out");
     }
     device.device = "cpu";
+  }
+  if (const char* predicted = gpu_to_predict()) {
+    const PredictedGpu model = emulation::predict_for(predicted);
+    send_gpu(model.name, model.calibrated);
+    device.device = "auto";
+    output = {};
+    output.silent = true;
   }
   const DeviceChoice choice = choose_device(device, best_, command, !body.command, argv);
 
@@ -88,7 +102,16 @@ Lesson* Program::start(int argc, char** argv) {
   lesson.counts_by_line = counts_by_line;
   lesson.set_given(given);
   if (device.device == "cpu") lesson.refuse(for_tuned_gpu, "with --device cpu");
-  if (!lesson.emulated()) lesson.refuse({"--lines"}, "without --device emulated");
+  if (device.device == "cpu") lesson.refuse({"--gpu"}, "with --device cpu");
+  if (!lesson.emulated() && !lesson.predicting()) {
+    lesson.refuse({"--lines"}, "without --device emulated");
+  }
+  if (body.times_the_gpu && device.device != "cpu" && gpu != "none" && !lesson.predicting()) {
+    const Words sibling = predicting_sibling(device, command, argv);
+    if (sibling.empty()) lesson.refuse({"--gpu"}, "until ./course build has built the emulator");
+    lesson.set_forecast({sibling, gpu});
+    if (lesson.given("--gpu")) lesson.forecast();  // so that a wrong name is refused at once
+  }
   introduce(lesson, title, choice, lesson.emulated());
   if (!body.lesson) return &lesson;
   body.lesson(lesson);
@@ -99,6 +122,7 @@ int Program::finish() {
   if (!lesson_) return leave(status_);
   lesson_->finish();
   if (lesson_->failed()) return leave(1);
+  if (lesson_->predicting()) return leave(0);
 
   // What an experiment counts and draws depends on the device, and is known only now.
   if (!command_.empty() && !lesson_->counted()) {

@@ -24,6 +24,8 @@ class Program {
   // Each returns its flags, to add to. --device, --seed, --json and the like are already there.
   Flags& lesson(std::function<void(Lesson&)> body = nullptr);
   Flags& experiment(std::string name, std::string help, std::function<void(Lesson&)> body);
+  // An experiment that times the GPU. Like the lesson, it shows predicted times, and has --gpu.
+  Flags& benchmark(std::string name, std::string help, std::function<void(Lesson&)> body);
   Flags& command(std::string name, std::string help, std::function<void(Run&)> body,
                  Uses uses = Uses::kernels);
 
@@ -58,6 +60,7 @@ class Program {
     std::function<void(Lesson&)> lesson;
     std::function<void(Run&)> command;
     Uses uses = Uses::kernels_and_pictures;
+    bool times_the_gpu = false;
   };
   int leave(int status);
 

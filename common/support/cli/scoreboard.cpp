@@ -22,9 +22,33 @@ std::string as_id(const std::string& text) {
 }
 
 // Work over time, so that rows with problems of different sizes can be compared.
-double pace(const TimedRow& row) {
-  const double amount = row.work.flops > 0 ? row.work.flops : std::max(row.work.bytes, 1.0);
-  return amount / row.timing.milliseconds;
+double pace(const Work& work, double milliseconds) {
+  return (work.flops > 0 ? work.flops : std::max(work.bytes, 1.0)) / milliseconds;
+}
+
+double pace(const TimedRow& row) { return pace(row.work, row.timing.milliseconds); }
+
+std::string cell(double milliseconds) { return milliseconds > 0 ? significant(milliseconds) : ""; }
+
+// The row of the forecast that stands for the same work as a row that a GPU has run.
+const ForecastRow* twin_of(const TimedRow& row, const ForecastJob& job) {
+  for (const ForecastRow& other : job.rows) {
+    if (other.name == row.name && other.work.bytes == row.work.bytes &&
+        other.work.flops == row.work.flops) {
+      return &other;
+    }
+  }
+  return nullptr;
+}
+
+// Leaves out the columns that have nothing but their title.
+std::vector<Cells> without_empty_columns(std::vector<Cells> table) {
+  for (size_t column = table[0].size(); column-- > 0;) {
+    const auto filled = [&](const Cells& row) { return !row[column].empty(); };
+    if (std::any_of(table.begin() + 1, table.end(), filled)) continue;
+    for (Cells& row : table) row.erase(row.begin() + column);
+  }
+  return table;
 }
 
 std::string rate(const TimedRow& row) {
@@ -48,11 +72,17 @@ Cells count_cells(const std::string& name, const std::string& place, const Count
 
 }  // namespace
 
-void Scoreboard::show_times(const std::string& job, const std::vector<TimedRow>& rows) {
-  if (rows.empty()) return;
-  std::vector<Cells> table = {{"", "ms", "spread", "speed-up", "rate", "of the limit"}};
-  std::vector<std::string> names;
-  std::vector<double> times;
+void Scoreboard::show_times(const ForecastJob& job, const std::vector<TimedRow>& measured) {
+  if (!measured.empty()) show_measured(job, measured);
+  const auto has_twin = [&](const TimedRow& row) { return twin_of(row, job) != nullptr; };
+  if (std::none_of(measured.begin(), measured.end(), has_twin)) show_forecast(job, measured);
+  record(job);
+  if (output_.wants_pictures()) show_bars(job, measured);
+}
+
+void Scoreboard::show_measured(const ForecastJob& job, const std::vector<TimedRow>& rows) {
+  std::vector<Cells> table = {
+      {"measured", "ms", "predicted", "recorded", "spread", "speed-up", "rate", "of the limit"}};
   const auto share_of = [](const TimedRow& row) {
     return row.with_copies ? 0 : share_of_limit(*row.context, row.work, row.timing);
   };
@@ -60,16 +90,16 @@ void Scoreboard::show_times(const std::string& job, const std::vector<TimedRow>&
   for (const TimedRow& row : rows) {
     const double milliseconds = row.timing.milliseconds, speed_up = pace(row) / pace(rows[0]);
     const double share = share_of(row);
-    table.push_back({row.name, significant(milliseconds), fixed(100 * row.timing.spread, 0) + "%",
+    const ForecastRow* twin = twin_of(row, job);
+    table.push_back({row.name, significant(milliseconds), cell(twin ? twin->predicted : 0),
+                     cell(twin ? twin->recorded : 0), fixed(100 * row.timing.spread, 0) + "%",
                      significant(speed_up) + "x", rate(row),
                      share > 0 ? significant(100 * share, 2) + "%" : ""});
-    record(job, row, speed_up, share);
-    names.push_back(row.name);
-    times.push_back(milliseconds);
+    record(job.name, row, speed_up, share);
 
     if (row.with_copies || row.work.flops == 0 || row.work.bytes == 0) continue;
     std::vector<Series>& jobs = jobs_[row.context->on_gpu()];
-    if (jobs.empty() || jobs.back().name != job) jobs.push_back({job, {}, {}});
+    if (jobs.empty() || jobs.back().name != job.name) jobs.push_back({job.name, {}, {}});
     Series& points = jobs.back();
     points.x.push_back(row.work.flops / row.work.bytes);
     points.y.push_back(row.work.flops / milliseconds / 1e6);
@@ -78,11 +108,65 @@ void Scoreboard::show_times(const std::string& job, const std::vector<TimedRow>&
       tensor_core_limit_ = std::max(tensor_core_limit_, row.work.flops_limit);
     }
   }
-  output_.table(table);
-  if (!output_.wants_pictures() || rows.size() < 2) return;
+  output_.table(without_empty_columns(table));
+}
+
+// Speed-ups are over the first row that was measured, or else over the first of their own column.
+void Scoreboard::show_forecast(const ForecastJob& job, const std::vector<TimedRow>& measured) {
+  if (job.rows.empty()) return;
+  std::vector<Cells> table = {{"not measured: ms", "predicted, " + forecast_.predicted_gpu,
+                               "speed-up", "bound by", "recorded, " + forecast_.recorded_gpu,
+                               "speed-up"}};
+  double over_predicted = measured.empty() ? 0 : pace(measured[0]), over_recorded = over_predicted;
+  for (const ForecastRow& row : job.rows) {
+    const auto speed_up = [&](double milliseconds, double& over) -> std::string {
+      if (milliseconds == 0) return "";
+      if (over == 0) over = pace(row.work, milliseconds);
+      return significant(pace(row.work, milliseconds) / over) + "x";
+    };
+    table.push_back({row.name, cell(row.predicted), speed_up(row.predicted, over_predicted),
+                     row.bound, cell(row.recorded), speed_up(row.recorded, over_recorded)});
+  }
+  output_.table(without_empty_columns(table));
+}
+
+void Scoreboard::show_bars(const ForecastJob& job, const std::vector<TimedRow>& measured) {
+  std::vector<std::string> names;
+  std::vector<double> times;
+  const auto add = [&](const std::string& name, const std::string& kind, double milliseconds) {
+    if (milliseconds == 0) return;
+    names.push_back(concat(name, " (", kind, ")"));
+    times.push_back(milliseconds);
+  };
+  for (const TimedRow& row : measured) add(row.name, "measured", row.timing.milliseconds);
+  for (const ForecastRow& row : job.rows) {
+    add(row.name, "predicted, " + forecast_.predicted_gpu, row.predicted);
+    add(row.name, "recorded, " + forecast_.recorded_gpu, row.recorded);
+  }
+  if (times.size() < 2) return;
   const auto [least, most] = std::minmax_element(times.begin(), times.end());
-  output_.show({"time-" + as_id(job), job, "Median times. Shorter is faster.",
+  output_.show({"time-" + as_id(job.name), job.name, "Shorter is faster.",
                 bar_chart({"time (ms)", *most > 30 * *least}, names, times)});
+}
+
+void Scoreboard::record(const ForecastJob& job) {
+  for (const ForecastRow& row : job.rows) {
+    const auto begin = [&](const std::string& path, const std::string& gpu, double milliseconds) {
+      output_.record(path + "name", concat(job.name, ": ", row.name));
+      output_.record(path + "job", job.name);
+      output_.record(path + "version", row.name);
+      output_.record(path + "gpu", gpu);
+      output_.record(path + "ms", milliseconds);
+    };
+    if (row.recorded > 0) {
+      begin(concat("recorded/", recorded_++, "/"), forecast_.recorded_gpu, row.recorded);
+    }
+    if (row.predicted == 0) continue;
+    const std::string path = concat("predictions/", predictions_++, "/");
+    begin(path, forecast_.predicted_gpu, row.predicted);
+    output_.record(path + "calibrated", forecast_.calibrated);
+    output_.record(path + "bound", row.bound);
+  }
 }
 
 void Scoreboard::record(const std::string& job, const TimedRow& row, double speed_up,
