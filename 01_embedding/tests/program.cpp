@@ -25,6 +25,7 @@ DEVICE_TEST("the lesson and its experiments pass their checks") {
     const Finished finished = run(arguments);
     REQUIRE_MESSAGE(finished.status == 0, finished.err);
     CHECK(finished.number("checks") > 0);
+    if (emulated() && arguments[0] != "race") CHECK(finished.number("predictions") >= 4);
     if (arguments[0] != "race") continue;
     CHECK(
         (emulated() ? finished.number("race/findings") > 0 : finished.number("race/plain") < 4096));

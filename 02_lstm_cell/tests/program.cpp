@@ -25,6 +25,7 @@ DEVICE_TEST("the lesson passes its checks, and its LSTM learns to remember") {
     flags.insert(flags.end(), {"--text", "CadbbAgeH", "--batch", "3", "--width", "24"});
   const Finished run = run_json(flags);
   REQUIRE(run.number("checks") >= 4);
+  if (emulated()) CHECK(run.number("predictions") >= 2);
   for (int i = 0; i < run.number("checks"); ++i) CHECK(run.number(concat("checks/", i, "/passed")));
   if (emulated()) return;  // it runs only the kernels
 

@@ -10,6 +10,7 @@ DEVICE_TEST("the lesson passes: attention recalls at every distance, the LSTM at
       "04_attention", {"--device", device_flag(), "--json", "--report", folder / "report.html"});
   REQUIRE_MESSAGE(run.status == 0, run.err);
   REQUIRE(run.number("checks") > 0);
+  if (emulated()) CHECK(run.number("predictions") >= 2);
   for (int i = 0; i < run.number("checks"); ++i) CHECK(run.number(concat("checks/", i, "/passed")));
   if (emulated()) return;
 

@@ -42,6 +42,8 @@ int characters_in(std::string_view utf8) {
   return count;
 }
 
+bool contains(std::string_view text, std::string_view part) { return text.find(part) != text.npos; }
+
 bool starts_with(std::string_view text, std::string_view start) {
   return text.substr(0, start.size()) == start;
 }

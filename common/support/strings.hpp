@@ -15,6 +15,7 @@ std::string with_commas(int64_t count);                 // 1,048,576
 std::string in_bytes(double bytes);                     // 1.5 GiB
 
 int characters_in(std::string_view utf8);
+bool contains(std::string_view text, std::string_view part);
 bool starts_with(std::string_view text, std::string_view start);
 bool ends_with(std::string_view text, std::string_view end);
 std::vector<std::string> split(std::string_view text, char separator);  // without empty parts

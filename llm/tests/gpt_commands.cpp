@@ -38,6 +38,7 @@ DEVICE_TEST("the lesson passes its checks and writes a story") {
   INFO(lesson.err);
   REQUIRE(lesson.status == 0);
   CHECK(lesson.number("checks") >= 4);
+  if (emulated()) CHECK(lesson.number("predictions") >= 2);
   CHECK(lesson.err.find("switched off") == std::string::npos);  // said of no trial run
   if (emulated()) return;
   CHECK(lesson.number("val_loss") < 3);  // a blind guess gets 4.6

@@ -11,6 +11,7 @@ using namespace pop::testing;
 DEVICE_TEST("the lesson passes its checks, and each improvement is one") {
   const Finished run = Workshop().succeed({});
   REQUIRE(run.number("checks") >= 4);
+  if (emulated()) CHECK(run.number("predictions") >= 2);
   if (emulated()) return;
 
   enum { smallest, tuned, batches, too_high, clipping, adamw, schedule, recipes };

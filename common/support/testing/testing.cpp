@@ -115,7 +115,7 @@ std::vector<float> finite_differences(std::vector<float>& values,
 void check_emulated_bench(const std::string& stage, const std::vector<std::string>& versions,
                           std::vector<std::string> flags) {
   if (!path_exists(program_path(stage + "-ladders"))) skip("the emulator was not built");
-  flags.insert(flags.begin(), {"bench", "--device", "emulated", "--json"});
+  flags.insert(flags.begin(), {"bench", "--device", "emulated", "--gpu", "none", "--json"});
   const Finished run = run_program(stage, flags);
   REQUIRE_MESSAGE(run.status == 0, run.err);
   std::set<std::string> counted;

@@ -45,6 +45,12 @@ class Build(Machine):
         for words in ("--device emulated", "bench --device cpu", "bench --kernels plain"):
             self.assertNotIn("ladders", self.calls("run", "0", *words.split()))
 
+    def test_with_a_gpu_bench_builds_them_too_unless_it_is_to_predict_nothing(self):
+        self.toolkit()
+        self.driver()
+        self.assertIn("00_popcorn-checked 00_popcorn-ladders", self.calls("run", "0", "bench"))
+        self.assertNotIn("ladders", self.calls("run", "0", "bench", "--gpu=none"))
+
     def test_calibrate_builds_nothing_until_it_has_a_gpu_and_a_toolkit(self):
         write_script(self.build / "bin/pop-calibrate", 'echo "measuring $*"')
         for lacking, supply in (("NVIDIA driver", self.driver), ("CUDA Toolkit", self.toolkit)):
