@@ -171,6 +171,9 @@ function(pop_programs name uses folder)
     pop_flavoured(library pop_${uses} ${flavour})
     add_executable(${program} ${${name}_${flavour}})
     target_link_libraries(${program} PRIVATE ${arg_LINK} ${library})
+    if(NOT flavour STREQUAL native)  # common's lessons call the predictor, so it comes after them
+      target_link_libraries(${program} PRIVATE pop_common-${flavour} pop_predict)
+    endif()
     set_target_properties(${program} PROPERTIES LINKER_LANGUAGE CXX
                           RUNTIME_OUTPUT_DIRECTORY ${POP_BUILD}/${folder})
   endforeach()

@@ -60,22 +60,23 @@ void watch_it_pop(Lesson& lesson, const Options& options) {
 
 void time_the_lock(Lesson& lesson, const Options& options) {
   if (!lesson.gpu()) return;
-  const int64_t n = size_for(*lesson.gpu(), std::min<int64_t>(options.n, 1 << 24));
-  const std::vector<float> values = Random(lesson.context().seed()).uniforms(n, 0, 2 * heat);
-  const auto popped =
-      std::count_if(values.begin(), values.end(), [](float x) { return x >= heat; });
+  const int64_t n = std::min<int64_t>(options.n, 1 << 24);
 
   double miscount = 0;
   std::vector<Lesson::Contestant> contestants;
   for (const Version<Tally>& version : tally_versions().rows) {
-    if (lesson.emulated() && device_of(version.path) == Device::cpu) continue;
-    contestants.push_back(
-        {version.name, lesson.on(version.path), [&](Context& context, Clock& clock) {
-           const Buffer corn = upload(context, values, {n}),
-                        total(context, "the total", {1}, Type::i32);
-           clock.time({4.0 * n}, [&] { version.code(context, total, corn, heat); });
-           miscount += std::abs(static_cast<double>(download_ints(total)[0] - popped));
-         }});
+    if (lesson.kernels_only() && device_of(version.path) == Device::cpu) continue;
+    const auto job = [&](Context& context, Clock& clock) {
+      const int64_t count = size_for(context, n);
+      const std::vector<float> values = Random(context.seed()).uniforms(count, 0, 2 * heat);
+      const Buffer corn = upload(context, values, {count});
+      const Buffer total(context, "the total", {1}, Type::i32);
+      clock.time({4.0 * count}, [&] { version.code(context, total, corn, heat); });
+      const auto popped =
+          std::count_if(values.begin(), values.end(), [](float x) { return x >= heat; });
+      miscount += std::abs(static_cast<double>(download_ints(total)[0] - popped));
+    };
+    contestants.push_back({version.name, lesson.on(version.path), job});
   }
   lesson.contest("Counting the popcorn, with and without one lock for all blocks", contestants);
   if (lesson.emulated()) {

@@ -205,6 +205,7 @@ std::vector<Clock> Lesson::contest(const std::string& name,
   const ForecastJob job = forecast().take(name).value_or(ForecastJob{name});
   if (!timed.empty() || !counted.empty() || !job.rows.empty()) heading(name);
   scoreboard_.show_times(job, timed);
+  if (!counted.empty() && (!timed.empty() || !job.rows.empty())) say("");
   scoreboard_.show_counts(name, counted, counts_by_line);
   return clocks;
 }

@@ -114,9 +114,9 @@ void Scoreboard::show_measured(const ForecastJob& job, const std::vector<TimedRo
 // Speed-ups are over the first row that was measured, or else over the first of their own column.
 void Scoreboard::show_forecast(const ForecastJob& job, const std::vector<TimedRow>& measured) {
   if (job.rows.empty()) return;
-  std::vector<Cells> table = {{"not measured: ms", "predicted, " + forecast_.predicted_gpu,
-                               "speed-up", "bound by", "recorded, " + forecast_.recorded_gpu,
-                               "speed-up"}};
+  if (!measured.empty()) output_.say("");
+  std::vector<Cells> table = {{"in ms", "predicted, " + forecast_.predicted_gpu, "speed-up",
+                               "bound by", "recorded, " + forecast_.recorded_gpu, "speed-up"}};
   double over_predicted = measured.empty() ? 0 : pace(measured[0]), over_recorded = over_predicted;
   for (const ForecastRow& row : job.rows) {
     const auto speed_up = [&](double milliseconds, double& over) -> std::string {

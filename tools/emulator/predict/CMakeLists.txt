@@ -10,7 +10,7 @@ endforeach()
 file(CONFIGURE OUTPUT pop_gpu_files.inc CONTENT "@entries@" @ONLY)
 
 file(GLOB tracing CONFIGURE_DEPENDS table.cpp trace/*.cpp code/*.cpp)
-file(GLOB modelling CONFIGURE_DEPENDS launches.cpp profile.cpp timeline.cpp model/*.cpp)
+file(GLOB modelling CONFIGURE_DEPENDS for_lessons.cpp launches.cpp profile.cpp timeline.cpp model/*.cpp)
 add_library(pop_predict STATIC EXCLUDE_FROM_ALL ${tracing} ${modelling} gpu_file.cpp whole_program.cpp)
 target_include_directories(pop_predict PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(pop_predict PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-missing-field-initializers>)
