@@ -112,9 +112,12 @@ uint64_t Budget::next_to_check(uint64_t gang) {
   return next;
 }
 
+bool Budget::gangs_are_long() const { return kernel_.last_gang_cost > 1'000'000; }
+
 void Budget::gang_begins(uint64_t gang) {
   spent_before_gang_ = hot.spent;
-  if (options().check_budget == 0) return;
+  shares().give_up_at = INT64_MAX;
+  if (options().check_budget == 0 || kernel_.given_up) return;  // then a report asks for this gang
   const double left = shares().partial_since < 0 ? options().check_budget * 1e9 - hot.spent : 0;
   shares().give_up_at = hot.spent + std::max(most_for_sample(), left / (gangs_ - gang));
   shares().effects_before = effects_outside_memory;

@@ -24,6 +24,7 @@ class Budget {
 
   uint64_t next_to_check(uint64_t gang);  // this one or a later one; the number of gangs if none
   bool is_spent() const;  // the check is partial already, and would pass over this whole launch
+  bool gangs_are_long() const;
   void gang_begins(uint64_t gang);
   void gang_was_checked();
   void gang_was_given_up();

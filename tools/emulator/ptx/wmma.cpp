@@ -10,17 +10,17 @@ namespace ptx {
 namespace {
 
 Type type_of(const WmmaKind& kind) {
-  constexpr Type types[] = {{Type::f16, 16},
-                            {Type::bf16, 16},
-                            {Type::tf32, 32},
-                            float_type,
-                            double_type,
-                            {Type::signed_int, 8},
-                            {Type::unsigned_int, 8},
-                            {Type::signed_int, 4},
-                            {Type::unsigned_int, 4},
-                            {Type::untyped, 1},
-                            {Type::signed_int, 32}};
+  static constexpr Type types[] = {{Type::f16, 16},
+                                   {Type::bf16, 16},
+                                   {Type::tf32, 32},
+                                   float_type,
+                                   double_type,
+                                   {Type::signed_int, 8},
+                                   {Type::unsigned_int, 8},
+                                   {Type::signed_int, 4},
+                                   {Type::unsigned_int, 4},
+                                   {Type::untyped, 1},
+                                   {Type::signed_int, 32}};
   return types[static_cast<int>(kind.type)];
 }
 

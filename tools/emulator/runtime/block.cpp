@@ -161,14 +161,14 @@ void Block::wake(Thread& thread, bool first) {
 
 // Mostly the next thread has started already, and this way calls nothing but the switch.
 void Block::wait() {
+  if (tail_ - head_ > 3) {
+    const Fiber* const soon = threads[queue_[(head_ + 3) % most_threads_per_block]].fiber;
+    if (soon) soon->prefetch();
+  }
   if (checked || head_ == tail_ || yields_ > live_) return wait_in_any_case();
   Thread& next = threads[queue_[head_ % most_threads_per_block]];
   if (!next.fiber || &next == current) return wait_in_any_case();
   ++head_;
-  if (tail_ - head_ > 2) {
-    if (const Fiber* soon = threads[queue_[(head_ + 2) % most_threads_per_block]].fiber)
-      soon->prefetch();
-  }
   threadIdx = next.index;
   std::exchange(current, &next)->fiber->switch_to(*next.fiber);
 }

@@ -42,9 +42,11 @@ class Sequence {
   std::vector<int> order_;
 };
 
-// Waking the other cores costs more than a small grid does, so this one makes a start alone.
+// Waking the other cores costs more than a small grid does, so mostly this one makes a start alone.
+enum class Cores { one, all_soon, all_at_once };
+
 cudaError_t run_unchecked(const Launch& launch, const Sequence& gangs, uint64_t first, uint64_t end,
-                          bool on_all_cores) {
+                          Cores cores) {
   using Clock = std::chrono::steady_clock;
   const uint64_t batch = std::clamp<uint64_t>((end - first) / 256, 1, 64);  // that a core takes
   std::atomic<uint64_t> next = first;
@@ -60,8 +62,8 @@ cudaError_t run_unchecked(const Launch& launch, const Sequence& gangs, uint64_t 
       if (until != Clock::time_point::max() && Clock::now() > until) break;
     }
   };
-  take_gangs(on_all_cores ? Clock::now() + std::chrono::microseconds(200)
-                          : Clock::time_point::max());
+  if (cores == Cores::one) take_gangs(Clock::time_point::max());
+  if (cores == Cores::all_soon) take_gangs(Clock::now() + std::chrono::microseconds(200));
   if (next < end && !fault) {
     static Workers& workers = *new Workers;
     workers.run([&] { take_gangs(Clock::time_point::max()); });
@@ -77,18 +79,20 @@ cudaError_t run_checked(const Launch& launch, Mark mark, KernelTask::Parent pare
   const Sequence gangs(launch);
   if (parent == KernelTask::Parent::unchecked_kernel) {
     checker::gangs_go_unchecked();
-    return run_unchecked(launch, gangs, 0, gangs.count, false);
+    return run_unchecked(launch, gangs, 0, gangs.count, Cores::one);
   }
-  if (!options().check) return run_unchecked(checked, gangs, 0, gangs.count, false);
+  if (!options().check) return run_unchecked(checked, gangs, 0, gangs.count, Cores::one);
 
+  Budget budget(launch);
   const auto pass_over = [&](uint64_t first, uint64_t end) {
     checker::gangs_go_unchecked();
     if (listener && listener->skims()) return cudaSuccess;
     const std::optional<Launch> quick = from_host ? in_pass(Pass::optimised, launch) : std::nullopt;
-    return run_unchecked(quick ? *quick : checked, gangs, first, end, quick.has_value());
+    if (!quick) return run_unchecked(checked, gangs, first, end, Cores::one);
+    return run_unchecked(*quick, gangs, first, end,
+                         budget.gangs_are_long() ? Cores::all_at_once : Cores::all_soon);
   };
 
-  Budget budget(launch);
   Repeat repeat(launch, mark);
   if (repeat.replay(!budget.is_spent())) return cudaSuccess;
 
@@ -143,7 +147,8 @@ cudaError_t run_grid(Launch launch, Stream& stream, KernelTask::Parent parent) {
 }  // namespace
 
 cudaError_t run_whole(const Launch& launch, bool on_all_cores) {
-  return run_unchecked(launch, Sequence(launch), 0, gangs_in(launch), on_all_cores);
+  return run_unchecked(launch, Sequence(launch), 0, gangs_in(launch),
+                       on_all_cores ? Cores::all_soon : Cores::one);
 }
 
 unsigned largest_cluster(const KernelSettings& settings) {
