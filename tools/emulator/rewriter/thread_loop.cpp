@@ -95,6 +95,17 @@ void pace_loops(Source& source, int body, int end) {
   }
 }
 
+// A thread that polls a volatile flag calls nothing, and would keep the others from ever setting
+// it.
+void pace_polling(Source& source, int body, int end) {
+  for (int i = body; i < end; ++i) {
+    if (!source[i].is("while") || !source[i + 1].is("(")) continue;
+    const bool declares = source[i + 2].kind == Token::word && source[i + 3].kind == Token::word;
+    if (!declares)
+      source.insert_after(i + 1, "POP_IF_OPTIMISED(::pop_emulator::keep_pace(pop_turns),) ");
+  }
+}
+
 }  // namespace
 
 void add_thread_loop(Source& source, int parameters, int body) {
@@ -113,7 +124,9 @@ void add_thread_loop(Source& source, int parameters, int body) {
                                 ") __attribute__((always_inline)) { unsigned pop_turns = 0;)");
   source.insert_before(
       end, " POP_IF_OPTIMISED(}; ::pop_emulator::loop_over_threads(pop_thread" + passed + ");)");
-  if (!may_define_function(source, body, end)) pace_loops(source, body, end);
+  if (may_define_function(source, body, end)) return;
+  pace_loops(source, body, end);
+  if (has_any(source, parameters, end, "volatile")) pace_polling(source, body, end);
 }
 
 }  // namespace pop_emulator

@@ -76,6 +76,13 @@ constexpr const char* cases = R"(
     out += blockIdx.x * 64 + (threadIdx.z * 2 + threadIdx.y) * 8 + threadIdx.x;
     while (n-- > 0) atomicAdd(out, 1);
   }
+  __global__ void wait_for_last() {
+    __shared__ volatile int ready;
+    if (threadIdx.x == 0) ready = 0;
+    __syncthreads();
+    if (threadIdx.x == 32) ready = 1;
+    while (threadIdx.x == 0 && !ready) continue;
+  }
   __global__ void wait_for(long long cycles) {
     for (const long long start = clock64(); clock64() - start < cycles;) {}
   }
@@ -134,6 +141,7 @@ constexpr const char* cases = R"(
     if (which == "loop") {
       late_barrier<<<blocks, dim3(8, 2, 4)>>>(data, 2);
       shift_own<<<blocks, dim3(8, 2, 4)>>>(data, 3);
+      wait_for_last<<<blocks, 33>>>();
       wait_for<<<blocks, 8>>>(1000000000);
       cudaDeviceSynchronize();
       int wrong = 0;
