@@ -77,6 +77,20 @@ class Autograders(Submission):
             results.append(self.grade(made / "image/course", *words, "--time-limit", "120"))
         self.expect_for_prairielearn(*results, ANSWERS_USER)
 
+    def test_a_projects_steps_are_graded_from_its_one_file(self):
+        made = self.export("gradescope", "--track", "matmul")
+        self.needs_confinement()
+        second = "\n// 02-matmul-2: "
+        solved = (ROOT / "02_lstm_cell/solutions/my_matmul.cu").read_text()
+        starter = starters("02_lstm_cell")["my_matmul.cu"]
+        half_done = solved[: solved.index(second)] + starter[starter.index(second) :] + "oops\n"
+        write(self.folder / "submission/my_matmul.cu", half_done)
+        words = (made / "course", "gradescope", "--assignment", made / "assignment.json")
+        tests = self.grade(*words)["tests"]
+        self.assertEqual([test["score"] for test in tests], [1, 0, 0, 0, 0, 0], tests)
+        self.assertIn("still the starter", tests[1]["output"])
+        self.assertIn("oops", tests[-1]["output"])
+
     def test_a_choice_that_means_nothing_is_refused(self):
         for words, said in [
             (("--stage", "00"), "needs --for"),
