@@ -85,8 +85,8 @@ void attend(Context&, Tensor out, Tensor log_sums, Tensor q, Tensor k, Tensor v,
 // 04-flash-3: Share the keys
 //
 // TODO: let the block fetch the keys and values into shared memory, a tile at a time, for all of
-// its queries. Fetch no tile that none of them sees. The length is still any. Read:
-// docs/04_attention/flash-project.md#step-3-share-the-keys
+// its queries. Fetch no tile that none of them sees. The length is still any.
+// Read: docs/04_attention/flash-project.md#step-3-share-the-keys
 namespace pop::exercise::flash_3 {
 
 constexpr int threads = 64;  // and as many queries for each block
@@ -157,7 +157,7 @@ __global__ void queries_kernel(float* d_q, Pass all_heads) {
   // TODO
 }
 
-// One thread for each key, which walks over the queries that see it.
+// One thread for each key, which walks over the queries that see it, from the last one down.
 __global__ void keys_kernel(float* d_k, float* d_v, Pass all_heads) {
   const Pass pass = all_heads.of_head();
   d_k = rows_of_head(d_k, pass.length);
@@ -184,7 +184,8 @@ void attend_backward(Context& context, Tensor d_q, Tensor d_k, Tensor d_v, Tenso
 //
 // TODO: q, k and v now come in bf16, and the length is a multiple of 64. Make a tile of scores on
 // the tensor cores, do the online softmax where they lie, and mix the values on the tensor cores
-// too. Read: docs/04_attention/flash-project.md#step-5-forward-on-tensor-cores
+// too.
+// Read: docs/04_attention/flash-project.md#step-5-forward-on-tensor-cores
 #include "common/gpu/ptx.cuh"
 
 // These are given, for this step and the next. A block has four warps, and works on tables of
@@ -308,8 +309,8 @@ void attend(Context&, Tensor out, Tensor log_sums, Tensor q, Tensor k, Tensor v,
 // 04-flash-6: Backward on tensor cores
 //
 // TODO: do step 4 a table of 64 x 64 at a time, with the helpers of step 5. q, k, v and d_out come
-// in bf16, and the length is a multiple of 64. Read:
-// docs/04_attention/flash-project.md#step-6-backward-on-tensor-cores
+// in bf16, and the length is a multiple of 64.
+// Read: docs/04_attention/flash-project.md#step-6-backward-on-tensor-cores
 namespace pop::exercise::flash_6 {
 
 using namespace strips;

@@ -226,7 +226,7 @@ __global__ void queries_kernel(float* d_q, Pass all_heads) {
   store(d_q, i, d_query);
 }
 
-// One thread for each key, which walks over the queries that see it.
+// One thread for each key, which walks over the queries that see it, from the last one down.
 __global__ void keys_kernel(float* d_k, float* d_v, Pass all_heads) {
   const Pass pass = all_heads.of_head();
   d_k = rows_of_head(d_k, pass.length);
