@@ -71,7 +71,7 @@ class Projects(Workspace):
         small = ("--width", "24", "--heads", "2", "--layers", "1", "--context", "9", "--batch", "2")
 
         def train(out):
-            run = ("--data", "text.txt", "--steps", "4", "--out", out, "--json")
+            run = ("--data", "text.txt", "--steps", "20", "--out", out, "--json")
             return self.course("mine", "05", "train", *small, *run)
 
         shipped = train("shipped")
@@ -89,6 +89,6 @@ class Projects(Workspace):
 
         losses = [json.loads(done.stdout)["val_loss"] for done in (shipped, mine)]
         self.assertNotEqual(losses[0], losses[1])
-        self.assertAlmostEqual(losses[0], losses[1], delta=0.002)
+        self.assertAlmostEqual(losses[0], losses[1], delta=0.001)
         config = json.loads((self.folder / "mine/config.json").read_text())
         self.assertEqual(config["model_type"], "gpt2")  # bf16 is not taken for an edit
