@@ -34,7 +34,7 @@ def of_program(program: Path) -> Names:
 def present(build: Path) -> Names:
     stages = sorted(stage.name for stage in ROOT.glob("0[0-9]_*"))
     names = {"course": set(re.findall(r"^  (\w+) ", help_of(ROOT / "course"), re.MULTILINE))}
-    for program in [*stages, "pop-course", "pop-emulate"]:
+    for program in [*stages, "pop-course", "pop-emulate", "pop-profile"]:
         names |= of_program(build / "bin" / program)
     for stage in stages:
         entries = json.loads((ROOT / "tools/course/checks" / stage / "exercises.json").read_text())

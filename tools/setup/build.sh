@@ -58,7 +58,7 @@ switched_off() { grep -qsiE "^$1:BOOL=(OFF|0|NO|FALSE)$" "$build/CMakeCache.txt"
 build_everything() {
   local targets=(all)
   get_ready_to_build
-  switched_off POP_EMULATOR || targets+=(pop-emulate)
+  switched_off POP_EMULATOR || targets+=(pop-emulate pop-profile)
   switched_off POP_EMULATOR || switched_off POP_TESTS || targets+=(pop-course)
   build_targets "${targets[@]}"
 }

@@ -13,6 +13,7 @@
 #include "tools/emulator/checker/repeats.hpp"
 #include "tools/emulator/checker/session.hpp"
 #include "tools/emulator/checker/source_lines.hpp"
+#include "tools/emulator/runtime/predictor.hpp"
 
 namespace pop_emulator {
 
@@ -131,11 +132,14 @@ void checker::thread_fails(Fault fault, const std::string& title, const std::str
 }
 
 void checker::illegal_launch(const Launch& launch, const std::string& why) {
+  if (predictor)
+    leave_unchecked(words("The GPU would refuse the launch of ", launch.name, ". ", why));
   if (present) report(illegal(launch, why, call_stack()));
 }
 
 void checker::bad_call(Fault fault, const std::string& what, const std::string& explanation,
                        const Region* region) {
+  if (predictor) leave_unchecked("The host " + what + ".");
   if (!present || (watch->out_of_memory && !region && fault == Fault::bad_copy)) return;
   const char* title = fault == Fault::bad_free   ? "bad free"
                       : fault == Fault::bad_copy ? "bad copy"

@@ -23,6 +23,7 @@ float approximate::log10(float x) { return plain_nan(log10f(x)); }
 float approximate::sin(float x) { return plain_nan(::sin(fast_angle(x))); }
 float approximate::cos(float x) { return plain_nan(::cos(fast_angle(x))); }
 float approximate::tan(float x) { return plain_nan(::tan(fast_angle(x))); }
+float approximate::rsqrt(float x) { return 1 / sqrtf(x); }
 float approximate::tanh(float x) { return tanhf(x); }
 
 // So it is NaN for a negative x, even if y is whole, and for 0 to the power 0.

@@ -14,6 +14,11 @@ constexpr double most_steps_to_make_up = 3e9;
 
 bool operator==(dim3 a, dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
 
+// What a kernel launches is in that kernel's pass already.
+Launch in_checked_pass(const Launch& launch) {
+  return runs_task_of_kernel() ? launch : in_pass(Pass::checked, launch).value_or(launch);
+}
+
 template <class Visit>
 void for_each_pointer(const Launch& launch, const Visit& visit) {
   for (size_t at = 0; at + sizeof(void*) <= launch.argument_bytes; at += sizeof(void*)) {
@@ -167,6 +172,9 @@ Launches::Known Launches::describe(const Sample& sample, const Launch& launch,
   if (profile.occupancy.blocks_per_sm == 0) {
     known.failure = words("A block of ", profile.kernel, " needs more ", profile.occupancy.limiter,
                           " than an SM of the ", gpu_.name, " has.");
+  } else if (sample.paths.empty() && !failed.error) {
+    known.failure =
+        words(profile.kernel, " was not compiled for the checker, and cannot be traced.");
   } else if (failed.error) {
     const SourceLine at = options.lines ? source_line(failed.failed_at) : SourceLine{};
     known.failure = words(at.line ? words(at.file, ":", at.line, ": ") : "", "in ", profile.kernel,
@@ -186,8 +194,7 @@ Launches::Known Launches::describe(const Sample& sample, const Launch& launch,
 
 Launches::Traced Launches::trace(Shape& shape, const Launch& launch,
                                  const PredictOptions& options) {
-  const Launch checked = in_pass(Pass::checked, launch).value_or(launch);
-  const Sample sample = sample_launch(checked, options.effort,
+  const Sample sample = sample_launch(in_checked_pass(launch), options.effort,
                                       [&](const Region& array) { return is_invalid(array.begin); });
   shape.steps += sample.steps;
   if (sample.failed.error == cudaErrorInvalidClusterSize) return {};
@@ -213,7 +220,7 @@ Launches::Traced Launches::trace(Shape& shape, const Launch& launch,
     steps += sample.lane_visits[id];
   }
   std::optional<KernelTask> maker;
-  if (!reads_any && steps < most_steps_to_make_up) maker.emplace(launch);
+  if (!reads_any && !runs_task_of_kernel() && steps < most_steps_to_make_up) maker.emplace(launch);
   for (const Site& site : sample.program.sites) {
     const bool is_valid = sample.complete && !reads_invalid;
     if (site.is_global() && site.writes() && !is_valid) set_valid(site.region->begin, false, maker);
@@ -249,8 +256,7 @@ const Launches::Known* Launches::predict(const Launch& launch, const PredictOpti
   // A program's host code may well look at what small launches compute.
   const bool runs =
       options.whole_program && like->is_small && invalid_.empty() && ++small_runs_ < 2000;
-  if (runs && run_whole(in_pass(Pass::checked, launch).value_or(launch), false) == cudaSuccess)
-    return like->known;
+  if (runs && run_whole(in_checked_pass(launch), false) == cudaSuccess) return like->known;
   for_each_pointer(launch, [&](size_t at, const Region& array) {
     if (std::count(like->outputs.begin(), like->outputs.end(), at)) set_valid(array.begin, false);
   });

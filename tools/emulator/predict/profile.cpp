@@ -65,6 +65,8 @@ class Profiler final : public Predictor {
       profile.kernels.push_back(known->profile);
     }
     ++profile.kernels[place].launches;
+    if (runs_task_of_kernel())
+      note("Kernels launch kernels here, and only the launches of the sampled blocks are counted.");
     Activity activity{Activity::kernel, known->profile.kernel};
     activity.profile = static_cast<int>(place);
     job_->timeline.add(std::move(activity), Slot(stream), known->running_ms, known->busy_ms);

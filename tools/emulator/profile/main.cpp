@@ -84,9 +84,8 @@ int main(int argc, char** argv) try {
   profiler::Message message;
   message(order);
   write_scratch_file(scratch / "order", message.bytes);
-  if (!options->output.json)
-    output.note(
-        "Only a sample of each launch runs, so the results that the program prints are NOT VALID.");
+  output.note(
+      "Only a sample of each launch runs, so the results that the program prints are NOT VALID.");
   const Results results = run(scratch / "program", scratch / "order", *options);
   std::fputs(results.exit.err.c_str(), stderr);
   if (!std::filesystem::exists(scratch / "order.profile")) {
@@ -99,6 +98,7 @@ int main(int argc, char** argv) try {
   profiler::Message{read_file(scratch / "order.profile")}(profile);
   if (const std::string why = why_it_ended_early(results); !why.empty() && profile.failure.empty())
     profile.notes.push_back(why);
+  if (profile.failure.empty() && !results.unchecked.empty()) profile.failure = results.unchecked[0];
   if (profile.failure.empty() || !profile.timeline.empty()) show_profile(output, profile);
   record_profile(output, profile);
   output.record("output", results.exit.out);

@@ -78,6 +78,8 @@ void let_others_run() {
   call.block.yield();
 }
 
+void next_load_skips_l1() {}
+
 void trap() {
   const Call call(POP_CALLER);
   if (call.block.checked) checker::assertion_fails("__trap()");

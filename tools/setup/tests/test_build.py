@@ -94,9 +94,9 @@ class Build(Machine):
         self.assertRegex(self.calls(), r"^--build .* host=g\+\+-12")
 
     def test_build_makes_the_tools_too_unless_they_are_switched_off(self):
-        self.assertIn("--target all pop-emulate pop-course host", self.calls())
+        self.assertIn("--target all pop-emulate pop-profile pop-course host", self.calls())
         (self.build / "CMakeCache.txt").write_text("POP_TESTS:BOOL=OFF\n")
-        self.assertIn("--target all pop-emulate host", self.calls())
+        self.assertIn("--target all pop-emulate pop-profile host", self.calls())
 
     def test_a_pipe_is_told_how_far_a_build_is_but_not_of_every_step(self):
         self.calls()

@@ -4,6 +4,7 @@
 
 #include "bits.h"
 #include "constants.h"
+#include "language.h"
 #include "rounding.h"
 #include "simd.h"
 
@@ -35,7 +36,7 @@ POP_INLINE void sine_and_cosine(std::decay_t<T> x, T* sine,
 namespace approximate {
 float exp(float x), exp10(float x), log(float x), log2(float x), log10(float x);
 float sin(float x), cos(float x), tan(float x), tanh(float x);
-float pow(float x, float y), divide(float a, float b);
+float pow(float x, float y), divide(float a, float b), rsqrt(float x);
 }  // namespace approximate
 
 POP_INLINE void fast_sine_and_cosine(float x, float* sine, float* cosine) {
@@ -69,7 +70,10 @@ POP_INLINE double length_of(int count, const T* vector) {
 
 // These are templates so that a newer C library's function of the same name takes their place.
 // clang-format off
-template <class T> POP_INLINE float rsqrtf(T x) { return 1 / sqrtf(x); }
+template <class T> POP_INLINE float rsqrtf(T x) {
+  POP_IF_CHECKED(return pop_emulator::approximate::rsqrt(x);)
+  return 1 / sqrtf(x);
+}
 template <class T> POP_INLINE auto rsqrt(T x) { return 1 / sqrt(x); }
 template <class T> POP_INLINE float rcbrtf(T x) { return 1 / cbrtf(x); }
 template <class T> POP_INLINE auto rcbrt(T x) { return 1 / cbrt(x); }

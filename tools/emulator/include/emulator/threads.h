@@ -2,6 +2,7 @@
 #pragma once
 
 #include "atomics.h"
+#include "language.h"
 #include "vectors.h"
 
 // The optimised pass is a shared library, which would otherwise call a function to find these.
@@ -34,6 +35,7 @@ uint64_t warp_operation(WarpOp op, unsigned mask, uint64_t value, int operand = 
 unsigned active_lanes();
 void fence(Scope scope);
 void let_others_run();
+void next_load_skips_l1();  // does nothing, but a profile sees the call
 [[noreturn]] void trap();
 long long ticks();
 clock_t clock_of_caller();  // what the rewriter makes of clock() in device code
@@ -122,9 +124,10 @@ POP_SHUFFLE(__shfl_xor_sync, shuffle_xor)
 #undef POP_SHUFFLE
 
 // Hints to the caches, of which the emulator has none.
-#define POP_LOAD(name)                  \
+#define POP_LOAD(name, ...)             \
   template <class T>                    \
   POP_INLINE T name(const T* address) { \
+    POP_IF_CHECKED(__VA_ARGS__);        \
     return *address;                    \
   }
 #define POP_STORE(name)                                     \
@@ -134,10 +137,10 @@ POP_SHUFFLE(__shfl_xor_sync, shuffle_xor)
   }
 POP_LOAD(__ldg)
 POP_LOAD(__ldca)
-POP_LOAD(__ldcg)
+POP_LOAD(__ldcg, pop_emulator::next_load_skips_l1())
 POP_LOAD(__ldcs)
 POP_LOAD(__ldlu)
-POP_LOAD(__ldcv)
+POP_LOAD(__ldcv, pop_emulator::next_load_skips_l1())
 POP_STORE(__stwb)
 POP_STORE(__stcg)
 POP_STORE(__stcs)

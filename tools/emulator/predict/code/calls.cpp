@@ -60,6 +60,7 @@ void Follower::announce_accesses(Pc pc, Value read_from, Value written_to) {
   uint64_t first[2] = {};
   while (has_event_at(pc)) {
     const Event event = take_event();
+    program_.sites[event.site].skips_l1 |= std::exchange(skips_l1_, false);
     const bool writes = program_.sites[event.site].writes();
     if (!first[writes]) first[writes] = event.address;
     memory_.announce(
@@ -86,7 +87,7 @@ NodeId Follower::inputs_of(const Routine& routine, Pc pc) {
   bool is_address = site && site->touches_memory();
   NodeId all = 0;
   for (int n = 0; n < 5; ++n) {
-    if (guess ? n < 2 && fresh_ >> host_machine.arguments[n] & 1 : routine.integers >> n & 1) {
+    if (guess ? n < 3 && fresh_ >> host_machine.arguments[n] & 1 : routine.integers >> n & 1) {
       const NodeId node = is_address ? graph_.base_of(argument(n)) : graph_.node_of(argument(n));
       if (std::exchange(is_address, false)) {
         memory_.note_steering(node);
@@ -111,8 +112,10 @@ Value Follower::call_maths(const Routine& routine) {
     if (routine.integers >> n & 1) inputs[count++] = argument(n, 4);
   }
   if (count == 0) return graph_.parameter(number_of(routine.recipe));
-  if (routine.recipe == &recipes::pow32 && inputs[1] == constant(0x40000000)) {  // a square
-    return graph_.compute(recipes::multiply32, 0, size, inputs[0], inputs[0]);
+  const bool is_power = routine.recipe == &recipes::pow32 || routine.recipe == &recipes::pow64;
+  if (is_power && inputs[1] == constant(int64_t{1} << (8 * size - 2))) {  // the bits of 2.0
+    return graph_.compute(size == 8 ? recipes::multiply64 : recipes::multiply32, 0, size, inputs[0],
+                          inputs[0]);
   }
   return graph_.compute(*routine.recipe, routine.number, size, inputs[0], inputs[1], inputs[2]);
 }
@@ -149,8 +152,9 @@ void Follower::call_ptx(Pc pc) {
     result = graph_.join(result, has_deeds ? graph_.base_of(value) : graph_.node_of(value));
   }
   if (has_deeds) {
-    const Deed deed = program_.sites[lane_.events[next_].site].deed;
-    if (deed == Deed::load || deed == Deed::copy_load) memory_.note_steering(result);
+    Site& site = program_.sites[lane_.events[next_].site];
+    site.skips_l1 = strstr(text, ".cg") || strstr(text, ".cv");
+    if (site.deed == Deed::load || site.deed == Deed::copy_load) memory_.note_steering(result);
     result = perform_deeds(pc, result);
   } else {
     for_each_mnemonic(text, [&](std::string_view mnemonic) {
@@ -212,6 +216,7 @@ void Follower::call_routine(const Routine& routine, Pc pc) {
     case Routine::complaint:
     case Routine::shift_complaint:
     case Routine::free: return set_result(constant(1));
+    case Routine::skip_l1: return void(skips_l1_ = true);
     case Routine::identity: return set_result(first);
     case Routine::maths: return set_result(call_maths(routine));
     case Routine::half_maths:
@@ -232,6 +237,7 @@ void Follower::call_routine(const Routine& routine, Pc pc) {
       const NodeId result = has_event_at(pc) ? perform_deeds(pc, input)
                                              : graph_.add(Role::compute, recipes::logic, input);
       graph_[result].registers = 1;
+      graph_[result].live = true;
       set_result(graph_.value_of(result));
   }
 }

@@ -73,6 +73,7 @@ class Follower {
   Value registers_[no_register + 1];
   uint64_t fresh_ = 0;  // the registers that were written since the last call
   Flags flags_;
+  bool skips_l1_ = false;  // the next load
   std::vector<Frame> frames_;
   std::vector<Guard> guards_;
 };

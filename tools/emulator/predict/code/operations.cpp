@@ -116,16 +116,13 @@ Value float_sum(Graph& graph, const Instruction& instruction, Value a, Value b) 
   return graph.compute(wide ? recipes::add64 : recipes::add32, what, instruction.size, a, b);
 }
 
-// The emulator writes rsqrtf(x) as 1 / sqrtf(x).
+// Dividing by a power of two is multiplying by another.
 Value float_quotient(Graph& graph, int size, Value a, Value b) {
-  const NodeId root = graph.sole_node(b);
-  const Recipe* const recipe = graph[root].recipe;
-  if (!a.is_constant() || (recipe != &recipes::sqrt32 && recipe != &recipes::sqrt64)) {
-    return graph.compute(size == 8 ? recipes::divide64 : recipes::divide32, 0, size, a, b);
+  const bool wide = size == 8;
+  if (b.is_constant() && static_cast<uint64_t>(b.offset) << (wide ? 12 : 41) == 0) {
+    return graph.compute(wide ? recipes::multiply64 : recipes::multiply32, 1, size, a, b);
   }
-  graph[root].live = false;
-  const Value x = graph.value_of(graph[root].inputs[0]);
-  return graph.compute(size == 8 ? recipes::sqrt64 : recipes::rsqrt32, 1, size, x);
+  return graph.compute(wide ? recipes::divide64 : recipes::divide32, 0, size, a, b);
 }
 
 // Those of emulator/arithmetic.h, which a GPU's conversion makes by itself.

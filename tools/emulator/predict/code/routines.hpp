@@ -18,6 +18,7 @@ struct Routine {
     shift_complaint,
     free,      // no instruction, and the same answer each time
     identity,  // likewise, and it returns its argument
+    skip_l1,
     maths,
     half_maths,
     half_pair_maths,

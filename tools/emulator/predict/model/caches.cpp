@@ -48,7 +48,8 @@ class Caches {
   void route(const Site& site, const SiteTraffic& traffic, Demand& demand, Route& route) const {
     const Array& array = *std::find_if(arrays_.begin(), arrays_.end(),
                                        [&](const Array& a) { return site.lowest < a.end; });
-    const bool uses_l1 = site.deed == Deed::load;
+    const bool uses_l1 =
+        (site.deed == Deed::load || site.deed == Deed::copy_load) && !site.skips_l1;
     Amounts to_l2, to_dram;
     const double first_from_l2 = uses_l1 ? 1 - left_in_l1(array) : 1;
     to_l2.add(traffic.first, first_from_l2);

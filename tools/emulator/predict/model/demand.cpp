@@ -39,6 +39,8 @@ std::vector<Place> places_of(const Sample& sample, std::vector<Route>& routes) {
         demand.active_lanes += lanes * node.recipe->instructions[pipe];
       }
       demand.flops += lanes * node.recipe->flops;
+      if (node.recipe == &recipes::local_access)
+        demand.l1_passes += warps * (node.from_memory ? 4 : 1);
       if (node.role != Role::deed) continue;
 
       const Site& site = sample.program.sites[node.site];

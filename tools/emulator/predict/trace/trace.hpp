@@ -31,6 +31,7 @@ struct Site {
   // What a compiler makes of it: see code/path.hpp.
   uint32_t width = 0;  // in bytes: neighbouring accesses to shared memory become one wide one
   bool address_from_memory = false;
+  bool skips_l1 = false;
 
   bool touches_memory() const { return deed <= Deed::bulk_store; }
   bool is_atomic() const { return deed >= Deed::integer_atomic && deed <= Deed::exchange; }
