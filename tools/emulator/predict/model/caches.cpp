@@ -76,6 +76,11 @@ class Caches {
                                                                 lone};
     if (site.is_atomic()) demand.dram_reads = {to_dram.sectors, to_dram.lines, 0};
 
+    if (!site.writes() && !array.is_random() && array.sectors() < array.reads) {
+      demand.l2_common_sectors =
+          first_from_l2 * traffic.first.sectors * (1 - array.sectors() / array.reads);
+    }
+
     // In an orderly walk, a lone sector costs its 64 bytes and no more.
     if (!site.writes() && !array.is_random())
       demand.dram_reads = {to_dram.sectors + lone, to_dram.lines, 0};

@@ -70,6 +70,20 @@ void add_memory_demand(const Sample& sample, const Placement& grid, std::vector<
   }
 }
 
+// A wait at an mbarrier is for its share of what TMA brings in.
+void share_bulk_loads(const Sample& sample, const Placement& grid, std::vector<Route>& routes) {
+  const std::vector<Site>& sites = sample.program.sites;
+  double cycles = 0, waits = 0;
+  for (SiteId id = 0; id < sites.size(); ++id) {
+    if (sites[id].deed == Deed::bulk_load) cycles += routes[id].memory_cycles * sample.visits[id];
+    if (sites[id].deed == Deed::await_mbarrier) waits += sample.visits[id] / grid.warps_per_block;
+  }
+  for (SiteId id = 0; id < sites.size(); ++id) {
+    if (sites[id].deed == Deed::await_mbarrier && waits > 0)
+      routes[id].memory_cycles = cycles / waits;
+  }
+}
+
 double peak_tflops(const Demand& demand, const GpuFigures& gpu) {
   const double cycles = tensor_cycles(demand, gpu);
   if (cycles > 0) return traffic_of(demand).tensor_flops / cycles * gpu.sms * gpu.clock_ghz / 1e3;
@@ -94,6 +108,7 @@ Prediction predict_launch(const Sample& sample, const Launch& launch, const Reso
   std::vector<Route> routes(sample.visits.size());
   std::vector<Place> places = places_of(sample, routes);
   add_memory_demand(sample, grid, routes, places);
+  share_bulk_loads(sample, grid, routes);
   const Latency latency = latency_of(sample, grid, routes, places);
   Demand demand{};
   for (const Place& place : places) demand.add(place.demand);

@@ -25,6 +25,8 @@ struct Demand {
     double lone_sectors;  // that share their 64 bytes with no other
   } l2_reads, l2_writes, dram_reads, dram_writes;
 
+  double l2_common_sectors;  // of the reads, those that other blocks make at about the same time
+
   double atomic_lanes;
   double atomic_sectors, atomic_lines;  // in global memory
   double shared_atomic_cycles;

@@ -127,7 +127,7 @@ class Scheduler {
   }
 
   // A stage of a ring is filled again once the warp has gone on from it, to wait for the next.
-  double await_mbarrier(uint32_t address) {
+  double await_mbarrier(uint32_t address, double filling) {
     if (!stages_.empty()) stages_.back().left_at = clock_;
     const auto stage =
         std::find_if(stages_.begin(), stages_.end(), [&](auto& s) { return s.address == address; });
@@ -135,7 +135,7 @@ class Scheduler {
     if (stage != stages_.end()) stages_.erase(stage);
     stages_.push_back({address, 0});
     const auto& latency = gpu_.latency_cycles;
-    return stall_until(std::max(clock_ + latency.shared, asked_at + latency.dram + latency.l2));
+    return stall_until(std::max(clock_ + latency.shared, asked_at + latency.dram + filling));
   }
 
   double multiply_on_tensor_cores(const Node& node, const Site& site, double start) {
@@ -171,7 +171,8 @@ class Scheduler {
       case Deed::commit_wgmma: return matmuls_.commit(), start;
       case Deed::await_copies: return stall_until(copies_.all_but(site.amount));
       case Deed::await_wgmma: return stall_until(matmuls_.all_but(site.amount));
-      case Deed::await_mbarrier: return await_mbarrier(node.address);
+      case Deed::await_mbarrier:
+        return await_mbarrier(node.address, routes_[node.site].memory_cycles);
       case Deed::mma:
       case Deed::wgmma: return multiply_on_tensor_cores(node, site, start);
       default: return start + latency.fp32;
