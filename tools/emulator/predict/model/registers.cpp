@@ -39,7 +39,8 @@ int most_at_once(const std::vector<Node>& nodes) {
 int estimate_registers(const Sample& sample, int threads) {
   int values = 0;
   for (const Path& path : sample.paths) values = std::max(values, most_at_once(path.nodes));
-  const int wanted = (values + for_the_compiler + 4) / 8 * 8;
+  int wanted = (values + for_the_compiler + 4) / 8 * 8;
+  if (wanted == 40) wanted = 32;  // ptxas tries hard for that many, with which an SM can be full
 
   const KernelTraits& kernel = sample.program.kernel;
   const int promised = kernel.most_threads < most_threads_per_block ? kernel.most_threads : threads;

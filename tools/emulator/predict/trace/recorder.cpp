@@ -52,11 +52,13 @@ struct Runner {
 
 class Recorder final : public Tracer {
  public:
-  Recorder(Program& program, const Launch& launch, int64_t effort)
+  Recorder(Program& program, const Launch& launch, const Recording& recording)
       : program_(program),
-        effort_(effort),
+        effort_(recording.effort),
+        in_a_hurry_(recording.in_a_hurry),
         runners_(blocks_per_gang(launch) * numbers_per_block(launch)),
-        quota_(std::max<size_t>(fewest_kept_events, effort / runners_.size() / 2)) {
+        quota_(std::max<size_t>(fewest_kept_events, effort_ / runners_.size() / 2)) {
+    cooperative = recording.cooperative;
     trace.lanes.resize(runners_.size());
     for (size_t warp = 0; warp < runners_.size() / warpSize; ++warp) {
       trace.stand_in.push_back(static_cast<int>(warp));
@@ -210,12 +212,16 @@ class Recorder final : public Tracer {
     head.most_trips = std::max(head.most_trips, ++loop.trips);
     const size_t kept = loop.trip_begin - loop.begin;
     const bool enough = loop.trips > 16 ? kept >= quota_ : loop.trips > 2 && kept >= 4 * quota_;
-    if (!enough || runner.last_news >= loop.trip_begin) {
-      loop.trip_begin = now;
-      return;
-    }
-    drop_trip(lane, loop);
-    if (trace.steps < (scouting ? scout_limit_ : effort_)) return;
+    const bool drops = enough && runner.last_news < loop.trip_begin;
+    if (drops) drop_trip(lane, loop);
+    loop.trip_begin = lane.events.size();
+
+    // Stopping is best done where the trips so far have told all that there is to tell.
+    const int64_t limit = scouting      ? scout_limit_
+                          : in_a_hurry_ ? effort_ / 8
+                          : drops       ? effort_
+                                        : 4 * effort_;
+    if (trace.steps < limit) return;
     trace.cut_short |= scouting;
     trace.whole = false;
     running_block->current->state = Thread::waiting;
@@ -314,12 +320,13 @@ class Recorder final : public Tracer {
 
   void reinforce_scouts() {
     const int64_t each = (trace.steps - steps_before_scouts_) / static_cast<int64_t>(sent_);
-    if (each * static_cast<int64_t>(reserves_.size()) > effort_) return;
+    if (in_a_hurry_ || each * static_cast<int64_t>(reserves_.size()) > effort_) return;
     scouts_.insert(scouts_.end(), reserves_.begin(), reserves_.end());
   }
 
   Program& program_;
   const int64_t effort_;
+  const bool in_a_hurry_;
   std::vector<Runner> runners_;
   const size_t quota_;  // of events that a thread keeps of one loop
   int64_t forged_ = 0;
@@ -332,16 +339,15 @@ class Recorder final : public Tracer {
 
 }  // namespace
 
-GangTrace record(Program& program, const Launch& launch, uint64_t number, int64_t effort,
-                 bool cooperative) {
-  Recorder recorder(program, launch, effort);
-  recorder.cooperative = cooperative;
+GangTrace record(Program& program, const Launch& launch, uint64_t number,
+                 const Recording& recording) {
+  Recorder recorder(program, launch, recording);
   Gang& gang = Gang::of_this_core();
   tracer = &recorder;
   gang.prepare(launch, false);
   const cudaError_t error = gang.run(number);
   tracer = nullptr;
-  if (recorder.found_spin) return record(program, launch, number, effort, cooperative);
+  if (recorder.found_spin) return record(program, launch, number, recording);
 
   GangTrace& trace = recorder.trace;
   for (int slot = 0; slot < gang.size(); ++slot) {

@@ -8,8 +8,12 @@
 
 namespace pop_emulator::profiler {
 
-// `effort` is in steps of single threads.
-GangTrace record(Program& program, const Launch& launch, uint64_t gang, int64_t effort,
-                 bool cooperative);
+struct Recording {
+  int64_t effort;    // in steps of single threads
+  bool cooperative;  // the launch is, though its blocks are traced one by one
+  bool in_a_hurry;   // only the number of visits is wanted, so the scouts start early
+};
+
+GangTrace record(Program& program, const Launch& launch, uint64_t gang, const Recording& recording);
 
 }  // namespace pop_emulator::profiler

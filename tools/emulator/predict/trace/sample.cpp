@@ -69,7 +69,9 @@ class Sampler {
   // Returns how many events its warps would have had.
   int64_t add_gang(uint64_t number, Totals& totals) {
     if (sample_.failed.error) return 0;
-    GangTrace gang = record(sample_.program, launch_, number, effort_ / 2, cooperative_);
+    const bool in_a_hurry = sample_.steps > effort_ / 2 && ends_.gangs > 0;
+    GangTrace gang =
+        record(sample_.program, launch_, number, {effort_ / 2, cooperative_, in_a_hurry});
     sample_.steps += gang.steps;
     sample_.complete &= gang.whole;
     sample_.cut_short |= gang.cut_short;
@@ -78,7 +80,13 @@ class Sampler {
     const std::vector<SiteTraffic> traffic = traffic_of(sample_.program, warps);
     ++totals.gangs;
     for (SiteId site = 0; site < traffic.size(); ++site) {
-      grown_to(totals.traffic, site).add(traffic[site], 1);
+      // What a hurried trace lacks, a careful one supplies.
+      SiteTraffic& careful = grown_to(careful_, site);
+      const bool borrows = in_a_hurry && !gang.whole && careful.all.requests > 0;
+      if (!borrows) careful.add(traffic[site], 1);
+      grown_to(totals.traffic, site)
+          .add(borrows ? careful : traffic[site],
+               borrows ? traffic[site].all.requests / careful.all.requests : 1);
     }
 
     double events = 0;
@@ -197,6 +205,7 @@ class Sampler {
   const IsInvalid& is_invalid_;
   Sample sample_;
   Totals ends_, inner_;
+  std::vector<SiteTraffic> careful_;
   std::vector<int64_t> followed_visits_;  // of each site, by the path that has the most
   size_t followed_events_ = 0;
   Table atomic_ids_;
