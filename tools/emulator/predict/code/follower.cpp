@@ -153,10 +153,9 @@ Run* Follower::branch(Run& run) {
                    ? condition.offset != 0
                    : taken.outlook().may_return && !next.outlook().may_return;
   }
-  const uint32_t terms = flags_.a.form * 65599 + flags_.b.form;
   const bool is_real =
       !is_check && !(flags_.action == Action::float_compare && condition == Value{});
-  if (is_real && loops_.needs_test(next.begin, taken.begin, frames_.size(), condition, terms) &&
+  if (is_real && loops_.needs_test(next.begin, taken.begin, frames_.size(), condition, flags_) &&
       !condition.is_constant()) {
     const NodeId node = graph_.add(Role::branch, recipes::branch, graph_.node_of(condition));
     graph_[node].live = true;

@@ -23,7 +23,7 @@ int Loops::trips_to_unroll(const Loop& loop) const {
     if (node.recipe == &recipes::branch && node.role == Role::deed) return 1;  // a barrier
     for (const float count : node.recipe->instructions) size += count;
   }
-  return size <= 10 ? 16 : size <= 60 ? 4 : 1;
+  return size <= 10 && !loop.is_wide ? 16 : size <= 60 ? 4 : 1;
 }
 
 void Loops::go_round(Pc head, Pc tail, size_t depth, uint32_t now, int64_t most_trips) {
@@ -47,13 +47,16 @@ void Loops::go_round(Pc head, Pc tail, size_t depth, uint32_t now, int64_t most_
   loop.trip_begin = static_cast<NodeId>(graph_.nodes.size());
 }
 
-bool Loops::needs_test(Pc one_way, Pc other_way, size_t depth, Value condition, uint32_t terms) {
+bool Loops::needs_test(Pc one_way, Pc other_way, size_t depth, Value condition,
+                       const Flags& compared) {
+  const auto terms = static_cast<uint32_t>(hash_of(compared.a.form, compared.b.form));
   const bool is_steady =
       std::exchange(last_terms_[hash_of(number_of(one_way), depth)], terms) == terms;
   if (open_.empty() || open_.back().depth != depth) return true;
   Loop& loop = open_.back();
   const auto is_inside = [&](Pc pc) { return pc >= loop.head && pc < loop.tail; };
   if (is_inside(one_way) && is_inside(other_way)) return true;
+  loop.is_wide = compared.size == 8;
   loop.counted |= condition.is_constant();
   loop.irregular |= loop.trips == 0 && !is_steady;
   loop.irregular |= graph_[graph_.base_of(condition)].newest_data >= loop.trip_begin;

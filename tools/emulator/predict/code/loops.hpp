@@ -2,8 +2,7 @@
 // Within what is unrolled the counter is a constant, or a variable plus a constant.
 #pragma once
 
-#include "tools/emulator/predict/code/graph.hpp"
-#include "tools/emulator/predict/code/machine.hpp"
+#include "tools/emulator/predict/code/operations.hpp"
 
 namespace pop_emulator::profiler {
 
@@ -15,8 +14,8 @@ class Loops {
   void arrive(Pc pc, size_t depth);
   void go_round(Pc head, Pc tail, size_t depth, uint32_t now, int64_t most_trips);
 
-  // Returns false for a test that unrolling takes away. `terms` are those of what it compares.
-  bool needs_test(Pc one_way, Pc other_way, size_t depth, Value condition, uint32_t terms);
+  // Returns false for a test that unrolling takes away.
+  bool needs_test(Pc one_way, Pc other_way, size_t depth, Value condition, const Flags& compared);
 
   // Was a variable written in an earlier turn of a loop, so that its value is not known?
   bool is_carried(uint32_t written_at) const;
@@ -28,6 +27,7 @@ class Loops {
     uint32_t began_at, turned_at;
     NodeId trip_begin;
     int trips = 0, unrolled = 1;
+    bool is_wide = false;    // its counter has 64 bits
     bool counted = false;    // in this trip, a test for its end was constant
     bool irregular = false;  // its end depends on data, or its counter does not move by a constant
   };

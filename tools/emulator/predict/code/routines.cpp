@@ -14,11 +14,11 @@ extern "C" {
   visit(read##size) visit(write##size) visit(unaligned_read##size) visit(unaligned_write##size)   \
       visit(volatile_read##size) visit(volatile_write##size) visit(unaligned_volatile_read##size) \
           visit(unaligned_volatile_write##size)
-#define POP_ACCESS_HOOKS(visit)                                                        \
-  POP_HOOKS_OF_SIZE(visit, 1)                                                          \
-  POP_HOOKS_OF_SIZE(visit, 2)                                                          \
-  POP_HOOKS_OF_SIZE(visit, 4) POP_HOOKS_OF_SIZE(visit, 8) POP_HOOKS_OF_SIZE(visit, 16) \
-      visit(read_range) visit(write_range)
+#define POP_ACCESS_HOOKS(visit) \
+  POP_HOOKS_OF_SIZE(visit, 1)   \
+  POP_HOOKS_OF_SIZE(visit, 2)   \
+  POP_HOOKS_OF_SIZE(visit, 4)   \
+  POP_HOOKS_OF_SIZE(visit, 8) POP_HOOKS_OF_SIZE(visit, 16) visit(read_range) visit(write_range)
 #define POP_COMPARE_HOOKS(visit)                                                      \
   visit(cmp1) visit(cmp2) visit(cmp4) visit(cmp8) visit(const_cmp1) visit(const_cmp2) \
       visit(const_cmp4) visit(const_cmp8) visit(cmpf) visit(cmpd) visit(switch)
@@ -38,9 +38,9 @@ POP_SYMBOL(__ubsan_handle_float_cast_overflow)
 POP_SYMBOL(__ubsan_handle_shift_out_of_bounds)
 POP_SYMBOL(pop_emulator_correct_conversion)
 POP_SYMBOL(pop_emulator_stack_smashed)
-POP_SYMBOL(__popcountdi2)
 POP_SYMBOL(__executable_start)
 POP_SYMBOL(_end)
+int __popcountdi2(uint64_t);  // what g++ calls to count bits
 }
 
 namespace pop_emulator {
@@ -151,7 +151,7 @@ class Routines {
       add(function, {R::maths, &quick_scaled, 0, 1});
     }
     add(fast::rsqrt, {R::maths, &rsqrt32, 0, 1});
-    add(&pop_symbol___popcountdi2, {R::maths, &bit_count, 0b1});
+    add(__popcountdi2, {R::maths, &bit_count, 0b1});
     add(__brev, {R::maths, &bit_count, 0b1});
     add(next_load_skips_l1, {R::skip_l1});
     add(fast::tanh, {R::maths, &one_special, 0, 1});

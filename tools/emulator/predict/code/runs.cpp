@@ -103,8 +103,10 @@ Run& run_at(Pc pc) {
   return run;
 }
 
+// One that begins with a loop may jump to its test first.
 Pc first_step_of(Pc function) {
-  Run& run = run_at(function);
+  Run& entry = run_at(function);
+  Run& run = entry.last().action == Action::jump && entry.target() ? entry.taken() : entry;
   return run.last().action == Action::call && run.callee().kind == Routine::step ? run.end
                                                                                  : nullptr;
 }

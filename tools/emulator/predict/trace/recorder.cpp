@@ -75,6 +75,7 @@ class Recorder final : public Tracer {
       change_function(runner, frame, pc);
     }
     Activation& call = runner.calls.back();
+    call.entry = std::min(call.entry, pc);
     const SiteId site = site_of(pc, call.context, Deed::step, 0, nullptr);
     if (pc <= std::exchange(call.last_step, pc)) go_round(runner, lane, site);
     add(runner, lane, {site, 0});
