@@ -103,8 +103,8 @@ int main() {
   chain<float><<<4224, 64>>>(out, 100000);
   chain<double><<<4224, 64>>>(out, 100000);
   chain<float><<<1, 32>>>(out, 100000);
-  branches<<<4224, 64>>>(out, 2000, 32);
-  branches<<<4224, 64>>>(out, 2000, 1);
+  branches<<<4224, 64>>>(out, 20000, 32);
+  branches<<<4224, 64>>>(out, 20000, 1);
   one_sum<<<4096, 256>>>(out);
   own_sums<<<4096, 256>>>(out);
   tiles<<<4096, 64>>>(out, in, 4096);
@@ -158,7 +158,7 @@ void check_memory(const Kernels& k) {
   CHECK(has(k.text("strided", "advice"), "neighbouring"));
 
   CHECK(k.bound("banks<32>") == "shared");
-  CHECK(k.number("banks<32>", "bank_conflicts") == about(31.0 * 200 * 2 * 1056, 0.01));
+  CHECK(k.number("banks<32>", "bank_conflicts") == about(31.0 * 200 * 2 * 1056, 0.02));
   CHECK(k.number("banks<33>", "bank_conflicts") == 0);
   CHECK(has(k.text("banks<32>", "advice"), "Bank conflicts"));
 

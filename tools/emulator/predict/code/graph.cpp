@@ -211,8 +211,9 @@ Value Graph::product(Value a, Value b, int size) {
 
 bool Graph::is_multiple_of(Value a, int number) const {
   const Form& form = forms_[a.form];
-  return std::all_of(form.terms, form.terms + form.count,
-                     [&](const Term& t) { return t.factor % number == 0; });
+  return std::all_of(form.terms, form.terms + form.count, [&](const Term& t) {
+    return t.factor % 16 * nodes[t.node].multiple_of % number == 0;
+  });
 }
 
 Value Graph::pair(Value low, Value high, int bytes) {

@@ -38,7 +38,10 @@ void Loops::go_round(Pc head, Pc tail, size_t depth, uint32_t now, int64_t most_
     loop.trip_begin = next_node;
     return;
   }
-  if (loop.trips == 0) loop.unrolled = trips_to_unroll(loop);
+  if (loop.trips == 0) {
+    loop.unrolled = trips_to_unroll(loop);
+    loop.turned_at = now;
+  }
   if (loop.unrolled > 4 && most_trips < 2 * loop.unrolled) loop.unrolled = 4;
   if (++loop.trips % loop.unrolled == 0) {
     graph_[graph_.add(Role::turn, recipes::nothing)].live = true;

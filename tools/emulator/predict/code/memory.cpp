@@ -198,12 +198,14 @@ NodeId Memory::access_node(Value address, Event event, const Aliases& aliases, i
       Node& node = graph_[wide];
       const uint32_t width = 2u << (31 - __builtin_clz((node.address ^ at) % window | 1));
       program_.sites[node.site].width = std::max(program_.sites[node.site].width, width);
+      ++program_.sites[node.site].joined;
       if (!site.writes()) node.registers = std::max<uint8_t>(node.registers, (width + 3) / 4);
       offset = 1 + static_cast<int>(at % window);
       return wide;
     }
   }
   const NodeId node = perform(event, base);
+  ++site.made;
   if (key) wide_[key] = node;
   if (!site.writes())
     graph_[node].inputs[1] =

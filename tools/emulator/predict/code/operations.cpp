@@ -53,7 +53,11 @@ Value bitwise(Graph& graph, Action action, int size, Value a, Value b) {
   }
   const bool of_predicates = is_predicate(graph, a) && is_predicate(graph, b);
   const Recipe& recipe = of_predicates ? comparison : logic_on(size);
-  return graph.compute(recipe, static_cast<int>(action), size, a, b);
+  const Value result = graph.compute(recipe, static_cast<int>(action), size, a, b);
+  if (action == Action::bit_and && b.is_constant()) {
+    graph[graph.sole_node(result)].multiple_of = 1 << __builtin_ctzll(b.offset | 16);
+  }
+  return result;
 }
 
 Value quotient(Graph& graph, int size, Value a, Value b) {

@@ -23,7 +23,8 @@ enum class Role : uint8_t {
 
 struct Node {
   Role role = Role::alias;
-  uint8_t registers = 0;  // that its result takes
+  uint8_t registers = 0;    // that its result takes
+  uint8_t multiple_of = 1;  // up to 16
   bool live = false;
   bool is_data = false;  // it comes from memory or from floats, and is no mere index
   bool from_memory = false;

@@ -30,6 +30,7 @@ struct Site {
 
   // What a compiler makes of it: see code/path.hpp.
   uint32_t width = 0;  // in bytes: neighbouring accesses to shared memory become one wide one
+  int64_t made = 0, joined = 0;  // accesses, and others that have joined those
   bool address_from_memory = false;
   bool skips_l1 = false;
 

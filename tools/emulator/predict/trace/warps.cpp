@@ -78,7 +78,7 @@ class Replay {
 
   void add_request(SiteId id, unsigned present, unsigned absent) {
     const Site& site = program_.sites[id];
-    const int size = static_cast<int>(site.width);
+    const int size = static_cast<int>(2 * site.joined > site.made ? site.width : site.amount);
     Request request{0, site.writes() ? Touch::write : Touch::read, size, false, present | absent,
                     {}};
     uintptr_t* const at = request.addresses;
