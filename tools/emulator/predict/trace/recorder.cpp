@@ -295,17 +295,22 @@ class Recorder final : public Tracer {
     return numbers;
   }
 
-  // Warps are of a kind if they have been to the same sites. Two lanes show how addresses advance.
+  // Threads are of a kind if they have been to the same sites.
+  uint64_t kind_of(int number) const {
+    const std::vector<int64_t>& visits = trace.lanes[number].visits;
+    uint64_t kind = 0;
+    for (size_t site = 0; site < visits.size(); ++site) kind += visits[site] ? hash_of(site, 0) : 0;
+    return kind;
+  }
+
+  // One of each kind of lane, in one of each kind of warp. A second shows how addresses advance.
   void choose_scouts(Gang& gang) {
     std::vector<uint64_t> kinds;
     std::vector<int> leaders;
     for (int warp = 0; warp < static_cast<int>(trace.stand_in.size()); ++warp) {
       const std::vector<int> numbers = unfinished_in(gang, warp);
       if (numbers.empty()) continue;
-      uint64_t kind = 0;
-      const std::vector<int64_t>& visits = trace.lanes[numbers[0]].visits;
-      for (size_t site = 0; site < visits.size(); ++site)
-        kind += visits[site] ? hash_of(site, 0) : 0;
+      const uint64_t kind = kind_of(numbers[0]);
       const size_t known = std::find(kinds.begin(), kinds.end(), kind) - kinds.begin();
       if (known < kinds.size() || kinds.size() == most_kinds_of_warp) {
         trace.stand_in[warp] = leaders[std::min(known, kinds.size() - 1)];
@@ -313,8 +318,12 @@ class Recorder final : public Tracer {
       }
       kinds.push_back(kind);
       leaders.push_back(warp);
-      for (size_t n = 0; n < numbers.size(); ++n)
-        (n < 2 ? scouts_ : reserves_).push_back(numbers[n]);
+      std::vector<uint64_t> lane_kinds;
+      for (const int number : numbers) {
+        const uint64_t own = lane_kinds.emplace_back(kind_of(number));
+        const bool is_new = std::count(lane_kinds.begin(), lane_kinds.end(), own) == 1;
+        (is_new || lane_kinds.size() == 2 ? scouts_ : reserves_).push_back(number);
+      }
     }
     steps_before_scouts_ = trace.steps;
   }

@@ -69,7 +69,7 @@ class Sampler {
   // Returns how many events its warps would have had.
   int64_t add_gang(uint64_t number, Totals& totals) {
     if (sample_.failed.error) return 0;
-    const bool in_a_hurry = sample_.steps > effort_ / 2 && ends_.gangs > 0;
+    const bool in_a_hurry = may_hurry_;
     GangTrace gang =
         record(sample_.program, launch_, number, {effort_ / 2, cooperative_, in_a_hurry});
     sample_.steps += gang.steps;
@@ -89,7 +89,7 @@ class Sampler {
                borrows ? traffic[site].all.requests / careful.all.requests : 1);
     }
 
-    double events = 0;
+    double events = 0, steps = 0, lane_steps = 0;
     const size_t each = numbers_per_block(launch_) / warpSize;
     for (size_t n = 0; n < warps.size(); ++n) {
       if (n % each == 0) sample_.blocks.push_back({&totals == &ends_ ? 1.0 : 0.0, {}});
@@ -98,9 +98,14 @@ class Sampler {
         grown_to(totals.visits, site) += warps[n].visits[site];
         grown_to(totals.lane_visits, site) += warps[n].lane_visits[site];
         events += warps[n].lane_visits[site];
+        if (sample_.program.sites[site].deed != Deed::step) continue;
+        steps += warps[n].visits[site];
+        lane_steps += warps[n].lane_visits[site];
       }
       add_atomics(warps[n]);
     }
+    // A few scouts can tell how long a block is, but not how its warps diverge.
+    may_hurry_ |= gang.steps > effort_ / 2 && lane_steps > 0.8 * warpSize * steps;
     if (gang.error) {
       gang.lanes = {};
       sample_.failed = std::move(gang);
@@ -206,6 +211,7 @@ class Sampler {
   Sample sample_;
   Totals ends_, inner_;
   std::vector<SiteTraffic> careful_;
+  bool may_hurry_ = false;
   std::vector<int64_t> followed_visits_;  // of each site, by the path that has the most
   size_t followed_events_ = 0;
   Table atomic_ids_;

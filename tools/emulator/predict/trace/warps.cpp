@@ -66,14 +66,20 @@ class Replay {
       if (own != site && ranks_[own] > ranks_[site]) return;
       together = (std::exchange(site, own) == own ? together : 0) | 1u << n;
     });
-    // Where only scouts have come, the lanes that were stopped would have come too.
-    const unsigned absent = __builtin_popcount(together) > 1 ? stopped_ & ~busy_ : 0;
+    const unsigned absent = stopped_ & ~busy_ ? would_have_come(site, together) : 0;
     warp_.visits[site] += 1;
     warp_.lane_visits[site] += __builtin_popcount(together | absent);
     if (program_.sites[site].touches_memory()) add_request(site, together, absent);
     for_each_lane(together, [&](int n) {
       if (++next_[n] == end_[n]) busy_ &= ~(1u << n);
     });
+  }
+
+  // Of the lanes that were stopped: those that have been there before, or all if none has.
+  unsigned would_have_come(SiteId site, unsigned scouts) const {
+    unsigned before = 0;
+    for_each_lane(stopped_, [&](int n) { before |= unsigned{lanes_[n].visits_of(site) > 0} << n; });
+    return (before ? before : __builtin_popcount(scouts) > 1 ? stopped_ : 0) & ~busy_;
   }
 
   void add_request(SiteId id, unsigned present, unsigned absent) {
@@ -84,11 +90,12 @@ class Replay {
     uintptr_t* const at = request.addresses;
     for_each_lane(present, [&](int n) { at[n] = next_[n]->address; });
     const int first = __builtin_ctz(present);
-    for_each_lane(absent, [&](int n) {
-      const int second = __builtin_ctz(present & (present - 1));
-      at[n] = at[first] +
-              static_cast<intptr_t>(at[second] - at[first]) / (second - first) * (n - first);
-    });
+    intptr_t stride = site.amount;
+    if (const unsigned others = present & (present - 1); others && absent) {
+      const int second = __builtin_ctz(others);
+      stride = static_cast<intptr_t>(at[second] - at[first]) / (second - first);
+    }
+    for_each_lane(absent, [&](int n) { at[n] = at[first] + stride * (n - first); });
 
     WarpRequest made{id, 1};
     made.first_line = static_cast<uint32_t>(warp_.lines.size());
