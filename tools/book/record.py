@@ -21,7 +21,7 @@ from tools.book.results import Results
 class Run:
     name: str
     machine: str  # "cpu" or "gpu"
-    words: list[str]  # a stage's program or `python`, and its arguments
+    words: list[str]  # a stage's program, `profile` or `python`, and its arguments
 
 
 def listed_runs(root: Path) -> list[Run]:
@@ -64,6 +64,14 @@ def make(root: Path, run: Run, folder: Path) -> dict[str, object]:
     build = Path(os.environ.get("POP_BUILD_DIR", root / "build")).resolve()
     if program == "python":
         command, shown = [sys.executable, *arguments], run.words
+    elif program == "profile":
+        command = [
+            str(build / "bin/pop-profile"),
+            str(root / arguments[0]),
+            *arguments[1:],
+            "--json",
+        ]
+        shown = ["./course", *run.words]
     else:
         command = [str(build / "bin" / program), *arguments, "--json"]
         if f"plots/{run.name}-" in book_text(root):
