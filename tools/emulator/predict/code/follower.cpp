@@ -153,8 +153,11 @@ Run* Follower::branch(Run& run) {
                    ? condition.offset != 0
                    : taken.outlook().may_return && !next.outlook().may_return;
   }
+  // With no step in either arm, it is the host's way to convert an unsigned number.
+  const bool is_hidden =
+      flags_.action == Action::test && leads_to(taken, step) && leads_to(next, step);
   const bool is_real =
-      !is_check && !(flags_.action == Action::float_compare && condition == Value{});
+      !is_check && !is_hidden && !(flags_.action == Action::float_compare && condition == Value{});
   if (is_real && loops_.needs_test(next.begin, taken.begin, frames_.size(), condition, flags_) &&
       !condition.is_constant()) {
     const NodeId node = graph_.add(Role::branch, recipes::branch, graph_.node_of(condition));

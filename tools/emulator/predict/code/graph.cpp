@@ -75,7 +75,10 @@ NodeId Graph::node_of(Value value) {
   const uint64_t key = value.hash();
   if (const NodeId known = computed_[key]) return known;
   const NodeId base = forms_[value.form].node;
-  const NodeId node = base ? add(Role::compute, recipes::sum, base) : compute_sum(value.form);
+  const bool takes_constant =
+      !base || (nodes[base].recipe == &recipes::product && forms_[value.form].count == 1);
+  const NodeId node =
+      takes_constant ? compute_sum(value.form) : add(Role::compute, recipes::sum, base);
   return computed_[key] = node;
 }
 
@@ -107,8 +110,8 @@ NodeId Graph::compute_sum(uint32_t id) {
   }
   const Node term = nodes[last.node];
   const NodeId node =
-      term.recipe == &recipes::product && last.factor == 1
-          ? add(Role::compute, recipes::product, rest, term.inputs[0], term.inputs[1])
+      term.recipe == &recipes::product && !term.inputs[2] && last.factor == 1
+          ? add(Role::compute, recipes::product, term.inputs[0], term.inputs[1], rest)
           : add(Role::compute, is_wide ? recipes::wide_sum : recipes::sum, rest, last.node);
   nodes[node].registers = is_wide ? 2 : 1;
   return node;
@@ -203,6 +206,10 @@ Value Graph::scaled(Value a, int64_t factor, int size) {
 Value Graph::product(Value a, Value b, int size) {
   if (a.is_constant()) return scaled(b, with_sign(a.offset, size), size);
   if (b.is_constant()) return scaled(a, with_sign(b.offset, size), size);
+  for (Value* factor : {&a, &b}) {
+    const bool is_product = nodes[sole_node({factor->form, 0})].recipe == &recipes::product;
+    if (is_product) *factor = value_of(node_of(*factor));
+  }
   if (a.form > b.form) std::swap(a, b);
   const Value x = {a.form, 0}, y = {b.form, 0};
   const Value both = compute(size == 8 ? recipes::wide_product : recipes::product, 0, size, x, y);
