@@ -61,10 +61,9 @@ class StepContest {
                             }});
   }
 
-  void run(const std::string& name) {
+  void run(const std::string& name, bool predict) {
     const std::string title = concat(name, ", ", job_.shape());
-    if (lesson_.predicting())
-      return send_job({title});  // cuBLAS's time is unknown: show the book's
+    if (lesson_.predicting() && !predict) return send_job({title});  // show just the book's times
     lesson_.contest(title, contestants_);
     const std::vector<float> first(losses_.size(), losses_[0]);
     lesson_.check_error(name + ": all losses agree", compare(losses_, first).error, 1e-3);
@@ -79,7 +78,7 @@ class StepContest {
 };
 
 // On a small batch, since the plain kernels store attention's scores.
-void time_precisions(Lesson& lesson, Context& best) {
+void time_precisions(Lesson& lesson, Context& best, bool predict) {
   Settings settings = best.settings();
   settings.precision = Precision::fp32;
   Context tuned(settings);
@@ -89,17 +88,17 @@ void time_precisions(Lesson& lesson, Context& best) {
   if (best.type() != Type::f32) {
     contest.add("tuned kernels, " + to_string(best.settings().precision), best);
   }
-  contest.run("From plain to tuned");
+  contest.run("From plain to tuned", predict);
 }
 
 }  // namespace
 
-void bench_fusions(Lesson& lesson) {
+void bench_fusions(Lesson& lesson, bool predict) {
   const std::vector<Rung> rungs = rungs_of_the_step();
   if (!real_gpu(lesson))
     return lesson.say("\nThe step, fusion by fusion, is measured only on a GPU.");
   Context context(real_gpu(lesson)->settings());
-  time_precisions(lesson, context);
+  time_precisions(lesson, context, predict);
 
   StepContest contest(lesson, gpt2_job(32, 1024, 4, 7));
   for (size_t i = 0; i < rungs.size(); ++i) {
@@ -110,7 +109,7 @@ void bench_fusions(Lesson& lesson) {
     }
     contest.add(rungs[i].name, context, later);
   }
-  contest.run("The step, fusion by fusion");
+  contest.run("The step, fusion by fusion", predict);
 }
 
 }  // namespace pop::gpt_lesson

@@ -36,7 +36,7 @@ void show_profile(Lesson& lesson, Context& context, Trainer& trainer, const std:
 
 void bench_step(Lesson& lesson, Context& like, const StepJob& job) {
   const std::string key = job.preset, title = concat("Training step of ", key, ", ", job.shape());
-  if (lesson.predicting()) return send_job({title});  // cuBLAS's time is unknown: show the book's
+  if (lesson.predicting()) return send_job({title});  // show just the book's time
   const double flops_limit = tensor_core_limit(&like);
   Context context(like.settings());  // of its own: all its scratch space counts as the step's
   const int64_t free_before = context.free_bytes();
@@ -72,7 +72,7 @@ void bench_mini_step(Lesson& lesson) {
   bench_step(lesson, *real_gpu(lesson), {"mini", mini, 64, 256, 10, 100});
 }
 
-void bench(Lesson& lesson, const std::string& only) {
+void bench(Lesson& lesson, const std::string& only, bool predict_steps) {
   for (Context* context : {lesson.on(Path::cpu_fast), lesson.on(Path::gpu_fast)}) {
     if (!context) continue;
     make_gpt(*context, gpt2_124m);
@@ -88,7 +88,7 @@ void bench(Lesson& lesson, const std::string& only) {
   if (wanted("sampling")) bench_sampling(lesson);
   if (lesson.context().emulated()) return;
   if (wanted("mini")) bench_mini_step(lesson);
-  if (wanted("fusions")) bench_fusions(lesson);
+  if (wanted("fusions")) bench_fusions(lesson, predict_steps);
   if (wanted("gpt2")) bench_gpt2_step(lesson);
 }
 
@@ -96,9 +96,11 @@ void bench(Lesson& lesson, const std::string& only) {
 
 void add_bench(Program& program) {
   const auto only = std::make_shared<std::string>("all");
+  const auto predict_steps = std::make_shared<bool>(false);
   program
       .benchmark("bench", "Time the ladders, a training step and sampling",
-                 [only](Lesson& lesson) { bench(lesson, *only); })
+                 [=](Lesson& lesson) { bench(lesson, *only, *predict_steps); })
+      .add("--predict-steps", *predict_steps, "Predict the fusions too, which takes a minute")
       .choose("--only", *only, "One part",
               {"all", "operations", "sampling", "mini", "fusions", "gpt2"});
 }

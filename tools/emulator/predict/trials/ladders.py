@@ -31,6 +31,7 @@ def recorded_runs() -> dict[str, Any]:
         if " bench" in run["command"]
         and run.get("json", {}).get("device") == "gpu"
         and not {"--max-sm", "--precision"} & set(run["command"].split())
+        and measured(run)
     }
 
 
@@ -39,11 +40,13 @@ def measured(run: dict[str, Any]) -> Ladders:
     for row in run["json"]["timings"]:
         if row["device"] == "gpu" and not any(peer in row["version"].lower() for peer in PEERS):
             ladders.setdefault(row["job"], {})[row["version"]] = row["ms"]
-    return ladders
+    return {job: rungs for job, rungs in ladders.items() if len(rungs) > 1}
 
 
 def predicted(run: dict[str, Any], build: Path) -> Ladders:
     _, _, stage, *words = run["command"].split()
+    if "fusions" in words:
+        words.append("--predict-steps")
     (program,) = (build / "bin").glob(f"{stage}_*-ladders")
     gpu = run["machine"]["card"].split()[1].lower()
     environment = os.environ | {"POP_PREDICT": gpu}
