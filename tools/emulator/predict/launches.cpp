@@ -155,7 +155,9 @@ Launches::Known Launches::describe(const Sample& sample, const Launch& launch,
     resources.registers = estimate_registers(sample, static_cast<int>(volume(launch.block)));
     resources.static_shared_bytes = static_shared_bytes(program);
   }
-  Known known{predict_launch(sample, launch, resources, gpu_, options.lines), {}};
+  Known known{predict_launch(sample, launch, resources, gpu_, false, options.lines),
+              {},
+              predict_launch(sample, launch, resources, gpu_, true, false).running_ms};
   KernelProfile& profile = known.profile;
   const bool is_named = !program.kernel.name || strstr(launch.name, program.kernel.name);
   profile.kernel = is_named ? launch.name : program.kernel.name;
@@ -246,8 +248,24 @@ Launches::Traced Launches::trace(Shape& shape, const Launch& launch,
   return traced;
 }
 
-const Launches::Known* Launches::predict(const Launch& launch, const PredictOptions& options) {
+Launches::Answer Launches::predict(const Launch& launch, const PredictOptions& options) {
   Shape& shape = shape_of(launch);
+  const Known* const known = recall_or_trace(shape, launch, options);
+  if (!known) return {};
+  const std::string arguments(static_cast<const char*>(launch.arguments), launch.argument_bytes);
+  const std::string last = std::exchange(shape.last_arguments, arguments);
+  std::vector<const Region*> arrays;
+  double bytes = 0;
+  for_each_pointer(launch, [&](size_t, const Region& array) {
+    if (std::count(arrays.begin(), arrays.end(), &array)) return;
+    bytes += static_cast<double>(arrays.emplace_back(&array)->bytes);
+  });
+  const bool moves_on = !last.empty() && last != arguments && bytes > gpu_.l2.bytes;
+  return {known, moves_on ? known->moving_on_ms : known->running_ms};
+}
+
+const Launches::Known* Launches::recall_or_trace(Shape& shape, const Launch& launch,
+                                                 const PredictOptions& options) {
   const Traced* const like = find_like(shape, launch, options);
   if (!like) {
     Traced traced = trace(shape, launch, options);

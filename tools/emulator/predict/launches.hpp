@@ -14,12 +14,16 @@ class Launches {
  public:
   struct Known : Prediction {
     std::string failure;
+    double moving_on_ms;  // in place of running_ms: see Placement::moves_on
+  };
+  struct Answer {
+    const Known* known;  // null if the kernel has declared a cluster that the launch lacks
+    double running_ms;
   };
 
   explicit Launches(const GpuSpec& gpu) : gpu_(gpu) {}
 
-  // Null if the kernel has declared a cluster that the launch lacks.
-  const Known* predict(const Launch& launch, const PredictOptions& options);
+  Answer predict(const Launch& launch, const PredictOptions& options);
   void overwritten(const Span& span, bool with_valid_data);
   bool is_invalid(const void* address) const;
   Resources resources_of(const void* kernel, const PredictOptions& options) const;
@@ -40,6 +44,7 @@ class Launches {
     std::vector<int> harmless;  // how often each word was seen to change, and the time not to
                                 // (the last stands for the data)
     int64_t steps = 0;
+    std::string last_arguments = {};
   };
   struct Invalid {
     const char* array;
@@ -49,6 +54,7 @@ class Launches {
   Shape& shape_of(const Launch& launch);
   uint64_t data_of(const Launch& launch);
   const Traced* find_like(const Shape& shape, const Launch& launch, const PredictOptions& options);
+  const Known* recall_or_trace(Shape& shape, const Launch& launch, const PredictOptions& options);
   Traced trace(Shape& shape, const Launch& launch, const PredictOptions& options);
   Known describe(const Sample& sample, const Launch& launch, const PredictOptions& options) const;
   void set_valid(const char* array, bool valid, std::optional<KernelTask> maker = {});

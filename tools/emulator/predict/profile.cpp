@@ -51,7 +51,7 @@ class Profiler final : public Predictor {
   cudaError_t launch(const Launch& launch, const Stream& stream) override {
     if (!job_ || !job_->profile.failure.empty()) return cudaSuccess;
     finish_work();
-    const Launches::Known* const known = launches_.predict(launch, job_->options);
+    const auto [known, running_ms] = launches_.predict(launch, job_->options);
     if (!known)
       return cudaErrorInvalidClusterSize;  // the runtime tries again, with the kernel's own
     Profile& profile = job_->profile;
@@ -69,7 +69,7 @@ class Profiler final : public Predictor {
       note("Kernels launch kernels here, and only the launches of the sampled blocks are counted.");
     Activity activity{Activity::kernel, known->profile.kernel};
     activity.profile = static_cast<int>(place);
-    job_->timeline.add(std::move(activity), Slot(stream), known->running_ms, known->busy_ms);
+    job_->timeline.add(std::move(activity), Slot(stream), running_ms, known->busy_ms);
     return cudaSuccess;
   }
 

@@ -42,6 +42,12 @@ void Timeline::add(Activity activity, const Slot& slot, double ms, double busy_m
                      : activity.kind == Activity::copy_to_host ? 2
                                                                : 0;
   const double gap = (graphs_ ? 1 : 1.5) * gpu_.launch.graph_us / 1e3;
+  if (activity.kind == Activity::kernel) {
+    // After another kernel, its instructions and constants have to be fetched anew.
+    const int last = std::exchange(last_kernel_, activity.profile);
+    if (last >= 0 && last != activity.profile)
+      ms += 4 * gpu_.latency_cycles.dram / gpu_.clock_ghz * 1e-6;
+  }
   double& free_at = engines_[engine];
   activity.start_ms = std::max({host_, end_of(slot.after), free_at});
   activity.end_ms = activity.start_ms + gap + ms;

@@ -47,7 +47,7 @@ class Timeline {
   std::vector<uint64_t> stream_ids_;
   double host_ = 0, awaited_ = 0, last_end_ = 0;
   double engines_[3] = {};  // when each is free
-  int graphs_ = 0;
+  int graphs_ = 0, last_kernel_ = -1;
 };
 
 }  // namespace pop_emulator::profiler

@@ -2,7 +2,8 @@
 //
 // What a block touches again is still in a cache if little else has gone through it since. What it
 // touches first comes from L2, and from DRAM once for all blocks. Times are those of a launch that
-// is repeated, so arrays that fit in L2 are taken to be there already.
+// is repeated, so arrays that fit in L2 are taken to be there already. But launches that
+// go through larger arrays piece by piece, as through the layers of a model, find nothing there.
 #include <algorithm>
 
 #include "tools/emulator/predict/model/model.hpp"
@@ -53,9 +54,7 @@ class Caches {
     Amounts to_l2, to_dram;
     const double first_from_l2 = uses_l1 ? 1 - left_in_l1(array) : 1;
     to_l2.add(traffic.first, first_from_l2);
-    to_dram.add(traffic.first,
-                std::min(first_from_l2,
-                         first_from_dram(array, site.writes() ? array.writes : array.reads)));
+    to_dram.add(traffic.first, std::min(first_from_l2, first_from_dram(array, site)));
     for (int distance = 0; distance < SiteTraffic::distances; ++distance) {
       const double bytes = SiteTraffic::bytes_at(distance);
       const double missed = uses_l1 ? 1 - in_l1_after(bytes * grid_.blocks_at_once()) : 1;
@@ -119,7 +118,7 @@ class Caches {
     return survivors(bytes, 0.7 * grid_.l1_bytes(), 1.4 * grid_.l1_bytes());
   }
   double in_l2_after(double bytes) const {
-    return survivors(bytes, grid_.gpu.l2.resident_bytes, 1.2 * grid_.gpu.l2.bytes);
+    return survivors(bytes, grid_.gpu.l2.resident_bytes, 1.05 * grid_.gpu.l2.bytes);
   }
 
   // The share of first touches that an earlier block on the same SM has left in L1.
@@ -132,11 +131,13 @@ class Caches {
 
   // Blocks that share data in an orderly way run at about the same time, so only the first goes
   // to DRAM. Random accesses find in L2 the share of the array that fits.
-  double first_from_dram(const Array& array, double touches) const {
+  double first_from_dram(const Array& array, const Site& site) const {
+    const double touches = site.writes() ? array.writes : array.reads;
+    const bool is_cold = grid_.moves_on && 2 * (array.end - array.begin) < site.region->bytes;
     if (touches == 0) return 0;
     const double firsts = array.distinct(touches) / touches;
     const double fits = std::min(grid_.gpu.l2.resident_bytes / 2 / (array.sectors() * sector), 1.0);
-    return (1 - left_in_l2_) *
+    return (is_cold ? 1 : 1 - left_in_l2_) *
            (array.is_random() ? std::max(firsts * (fits == 1), 1 - fits) : firsts);
   }
 

@@ -98,10 +98,10 @@ double peak_tflops(const Demand& demand, const GpuFigures& gpu) {
 }  // namespace
 
 Prediction predict_launch(const Sample& sample, const Launch& launch, const Resources& resources,
-                          const GpuFigures& gpu, bool by_line) {
+                          const GpuFigures& gpu, bool moves_on, bool by_line) {
   const auto threads = static_cast<int>(volume(launch.block));
   Placement grid{gpu, static_cast<double>(volume(launch.grid)), std::ceil(threads / 32.0),
-                 occupancy_of(gpu, threads, launch.shared_bytes, resources)};
+                 occupancy_of(gpu, threads, launch.shared_bytes, resources), moves_on};
   grid.occupancy.waves = grid.blocks / gpu.sms / std::max(grid.occupancy.blocks_per_sm, 1);
   grid.occupancy.achieved = grid.occupancy.theoretical * std::min(grid.occupancy.waves, 1.0);
 

@@ -48,6 +48,7 @@ struct Placement {
   const GpuFigures& gpu;
   double blocks, warps_per_block;
   Occupancy occupancy;
+  bool moves_on;  // from the launch before it, to other parts of arrays that together exceed L2
 
   double blocks_on_busiest_sm() const { return std::ceil(blocks / gpu.sms); }
   double blocks_at_once() const;  // on that SM
@@ -121,6 +122,6 @@ struct Prediction {
   double busy_ms;     // for which it leaves other kernels no room
 };
 Prediction predict_launch(const Sample& sample, const Launch& launch, const Resources& resources,
-                          const GpuFigures& gpu, bool by_line);
+                          const GpuFigures& gpu, bool moves_on, bool by_line);
 
 }  // namespace pop_emulator::profiler

@@ -137,8 +137,8 @@ class Recorder final : public Tracer {
     }
     const int number = scouts_[sent_++];
     trace.lanes[number].scouted = true;
-    scout_limit_ =
-        trace.steps + patience_with_scouts * effort_ * 2 / std::max<int64_t>(2, scouts_.size());
+    scout_limit_ = trace.steps +
+                   patience_with_scouts * effort_ * 2 / std::clamp<int64_t>(scouts_.size(), 2, 16);
     Thread& scout = thread_in(gang, number);
     if (scout.state != Thread::finished) block_of(gang, number).wake(scout);
     return true;
@@ -322,7 +322,8 @@ class Recorder final : public Tracer {
       for (const int number : numbers) {
         const uint64_t own = lane_kinds.emplace_back(kind_of(number));
         const bool is_new = std::count(lane_kinds.begin(), lane_kinds.end(), own) == 1;
-        (is_new || lane_kinds.size() == 2 ? scouts_ : reserves_).push_back(number);
+        const bool goes = lane_kinds.size() <= 2 || (is_new && scouts_.size() < warpSize);
+        (goes ? scouts_ : reserves_).push_back(number);
       }
     }
     steps_before_scouts_ = trace.steps;
