@@ -98,7 +98,9 @@ const Versions<ClassifierLoss>& classifier_loss_versions() {
       {{"reference", Path::cpu_plain, plain_classifier_loss},
        {"in parts", Path::cpu_fast, fast::classifier_loss_in_parts},
        {"plain", Path::gpu_plain, IF_GPU(plain_classifier_loss)},
-       {"in parts", Path::gpu_fast, IF_GPU(fast::classifier_loss_in_parts)}},
+       {"in parts", Path::gpu_fast, IF_GPU(fast::classifier_loss_in_parts)},
+       {"1 loss in the matmul", Path::gpu_fast, IF_HOPPER(fast::classifier_loss_hopper),
+        fast::head_fits_hopper}},
       prepare_classifier};
   return versions;
 }

@@ -41,9 +41,10 @@ Sum sum_threads, sum_wide;
 UpdateRule adamw_threads, adamw_fused;
 DrawToken draw_token_blocks;
 
-ClassifierLoss classifier_loss_in_parts;
+ClassifierLoss classifier_loss_in_parts, classifier_loss_hopper;
 void classifier_loss_by(int64_t rows_at_once, Context& context, Tensor losses, Tensor d_features,
                         Tensor features, const Head& head, Tensor targets, Tensor counted);
+int64_t rows_of_a_part(const Context& context, int64_t tokens, const Head& head);
 void head_backward_fp8(Context& context, Tensor d_features, Tensor features, const Head& head,
                        Tensor logits, Tensor losses, Tensor targets, Tensor counted);
 

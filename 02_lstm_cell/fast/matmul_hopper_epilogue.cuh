@@ -28,6 +28,12 @@ struct Destination {
 };
 // [endregion]
 
+struct Unchanged {  // for a writer that does all the work
+  static constexpr bool operand_is_bias = true, keeps_input = false, sums_columns = false;
+
+  __device__ float operator()(float product, float) const { return product; }
+};
+
 // The same as matrix.at(), in 32 bits where that is enough. Left to itself the compiler takes twice
 // the instructions, and keeps their results in registers that a consumer cannot spare.
 template <class Wide, class Element>
@@ -45,6 +51,7 @@ struct Bf16Writer {
   const MatrixOf<bf16>& out;
   static constexpr float product_scale = 1;
 
+  __device__ void begin(int) {}
   __device__ void write(int, bool exists, int row, int column, const Vec<float, 8>& result) {
     store_if(exists, address_in<uint4>(out, row, column), Packed128<bf16>::of(result).bits);
   }
@@ -69,6 +76,7 @@ class FinishedTile {
     row_ = row;
     column_ = column;
     fetch_operand(0);
+    writer_.begin(row);
   }
 
   // Prefetches this warp's part of the operand into L2, for a tile that is still being multiplied.

@@ -1,6 +1,7 @@
 // Which problems each tuned version takes.
 #pragma once
 
+#include "02_lstm_cell/versions.hpp"
 #include "03_training_loop/versions.hpp"
 
 namespace pop::fast {
@@ -27,6 +28,16 @@ inline bool rows_fit_on_chip(const Context& context, Tensor losses, Tensor logit
   constexpr int64_t for_reductions = 512;
   return counted && long_aligned_rows(context, losses, logits, targets, vocabulary, counted) &&
          logits[0].bytes() + for_reductions <= context.properties().shared_bytes_per_block;
+}
+
+// It has a loss and a matmul of its own, and no version in fp32 to hold to the plain ones. With
+// short rows or no gradient, there is little to save.
+inline bool head_fits_hopper(const Context& context, Tensor, Tensor d_features, Tensor features,
+                             const Head& head, Tensor, Tensor) {
+  const int64_t columns = head.weight.size(0);
+  return d_features && !head.bias && columns > longest_short_row && columns % 8 == 0 &&
+         context.tuned("matmul") && context.tuned("cross_entropy") &&
+         fits_hopper(context, d_features.matrix(), features, head.weight, {});
 }
 
 inline bool aligned(const Context&, Tensor, Tensor values, Terms) {

@@ -42,6 +42,10 @@ Tensor rows_of(Tensor tensor, int64_t first, int64_t count) {
 
 }  // namespace
 
+int64_t rows_of_a_part(const Context& context, int64_t tokens, const Head& head) {
+  return default_rows(context, tokens, logit_columns(context, head));
+}
+
 int64_t logits_bytes(const Context& context, int64_t tokens, const Head& head) {
   if (!context.tuned("classifier_loss")) return tokens * head.vocabulary * size_of(context.type());
   const int64_t columns = logit_columns(context, head);
@@ -54,7 +58,7 @@ int64_t workspace_bytes(const Context& context) {
 
 void classifier_loss_in_parts(Context& context, Tensor losses, Tensor d_features, Tensor features,
                               const Head& head, Tensor targets, Tensor counted) {
-  const int64_t rows = default_rows(context, targets.count(), logit_columns(context, head));
+  const int64_t rows = rows_of_a_part(context, targets.count(), head);
   classifier_loss_by(rows, context, losses, d_features, features, head, targets, counted);
 }
 

@@ -33,13 +33,15 @@ struct Problem {
   Floats features, weight, bias;
   std::vector<int> targets;
   float counted = 3;
+  bool biased = true;
 };
 
 struct Outcome {
   Floats losses, d_features, d_weight, d_bias;
 };
 
-Outcome run(Context& context, const Problem& p, int64_t rows_at_once = 0) {
+Outcome run(Context& context, const Problem& p, int64_t rows_at_once = 0,
+            ClassifierLoss* code = classifier_loss) {
   const Type type = context.type();
   const int64_t tokens = p.targets.size(), rows = p.bias.size();
   const Buffer features = upload(context, p.features, {tokens, p.width}, type);
@@ -51,9 +53,10 @@ Outcome run(Context& context, const Problem& p, int64_t rows_at_once = 0) {
   const Buffer d_features = poisoned(context, features.shape, type);
   const Buffer d_weight(context, "d_weight", weight.shape), d_bias(context, "d_bias", bias.shape);
   zero(d_weight), zero(d_bias);
-  const Head head{p.vocabulary, weight, bias, d_weight, d_bias};
+  const Head head = p.biased ? Head{p.vocabulary, weight, bias, d_weight, d_bias}
+                             : Head{p.vocabulary, weight, {}, d_weight, {}};
   if (rows_at_once == 0) {
-    classifier_loss(context, losses, d_features, features, head, targets, counted);
+    code(context, losses, d_features, features, head, targets, counted);
   } else {
     fast::classifier_loss_by(rows_at_once, context, losses, d_features, features, head, targets,
                              counted);
@@ -70,16 +73,20 @@ bool all_are(const Outcome& outcome, Property property) {
   return true;
 }
 
-void check_extremes(Context& context, int64_t tokens, int64_t vocabulary, int64_t width) {
+void check_extremes(Context& context, int64_t tokens, int64_t vocabulary, int64_t width,
+                    bool biased = true) {
   Problem p(tokens, vocabulary, width, 1e4f);
+  p.biased = biased;
   CHECK(all_are(run(context, p), [](float x) { return std::isfinite(x); }));
   p.targets.assign(tokens, masked);
   p.counted = 0;
   CHECK(all_are(run(context, p), [](float x) { return x == 0; }));
 }
 
-void check_nan_in_padding(Context& context, int64_t tokens, int64_t vocabulary, int64_t width) {
+void check_nan_in_padding(Context& context, int64_t tokens, int64_t vocabulary, int64_t width,
+                          bool biased = true) {
   Problem p(tokens, vocabulary, width);
+  p.biased = biased;
   std::fill_n(&p.features[width], width, 0.0f);
   const Outcome expected = run(context, p);
   for (const float garbage : {NAN, -INFINITY}) {
@@ -94,6 +101,12 @@ void check_nan_in_padding(Context& context, int64_t tokens, int64_t vocabulary, 
   }
   p.features[0] = NAN;  // of a real token
   CHECK(std::isnan(run(context, p).d_weight[0]));
+}
+
+ClassifierLoss* loss_in_the_matmul() {
+  ClassifierLoss* const code = classifier_loss_versions().rows.back().code;
+  if (!code || !Context(settings(Kernels::fast)).hopper()) skip("needs Hopper");
+  return code;
 }
 
 }  // namespace
@@ -142,10 +155,58 @@ KERNEL_TEST("in fp8 the classifier keeps to its masks, and near to bf16") {
                     [](float x) { return x == 0; }));
 }
 
+KERNEL_TEST("the loss in the head's matmul matches the reference, also for very unlikely targets") {
+  ClassifierLoss* const code = loss_in_the_matmul();
+  Context cpu, tuned(settings(Kernels::fast, Precision::bf16));
+
+  // Small whole numbers, so that the logits are exact in bf16.
+  Problem p = emulated() ? Problem(7, 259, 8) : Problem(777, 1283, 72);
+  p.biased = false;
+  for (float& value : p.features) value = std::round(value);
+  for (float& value : p.weight) value = std::round(value * std::sqrt(1.0f * p.width));
+  for (int k = 0; k < p.width; ++k) {
+    p.features[k] *= 64;                 // its powers overflow
+    p.features[p.width + k] = 0x1p127f;  // masked, with logits that overflow
+  }
+  Problem tame = p;
+  std::fill_n(&tame.features[p.width], p.width, 0.0f);
+
+  const Outcome expected = run(cpu, tame), actual = run(tuned, p, 0, code);
+  REQUIRE(expected.losses[0] > 60);
+  for (size_t row = 0; row < p.targets.size(); ++row) {
+    CHECK(std::abs(actual.losses[row] - expected.losses[row]) < 0x1p-8);  // the powers are bf16
+  }
+  CHECK_CLOSE(actual.d_features, expected.d_features, tolerance(Type::bf16, p.vocabulary));
+  CHECK_CLOSE(actual.d_weight, expected.d_weight, tolerance(Type::bf16, p.targets.size()));
+  if (emulated()) return;
+
+  Context coarse(settings(Kernels::fast, Precision::fp8));
+  for (Context* each : {&tuned, &coarse}) {
+    check_extremes(*each, 2048, 1031, 1024, false);
+    check_nan_in_padding(*each, 2048, 1031, 1024, false);
+  }
+}
+
+KERNEL_TEST("in fp8 the loss in the head's matmul keeps to its masks, and near to bf16") {
+  ClassifierLoss* const code = loss_in_the_matmul();
+  Context fine(settings(Kernels::fast, Precision::bf16));
+  Context coarse(settings(Kernels::fast, Precision::fp8));
+  if (!emulated()) need_gpu_gib(5);
+  Problem p = emulated() ? Problem(16, 100, 32) : Problem(11 * 1024 + 48, 50257, 528);  // in parts
+  p.biased = false;
+
+  const Outcome expected = run(fine, p, 1024), actual = run(coarse, p, 0, code);
+  CHECK(relative_error(actual.losses, expected.losses) < 0.01);
+  CHECK(relative_error(actual.d_features, expected.d_features) > 0.01);
+  CHECK(relative_error(actual.d_features, expected.d_features) < 0.1);
+  CHECK(relative_error(actual.d_weight, expected.d_weight) < 0.1);
+  CHECK(std::count(&actual.d_features[p.width], &actual.d_features[2 * p.width], 0.0f) == p.width);
+}
+
 GPU_TEST("the classifier takes more than 2^31 logits at once") {
   need_gpu_gib(11);
   constexpr int64_t tokens = 42 * 1024, vocabulary = 50257, width = 16, last = 8;
-  const Problem all(tokens, vocabulary, width);
+  Problem all(tokens, vocabulary, width);
   const auto tail = [](const auto& values, int64_t count) {
     return std::vector(values.end() - count, values.end());
   };
@@ -161,4 +222,14 @@ GPU_TEST("the classifier takes more than 2^31 logits at once") {
     CHECK_CLOSE(tail(actual.losses, last), expected.losses, limit);
     CHECK_CLOSE(tail(actual.d_features, last * width), expected.d_features, limit);
   });
+
+  if (!has_type(Type::bf16)) return;
+  INFO("with no bias, and in the parts that the best version chooses");
+  all.biased = end.biased = false;
+  Context tuned(settings(Kernels::fast, Precision::bf16));
+  const Outcome wanted = run(cpu, end), in_parts = run(tuned, all);
+  const double limit = tolerance(Type::bf16, vocabulary);
+  CHECK_CLOSE(tail(in_parts.losses, last), wanted.losses, limit);
+  CHECK_CLOSE(tail(in_parts.d_features, last * width), wanted.d_features, limit);
+  CHECK(relative_error(in_parts.d_weight, run(tuned, all, tokens).d_weight) < 0.01);
 }

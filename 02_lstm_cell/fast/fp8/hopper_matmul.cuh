@@ -22,6 +22,8 @@ struct Writer {
   float largest = 0;
   uint2 rounded[4] = {};
 
+  __device__ void begin(int) {}
+
   __device__ void write(int i, bool exists, int row, int column, const Vec<float, 8>& result) {
     largest = largest_of(result, largest);
     rounded[i] = round_eight<format>(result, factor);
@@ -79,6 +81,13 @@ __global__ void __cluster_dims__(cluster) __launch_bounds__(hopper::persistent_t
   });
 }
 
+inline hopper::Factors describe_factors(const Rounded& a, const Rounded& b) {
+  const auto in_pairs = [](Tensor bytes) {  // the copy engine only moves them
+    return Tensor(bytes.data, {bytes.size(0), bytes.size(1) / 2}, Type::bf16, bytes.device);
+  };
+  return hopper::describe_factors(in_pairs(a.rows), in_pairs(b.columns.transposed()).transposed());
+}
+
 // out = Epilogue{}(a · b, to.operand), in both layouts and in a's format. b is e4m3. Of `to.out`
 // only the shape counts.
 template <class Epilogue, Format format>
@@ -88,11 +97,7 @@ void multiply_and_round(Context& context, const Rounded& out, const hopper::Dest
   expect(a.format == format && out.format == format && b.format == Format::e4m3 && out.rows &&
              out.columns,
          "this kernel is for other formats or layouts");
-  const auto in_pairs = [](Tensor bytes) {  // the copy engine only moves them
-    return Tensor(bytes.data, {bytes.size(0), bytes.size(1) / 2}, Type::bf16, bytes.device);
-  };
-  const Factors factors =
-      describe_factors(in_pairs(a.rows), in_pairs(b.columns.transposed()).transposed());
+  const Factors factors = describe_factors(a, b);
   const Schedule<cluster> schedule(out.shape());
   const int blocks = schedule.blocks(context);
 
