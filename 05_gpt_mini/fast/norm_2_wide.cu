@@ -28,6 +28,7 @@ __global__ void __launch_bounds__(1024) norm_kernel(NormForward<Element> n) {
   };
 
   Team team;
+  RowMasks masks;
   fetch(Team::first_row(n.rows));
   for (int row = Team::first_row(n.rows); row >= 0; row -= Team::row_step()) {
     auto x = branch.floats();
@@ -35,7 +36,7 @@ __global__ void __launch_bounds__(1024) norm_kernel(NormForward<Element> n) {
     fetch(row - Team::row_step());
 
     for (int i = 0; i < P::size; ++i) x[i] += branch_bias[i];
-    if (drops) drop(x.values, n, row, column);
+    if (drops) masks.next(n, row).drop(x.values, column);
     for (int i = 0; i < P::size; ++i) x[i] += old[i];
     const P sum = P::of(x);
     if (inside) sum.store(n.sum + n.start(row) + column);
@@ -81,6 +82,7 @@ __global__ void __launch_bounds__(most_team_threads) norm_backward_kernel(NormBa
   };
 
   Team team;
+  RowMasks masks;
   fetch(Team::first_row(n.rows));
   for (int row = Team::first_row(n.rows); row >= 0; row -= Team::row_step()) {
     const Row now = next;
@@ -99,12 +101,13 @@ __global__ void __launch_bounds__(most_team_threads) norm_backward_kernel(NormBa
       d_bias[i] += d_normed[i];
     }
     team.sum(sums);
+    const RowMask mask = drops ? masks.next(n, row) : RowMask{};
     if (!inside) continue;
 
     const float shift = now.rstd * sums[0] * per_column, stretch = now.rstd * sums[1] * per_column;
     for (int i = 0; i < P::size; ++i) d_sum[i] -= shift + unit[i] * stretch;
     P::of(d_sum).store(n.d_stream + n.start(row) + column);
-    if (drops) drop(d_sum.values, n, row, column);
+    if (drops) mask.drop(d_sum.values, column);
     if (n.d_branch != n.d_stream) P::of(d_sum).store(n.d_branch + n.start(row) + column);
     for (int i = 0; i < P::size; ++i) d_branch_bias[i] += d_sum[i];
   }

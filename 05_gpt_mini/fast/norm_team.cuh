@@ -60,17 +60,45 @@ class Team {
 };
 // [endregion]
 
-// Applies the row's dropout to neighbouring values, of which the first is in an even column.
-template <int Size>
-__device__ void drop(float (&values)[Size], const NormRows& n, int row, int column) {
-  const DropoutMask mask = n.mask(row);
-  const uint32_t first_pair = (n.first_element(row) + column) / 2;
+// Dropout as one row sees it.
+struct RowMask {
+  DropoutMask mask;
+  uint32_t first_element = 0;
+
+  // For neighbouring values, of which the first is in an even column.
+  template <int Size>
+  __device__ void drop(float (&values)[Size], int column) const {
+    const uint32_t first_pair = (first_element + column) / 2;
 #pragma unroll
-  for (int i = 0; i < Size; i += 2) {
-    const uint32_t bits = mask.bits(first_pair + i / 2);
-    values[i] *= mask.keeps_even(bits) ? mask.scale : 0;
-    values[i + 1] *= mask.keeps_odd(bits) ? mask.scale : 0;
+    for (int i = 0; i < Size; i += 2) {
+      const uint32_t bits = mask.bits(first_pair + i / 2);
+      values[i] *= mask.keeps_even(bits) ? mask.scale : 0;
+      values[i + 1] *= mask.keeps_odd(bits) ? mask.scale : 0;
+    }
   }
-}
+};
+
+// [region masks]
+// A row's mask takes several 64-bit hashes to make, and is the same in every lane. So each lane
+// makes the mask for one of the team's next 32 rows, and they hand them round.
+class RowMasks {
+ public:
+  __device__ RowMask next(const NormRows& n, int row) {
+    const int turn = turns_++ % 32, lane = threadIdx.x % 32;
+    if (turn == 0) {
+      const int own_row = max(row - lane * Team::row_step(), 0);
+      own_ = {n.mask(own_row), n.first_element(own_row)};
+    }
+    RowMask result = own_;
+    result.mask.key = __shfl_sync(all_lanes, own_.mask.key, turn);
+    result.first_element = __shfl_sync(all_lanes, own_.first_element, turn);
+    return result;
+  }
+
+ private:
+  RowMask own_;
+  unsigned turns_ = 0;
+};
+// [endregion]
 
 }  // namespace pop::fast
