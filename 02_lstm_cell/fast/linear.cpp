@@ -22,6 +22,7 @@ bool suits_fp8(const Context& context, Tensor out, Tensor in, Tensor weight, Ten
 // part in enough multiplications. The emulator gains nothing either way, and runs only small sizes.
 bool gains_from_fp8(const Context& context, Tensor in, Tensor weight) {
   if (context.settings().precision != Precision::fp8 || !context.tuned("matmul")) return false;
+  if (in.type == Type::byte) in.type = Type::bf16;  // rounded already: see fp8/rounded.hpp
   for (const Tensor& x : {in, as_stored(weight)}) {
     if (x.type != Type::bf16 || !rows_aligned(x) || x.size(0) % 16 || x.size(1) % 16) return false;
   }

@@ -138,7 +138,7 @@ void classifier_loss_hopper(Context& context, Tensor losses, Tensor d_features, 
                      room.slice(0, 0, rows)});
   }
 
-  if (!gains_from_fp8(context, parts[0].features, head.weight.transposed()) || tokens % 16 != 0) {
+  if (!gains_from_fp8(context, features, head.weight.transposed())) {
     for (const Part& part : parts) part_in_bf16(context, part, head, counted);
     return;
   }

@@ -55,7 +55,7 @@ void expect_like(const char* name, Tensor tensor, Tensor sum) {
 
 void check(const Normed& normed, const NormWeights& weights) {
   const Tensor sum = normed.sum;
-  expect_like("normed", normed.normed, sum);
+  expect_shape("normed", normed.normed, sum.shape);
   expect_shape("statistics", normed.statistics, {sum.size(0), sum.size(1), 2});
   expect_shape("the norm's weight", weights.weight, {sum.size(2)});
   expect_shape("the norm's bias", weights.bias, {sum.size(2)});
@@ -93,6 +93,10 @@ void dropout_add_layer_norm(Context& context, const Normed& out, Tensor stream, 
                             const NormWeights& weights, const Dropout& dropout) {
   check_dropout_add(context, out.sum, stream, branch, {}, dropout);
   check(out, weights);
+  const auto& in_fp8 = dropout_add_layer_norm_versions().rows.back();
+  if (!in_fp8.takes(context, out, stream, branch, weights, dropout)) {
+    expect_like("normed", out.normed, out.sum);
+  }
   dropout_add_layer_norm_versions().run(context, out, stream, branch, weights, dropout);
 }
 

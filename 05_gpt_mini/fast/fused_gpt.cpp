@@ -1,5 +1,6 @@
 #include "05_gpt_mini/fast/fused_gpt.hpp"
 
+#include "02_lstm_cell/fast/fp8/rounded.hpp"
 #include "02_lstm_cell/fast/linear.hpp"
 #include "05_gpt_mini/kv_cache.hpp"
 
@@ -99,8 +100,11 @@ void FusedGpt::allocate(const Context& context, Arena& arena, const Workload& wo
   const auto per_token = [&](const char* name, int64_t size) {
     return arena.allocate(name, {batch, length, size}, context.type());
   };
-  const auto normed = [&] {
-    return Normed{per_token("the residual stream", width), per_token("a norm's output", width),
+  const auto normed = [&](bool in_fp8 = false) {
+    return Normed{per_token("the residual stream", width),
+                  in_fp8
+                      ? fast::fp8::allocate_kept(arena, "a norm's output", {batch, length, width})
+                      : per_token("a norm's output", width),
                   arena.allocate("a norm's statistics", {batch, length, 2})};
   };
   const auto mlp_saved = [&] {
@@ -118,8 +122,9 @@ void FusedGpt::allocate(const Context& context, Arena& arena, const Workload& wo
   }
 
   const Shape saved = attention_saved_shape(context, batch, config.heads, length, length);
-  blocks_ = {{normed(), qkv(), attended(), arena.allocate("attention's state", saved), normed(),
-              mlp_saved()}};
+  const bool in_fp8 = fast::keeps_normed_in_fp8(context, config, batch, length);
+  blocks_ = {{normed(in_fp8), qkv(), attended(), arena.allocate("attention's state", saved),
+              normed(in_fp8), mlp_saved()}};
   for (int64_t layer = 1; layer < config.layers; ++layer)
     blocks_.push_back(another_block(context, arena));
 

@@ -50,6 +50,16 @@ class Team {
     }
   }
 
+  // The largest of the threads' values. At most once in a kernel.
+  __device__ float largest(float value) {
+    __shared__ float slots[most_team_threads / 32];
+    const int warps = blockDim.x / 32, lane = threadIdx.x % 32;
+    value = warp_max(value);
+    if (lane == 0) slots[threadIdx.y * warps + threadIdx.x / 32] = value;
+    sync();
+    return warp_max(slots[threadIdx.y * warps + lane % warps]);
+  }
+
  private:
   // A block has 16 barriers, of which __syncthreads() is the first. Each team takes another.
   __device__ static void sync() {

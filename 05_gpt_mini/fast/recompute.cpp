@@ -1,5 +1,6 @@
 // Recomputation: forward keeps less of each block, and backward works the rest out again just
 // before it needs it. What is not kept needs room for one block only, in place of one for each.
+#include "02_lstm_cell/fast/fp8/rounded.hpp"
 #include "02_lstm_cell/fast/linear.hpp"
 #include "04_attention/attention.hpp"
 #include "05_gpt_mini/fast/fused_gpt.hpp"
@@ -11,6 +12,12 @@ namespace {
 // In fp8 the tuned MLP saves GELU's result in a form of its own, which gelu() cannot make.
 bool can_redo_gelu(const Context& context) {
   return context.settings().precision != Precision::fp8;
+}
+
+Tensor another_like(Arena& arena, Tensor tensor) {
+  const std::string name = "a block's activations";
+  if (tensor.type == Type::byte) return fast::fp8::allocate_kept(arena, name, tensor.shape);
+  return arena.allocate(name, tensor.shape, tensor.type);
 }
 
 }  // namespace
@@ -27,7 +34,7 @@ Recompute recompute_named(const std::string& name) {
 BlockActivations FusedGpt::another_block(const Context& context, Arena& arena) const {
   BlockActivations a = blocks_[0];
   const auto keep = [&](std::initializer_list<Tensor*> tensors) {
-    for (Tensor* t : tensors) *t = arena.allocate("a block's activations", t->shape, t->type);
+    for (Tensor* t : tensors) *t = another_like(arena, *t);
   };
   keep({&a.ln_1.sum});  // the block's input
   if (recompute_ == Recompute::full) return a;

@@ -25,6 +25,20 @@ bool wide_norm_backward(const Context&, Tensor d_stream, Tensor d_branch, const 
   return fits_a_team(saved.sum) && fast::start_on_packs(d_stream, d_branch, d_normed, saved.sum);
 }
 
+bool norm_in_fours(const Context& context, const Normed& out, Tensor stream, Tensor branch,
+                   const NormWeights& w, const Dropout& dropout) {
+  return wide_norm(context, out, stream, branch, w, dropout) && out.sum.size(1) % 4 == 0 &&
+         fast::start_on_packs(w.branch_bias, w.weight, w.bias);
+}
+
+bool norm_into_fp8(const Context& context, const Normed& out, Tensor stream, Tensor branch,
+                   const NormWeights& w, const Dropout& dropout) {
+  const Tensor sum = out.sum.matrix();
+  return out.normed.type == Type::byte && sum.type == Type::bf16 && context.hopper() &&
+         norm_in_fours(context, out, stream, branch, w, dropout) &&
+         sum.size(0) % fast::norm_fp8_rows == 0 && sum.size(1) % 16 == 0;
+}
+
 bool wide_mlp_backward(const Context&, Tensor, const MlpWeights&, Tensor, const MlpSaved& saved,
                        Tensor, const MlpWeights&) {
   return whole_packs(saved.hidden.size(1), saved.hidden.type) && fast::start_on_packs(saved.hidden);
@@ -49,6 +63,7 @@ bool hopper_mlp_backward(const Context& context, Tensor, const MlpWeights&, Tens
 // This version saves `activated` in a form of its own, so forward and backward must agree on it.
 bool fp8_mlp(const Context& context, Tensor out, const MlpSaved& saved, Tensor in,
              const MlpWeights& weights) {
+  if (in.type == Type::byte) in.type = Type::bf16;  // the norm has rounded it
   return hopper_mlp(context, out, saved, in, weights) &&
          fast::gains_from_fp8(context, in, weights.up) &&
          fast::gains_from_fp8(context, saved.activated, weights.down);
@@ -72,7 +87,30 @@ bool one_launch(const Context& context, const FusedGpt& model) {
   return one_token_kernels(context, model) && ask_the_driver && ask_the_driver(context);
 }
 
+template <class Code, class... Problem>
+bool picks_last(const Versions<Code>& versions, const Context& context, const Problem&... problem) {
+  return &versions.pick(context, problem...) == &versions.rows.back();
+}
+
 }  // namespace
+
+// It asks about tensors that have shapes and no memory.
+bool fast::keeps_normed_in_fp8(const Context& context, const GptConfig& config, int64_t batch,
+                               int64_t length) {
+  const int64_t tokens = batch * length, width = config.width, inner = config.inner;
+  const auto like = [&](Shape shape, Type type = Type::bf16) {
+    return Tensor(nullptr, shape, type, context.device());
+  };
+  const Tensor sum = like({batch, length, width}), x = sum.matrix();
+  const Normed normed{sum, like(sum.shape, Type::byte), {}};
+  const MlpSaved saved{like({tokens, inner}), like({tokens, inner})};
+  const MlpWeights w{like({width, inner}), like({inner}), like({inner, width})};
+  return gains_from_fp8(context, x, like({width, 3 * width})) &&
+         picks_last(dropout_add_layer_norm_versions(), context, normed, sum, sum, NormWeights{},
+                    Dropout{}) &&
+         picks_last(mlp_versions(), context, x, saved, x, w) &&
+         picks_last(mlp_backward_versions(), context, x, w, x, saved, x, w);
+}
 
 const Versions<DropoutAddLayerNorm>& dropout_add_layer_norm_versions() {
   static const Versions<DropoutAddLayerNorm> versions{
@@ -83,6 +121,8 @@ const Versions<DropoutAddLayerNorm>& dropout_add_layer_norm_versions() {
           {"plain", Path::gpu_plain, IF_GPU(composed::dropout_add_layer_norm)},
           {"1 fused", Path::gpu_fast, IF_CUDA(fast::norm_fused)},
           {"2 rows in registers", Path::gpu_fast, IF_CUDA(fast::norm_wide), wide_norm},
+          {"3 four rows at once", Path::gpu_fast, IF_CUDA(fast::norm_fours), norm_in_fours},
+          {"4 into fp8", Path::gpu_fast, IF_CUDA(fast::norm_fp8), norm_into_fp8},
       }};
   return versions;
 }

@@ -33,6 +33,7 @@ struct NormWeights {
 };
 
 // Leave `stream` out where it begins, with the embeddings as the branch. It may be out.sum itself.
+// If keeps_normed_in_fp8() says so, out.normed may come from fp8::allocate_kept().
 void dropout_add_layer_norm(Context& context, const Normed& out, Tensor stream, Tensor branch,
                             const NormWeights& weights, const Dropout& dropout);
 
@@ -102,12 +103,17 @@ constexpr int64_t elements_worth_threads = 16384;  // below this, threads cost m
 // On the GPU.
 decltype(gelu_vectors) gelu_wide;
 decltype(gelu_backward_vectors) gelu_backward_wide;
-DropoutAddLayerNorm norm_fused, norm_wide;
+DropoutAddLayerNorm norm_fused, norm_wide, norm_fours, norm_fp8;
 DropoutAddLayerNormBackward norm_backward_fused, norm_backward_wide;
 Mlp mlp_hopper, mlp_hopper_fp8;
 MlpBackward mlp_backward_bias, mlp_backward_hopper, mlp_backward_hopper_fp8;
 
 constexpr int most_team_threads = 768;  // each takes 16 bytes of a row in the wide norm kernels
+constexpr int norm_fp8_rows = 32;       // of one block
+
+// Whether a block's norms can write `normed` in fp8, and all that reads it takes it so.
+bool keeps_normed_in_fp8(const Context& context, const GptConfig& config, int64_t batch,
+                         int64_t length);
 
 // A load of 16 bytes must start at a multiple of 16.
 template <class... Tensors>

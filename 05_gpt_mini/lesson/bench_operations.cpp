@@ -59,8 +59,9 @@ class InFp8 {
 void bench_norm(Lesson& lesson) {
   constexpr int64_t cpu_length = 2048;
   ladder(lesson, "Add and norm", dropout_add_layer_norm_versions(), least_exact(lesson), gpt2_width,
-         [&](Context& context, const auto& version, Clock& clock) {
+         [&](Context& context, const auto& version, Clock& clock) -> std::vector<float> {
            NormProblem p(context, shape_on(context, cpu_length), 0);
+           if (!version.takes(context, p.out, p.stream, p.branch, p.weights, p.dropout)) return {};
            clock.time(p.forward_work(), [&] { p.forward(version.code); });
            return samples({p.out.sum, p.out.normed});
          });

@@ -1,6 +1,8 @@
+#include "02_lstm_cell/fast/fp8/rounded.hpp"
+#include "02_lstm_cell/fast/linear.hpp"
 #include "02_lstm_cell/tests/in_fp8.hpp"
 #include "03_training_loop/loss.hpp"
-#include "05_gpt_mini/fast/versions.hpp"
+#include "05_gpt_mini/tests/rig.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -48,6 +50,56 @@ KERNEL_TEST("an MLP in fp8 is as near to one in bf16 as eight bits allow") {
     return Results{download(out), download(d_in), download(d_up), download(d_bias),
                    download(d_down)};
   });
+}
+
+KERNEL_TEST("a norm that rounds its result to fp8 serves a linear layer, forward and backward") {
+  if (!Context(settings(Kernels::fast)).hopper()) skip("needs Hopper");
+  const int64_t length = emulated() ? 32 : 1040, width = sizes().width, outputs = sizes().outputs;
+  const Shape shape{2, length, width};
+  float rate = 0;
+  SUBCASE("without dropout") {}
+  SUBCASE("with dropout") { rate = 0.2f; }
+
+  check_in_fp8({0, 0.04, 0.06}, [&](Context& context) {
+    Arena arena(context);
+    const bool in_fp8 = context.settings().precision == Precision::fp8;
+    const Normed out{arena.allocate("sum", shape, Type::bf16),
+                     in_fp8 ? fast::fp8::allocate_kept(arena, "normed", shape)
+                            : arena.allocate("normed", shape, Type::bf16),
+                     arena.allocate("statistics", {2, length, 2})};
+    std::vector<float> stream = random_values(1, shape.count(), Type::bf16);
+    stream[5] = 1024;  // which takes its result to the bound that the scale allows for
+    std::vector<float> parameters = random_values(2, 3 * width);
+    parameters[width + 5] = 2;
+    const Buffer p = upload(context, parameters, {3, width});
+    dropout_add_layer_norm(context, out, upload(context, stream, shape, Type::bf16),
+                           random_bf16(context, 3, shape, 1), {p[0], p[1], p[2]}, {rate, 7});
+
+    const Buffer weight = random_bf16(context, 4, {width, outputs}, 0.05f);
+    const Buffer y = poisoned(context, {2, length, outputs}, Type::bf16);
+    const Buffer d_weight = zeros(context, weight.shape);
+    fast::tuned_linear(context, y, out.normed, weight);
+    fast::tuned_linear_backward(context, poisoned(context, shape, Type::bf16), d_weight, {},
+                                random_bf16(context, 5, y.shape, 1), out.normed, weight);
+    return Results{download(out.sum), download(y), download(d_weight)};
+  });
+}
+
+KERNEL_TEST("in fp8 the model keeps its norms' results rounded, whatever it recomputes") {
+  if (!Context(settings(Kernels::fast)).hopper()) skip("needs Hopper");
+  Context context(settings(Kernels::fast, Precision::fp8));
+  const int length = emulated() ? 32 : 2048, width = emulated() ? 16 : 768;
+  const GptConfig config{13, length, 2, width / 16, width, emulated() ? 16 : 4 * width};
+  const auto text = random_text(config.vocabulary, length);
+  const auto gradients = [&](Recompute recompute) {
+    Rig rig(context, std::make_unique<FusedGpt>(config, recompute), 1, length);
+    CHECK(static_cast<FusedGpt&>(rig.model).block(1).ln_2.normed.type == Type::byte);
+    randomise(rig.model);
+    rig.run(*text);
+    return download(rig.model.parameters.gradients);
+  };
+  const bool same = gradients(Recompute::selective) == gradients(Recompute::none);
+  CHECK(same);
 }
 
 KERNEL_TEST("a head in fp8 is as near to one in bf16 as eight bits allow") {

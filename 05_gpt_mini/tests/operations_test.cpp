@@ -78,13 +78,23 @@ struct NormTensors {
 std::vector<NormCase> norm_cases() {
   std::vector<NormCase> cases = {
       {{1, 1, 1}, 0}, {{3, 5, 19}, 0.3f}, {{2, 3, 72}, 0.2f, true}, {{2, 9, 40}, 0}};
+  cases.insert(cases.end(),
+               {{{3, 4, 40}, 0}, {{2, 8, 24}, 0.3f}, {{1, 4, 264}, 0.2f, true}});  // in fours
   cases.push_back({{1, 2, 1032}, 0.1f});  // a team of several warps
   if (emulated()) return cases;
   cases.insert(cases.end(), {{{3, 43, 768}, 0.1f}, {{2, 7, 1600}, 0}, {{1, 3, 6152}, 0}});
   if (device() == Device::cpu) return cases;
-  cases.push_back({{5, 1021, 264}, 0.2f});                            // many rows to a thread
-  cases.insert(cases.end(), {{{1, 3, 3072}, 0}, {{1, 3, 6144}, 0}});  // the widest teams
+  cases.push_back({{5, 1021, 264}, 0.2f});  // many rows to a thread
+  cases.push_back({{9, 1020, 264}, 0.2f});
+  for (const int64_t length : {3, 4}) {  // the widest teams
+    for (const int64_t width : {3072, 6144}) cases.push_back({{1, length, width}, 0});
+  }
   return cases;
+}
+
+bool must_take(const NormCase& test, const char* version) {  // fp8_test.cpp has rung 4
+  if (test.shape.sizes[2] != 40 || version[0] == '4') return false;
+  return version[0] != '3' || test.shape.sizes[1] % 4 == 0;
 }
 
 struct MlpTensors {
@@ -170,7 +180,7 @@ DEVICE_TEST("every version of dropout_add_layer_norm matches the reference") {
         dropout_add_layer_norm_versions(), float_types, [&](Context& c, auto& version) {
           NormTensors t(c, test);
           const bool taken = version.takes(c, t.out, t.stream, t.branch, t.weights, t.dropout);
-          if (test.shape.sizes[2] == 40) REQUIRE(taken);
+          if (must_take(test, version.name)) REQUIRE(taken);
           if (!taken) return;
           check_all_close(t.forward(c, version.code), expected, tolerance(c.type(), t.row.count()));
         });
@@ -186,7 +196,7 @@ DEVICE_TEST("every version of the norm's backward pass matches the reference") {
       NormTensors t(c, test);
       const bool taken = version.takes(c, t.d_stream, t.d_branch, t.d_weights, t.d_normed, t.out,
                                        t.weights, t.dropout);
-      if (test.shape.sizes[2] == 40) REQUIRE(taken);
+      if (must_take(test, version.name)) REQUIRE(taken);
       if (!taken) return;
       const Results actual = t.backward(c, version.code);
       const int64_t terms = std::max(t.row.count(), t.sum.matrix().size(0));

@@ -8,8 +8,6 @@
 namespace pop::fast::fp8 {
 namespace {
 
-constexpr int64_t scale_bytes = 256;  // one float, and room to keep the numbers aligned
-
 struct AsTheyAre {
   __device__ void operator()(Vec<float, 8>&, int, int) const {}
 
@@ -42,6 +40,12 @@ Rounded place(Tensor memory, Shape shape, Format format, Layouts layouts) {
   return view;
 }
 
+Rounded kept(Tensor rows) {
+  const Tensor memory(rows.as<char>() - scale_bytes, {bytes_for(rows.shape, both_ways)}, Type::byte,
+                      rows.device);
+  return place(memory, rows.shape, Format::e4m3, both_ways);
+}
+
 Borrowed::Borrowed(Context& context, Shape shape, Format format, Layouts layouts)
     : memory_(context, {bytes_for(shape, layouts)}, Type::byte) {
   Rounded::operator=(place(memory_, shape, format, layouts));
@@ -49,7 +53,13 @@ Borrowed::Borrowed(Context& context, Shape shape, Format format, Layouts layouts
 
 Borrowed::Borrowed(Context& context, Tensor matrix, Format format, Layouts layouts,
                    Tensor column_sums)
-    : Borrowed(context, matrix.shape, format, layouts) {
+    : memory_(context, {matrix.type == Type::byte ? 0 : bytes_for(matrix.shape, layouts)},
+              Type::byte) {
+  if (matrix.type == Type::byte) {
+    Rounded::operator=(kept(matrix));
+    return;
+  }
+  Rounded::operator=(place(memory_, matrix.shape, format, layouts));
   round_matrix(context, *this, matrix, column_sums);
 }
 

@@ -28,11 +28,23 @@ struct Rounded {
   }
 };
 
+constexpr int64_t scale_bytes = 256;  // one float, and room to keep the numbers aligned
+
+// A model may keep an activation in e4m3, both ways, in place of bf16. A tensor of bytes then
+// stands for it: that is its `rows`, and kept() finds the rest.
+inline Tensor allocate_kept(Arena& arena, const std::string& name, Shape shape) {
+  const Tensor memory = arena.allocate(name, {scale_bytes + 2 * shape.count()}, Type::byte);
+  return {memory.data ? memory.as<char>() + scale_bytes : nullptr, shape, Type::byte,
+          memory.device};
+}
+Rounded kept(Tensor rows);
+
 // The size of a rounded matrix, and a view of one at the start of `memory`, aligned to 16 bytes.
 int64_t bytes_for(Shape shape, Layouts layouts);
 Rounded place(Tensor memory, Shape shape, Format format, Layouts layouts);
 
-// A rounded matrix in scratch space: unwritten, or filled by round_matrix.
+// A rounded matrix in scratch space: unwritten, or filled by round_matrix. A matrix that is kept
+// in fp8 needs neither, and is only viewed.
 class Borrowed : public Rounded {
  public:
   Borrowed(Context& context, Shape shape, Format format, Layouts layouts);
