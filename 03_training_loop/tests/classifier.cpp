@@ -192,7 +192,7 @@ KERNEL_TEST("in fp8 the loss in the head's matmul keeps to its masks, and near t
   Context fine(settings(Kernels::fast, Precision::bf16));
   Context coarse(settings(Kernels::fast, Precision::fp8));
   if (!emulated()) need_gpu_gib(5);
-  Problem p = emulated() ? Problem(16, 100, 32) : Problem(11 * 1024 + 48, 50257, 528);  // in parts
+  Problem p = emulated() ? Problem(16, 100, 32) : Problem(18 * 1024 + 48, 50257, 528);  // in parts
   p.biased = false;
 
   const Outcome expected = run(fine, p, 1024), actual = run(coarse, p, 0, code);
