@@ -1,6 +1,5 @@
 #include "05_gpt_mini/fast/fused_gpt.hpp"
 
-#include "02_lstm_cell/fast/fp8/rounded.hpp"
 #include "02_lstm_cell/fast/linear.hpp"
 #include "05_gpt_mini/kv_cache.hpp"
 

@@ -1,6 +1,5 @@
 // Recomputation: forward keeps less of each block, and backward works the rest out again just
 // before it needs it. What is not kept needs room for one block only, in place of one for each.
-#include "02_lstm_cell/fast/fp8/rounded.hpp"
 #include "02_lstm_cell/fast/linear.hpp"
 #include "04_attention/attention.hpp"
 #include "05_gpt_mini/fast/fused_gpt.hpp"

@@ -2,6 +2,7 @@
 // numbered files. On the GPU they take f32, bf16 or f16.
 #pragma once
 
+#include "02_lstm_cell/fast/fp8/rounded.hpp"
 #include "05_gpt_mini/gpt.hpp"
 #include "05_gpt_mini/layer_norm.hpp"
 #include "05_gpt_mini/residual.hpp"

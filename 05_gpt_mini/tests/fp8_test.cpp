@@ -1,5 +1,3 @@
-#include "02_lstm_cell/fast/fp8/rounded.hpp"
-#include "02_lstm_cell/fast/linear.hpp"
 #include "02_lstm_cell/tests/in_fp8.hpp"
 #include "03_training_loop/loss.hpp"
 #include "05_gpt_mini/tests/rig.hpp"
@@ -52,15 +50,15 @@ KERNEL_TEST("an MLP in fp8 is as near to one in bf16 as eight bits allow") {
   });
 }
 
-KERNEL_TEST("a norm that rounds its result to fp8 serves a linear layer, forward and backward") {
+KERNEL_TEST("a norm that rounds its result to fp8 serves the MLP, forward and backward") {
   if (!Context(settings(Kernels::fast)).hopper()) skip("needs Hopper");
-  const int64_t length = emulated() ? 32 : 1040, width = sizes().width, outputs = sizes().outputs;
+  const int64_t length = emulated() ? 32 : 1040, width = sizes().width, inner = sizes().outputs;
   const Shape shape{2, length, width};
   float rate = 0;
   SUBCASE("without dropout") {}
   SUBCASE("with dropout") { rate = 0.2f; }
 
-  check_in_fp8({0, 0.04, 0.06}, [&](Context& context) {
+  check_in_fp8({0, 0.05, 0.09}, [&](Context& context) {
     Arena arena(context);
     const bool in_fp8 = context.settings().precision == Precision::fp8;
     const Normed out{arena.allocate("sum", shape, Type::bf16),
@@ -75,13 +73,17 @@ KERNEL_TEST("a norm that rounds its result to fp8 serves a linear layer, forward
     dropout_add_layer_norm(context, out, upload(context, stream, shape, Type::bf16),
                            random_bf16(context, 3, shape, 1), {p[0], p[1], p[2]}, {rate, 7});
 
-    const Buffer weight = random_bf16(context, 4, {width, outputs}, 0.05f);
-    const Buffer y = poisoned(context, {2, length, outputs}, Type::bf16);
-    const Buffer d_weight = zeros(context, weight.shape);
-    fast::tuned_linear(context, y, out.normed, weight);
-    fast::tuned_linear_backward(context, poisoned(context, shape, Type::bf16), d_weight, {},
-                                random_bf16(context, 5, y.shape, 1), out.normed, weight);
-    return Results{download(out.sum), download(y), download(d_weight)};
+    const Buffer up = random_bf16(context, 4, {width, inner}, 0.05f);
+    const Buffer bias = random_bf16(context, 5, {inner}, 0.5f);
+    const Buffer down = random_bf16(context, 6, {inner, width}, 0.05f);
+    const Buffer saved = poisoned(context, {2, 2 * length, inner}, Type::bf16);
+    const Buffer y = poisoned(context, shape, Type::bf16), d_up = zeros(context, up.shape);
+    mlp(context, y, {saved[0], saved[1]}, out.normed, {up, bias, down});
+    mlp_backward(context, poisoned(context, shape, Type::bf16),
+                 {d_up, zeros(context, bias.shape), zeros(context, down.shape)},
+                 random_bf16(context, 7, shape, 1), {saved[0], saved[1]}, out.normed,
+                 {up, bias, down});
+    return Results{download(out.sum), download(y), download(d_up)};
   });
 }
 
