@@ -49,11 +49,10 @@ void add_predicted_curves(Lesson& lesson, std::vector<GpuCurves>& gpus) {
 }
 
 void add_recorded_curves(Lesson& lesson, std::vector<GpuCurves>& gpus) {
-  for (const JsonField& run : lesson.forecast().recorded_runs()) {
-    const std::vector<JsonField> theirs = run["sweep"]["curves"].items();
+  for (const RecordedRun& run : lesson.forecast().recorded_runs()) {
+    const std::vector<JsonField> theirs = run.json["sweep"]["curves"].items();
     if (theirs.size() != 4) continue;  // two are the CPU's
-    GpuCurves& curves = gpus.emplace_back(
-        GpuCurves{"recorded, " + lesson.forecast().recorded_gpu, "recorded_crossover"});
+    GpuCurves& curves = gpus.emplace_back(GpuCurves{"recorded, " + run.gpu, "recorded_crossover"});
     curves.line = Line::dots;
     for (const JsonField& ms : theirs[2]["ms"].items()) curves.alone.push_back(ms.number(0, 1e9));
     for (const JsonField& ms : theirs[3]["ms"].items()) {

@@ -72,5 +72,5 @@ GPU_TEST("with a GPU, the prediction stands beside the measurement") {
   const Finished lesson = run({});
   CHECK(time_of(lesson, "timings", "plain GPU, kernel alone") > 0);
   CHECK(time_of(lesson, "predictions", "plain GPU, kernel alone") > 0);
-  CHECK(contains(lesson.err, "ms  predicted  recorded"));
+  CHECK(contains(lesson.err, "ms  predicted, H100  recorded, H100"));
 }

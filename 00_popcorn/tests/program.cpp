@@ -9,14 +9,6 @@
 using namespace pop;
 using namespace pop::testing;
 
-namespace {
-
-bool has(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
-
-}  // namespace
-
 DEVICE_TEST("the lesson checks its results, and times only real hardware") {
   const Finished run = run_program(
       "00_popcorn", {"--device", device_flag(), "--n", "5001", "--block-size", "96", "--json"});
@@ -33,7 +25,7 @@ DEVICE_TEST("the lesson checks its results, and times only real hardware") {
 GPU_TEST("first.cu agrees with its CPU loop") {
   const Finished run = run_program("first", {});
   CHECK(run.status == 0);
-  CHECK(has(run.out, "GPU    ******"));
+  CHECK(contains(run.out, "GPU    ******"));
 }
 
 TEST_CASE("without a GPU the lesson says why and goes on, and --device gpu fails") {
@@ -41,12 +33,12 @@ TEST_CASE("without a GPU the lesson says why and goes on, and --device gpu fails
   const Finished lesson = run_program("00_popcorn", {"--n", "1000", "--json"});
   CHECK(lesson.status == 0);
   CHECK(lesson.text("device") == "cpu");
-  CHECK(has(lesson.err, "no GPU: "));
-  CHECK_FALSE(has(lesson.out, "\"device\": \"gpu\""));
+  CHECK(contains(lesson.err, "no GPU: "));
+  CHECK_FALSE(contains(lesson.out, "\"device\": \"gpu\""));
 
   const Finished refused = run_program("00_popcorn", {"--device", "gpu"});
   CHECK(refused.status == 1);
-  CHECK(has(refused.err, "--device gpu: "));
+  CHECK(contains(refused.err, "--device gpu: "));
   CHECK(refused.out.empty());
   unsetenv("CUDA_VISIBLE_DEVICES");
 }
@@ -64,14 +56,14 @@ TEST_CASE("bad arguments are named, with status 2") {
   for (const auto& arguments : cases) {
     const Finished run = run_program("00_popcorn", arguments);
     CHECK_MESSAGE(run.status == 2, arguments[0]);
-    CHECK_MESSAGE(has(run.err, arguments.back()), run.err);
+    CHECK_MESSAGE(contains(run.err, arguments.back()), run.err);
   }
 }
 
 TEST_CASE("--help lists the everyday flags before the others") {
   const Finished run = run_program("00_popcorn", {"--help"});
   CHECK(run.status == 0);
-  REQUIRE(has(run.out, "--max-sm"));
+  REQUIRE(contains(run.out, "--max-sm"));
   CHECK(run.out.find("--block-size") < run.out.find("--max-sm"));
 }
 
@@ -81,9 +73,9 @@ TEST_CASE("a report is one page with its pictures inside") {
       run_program("00_popcorn", {"sweep", "--device", "cpu", "--report", folder / "a b.html"});
   REQUIRE(run.status == 0);
   const std::string page = file_bytes(folder / "a b.html");
-  CHECK(has(page, "<svg"));
-  CHECK(has(page, "time (ms)"));
-  CHECK_FALSE(has(page, " src="));
+  CHECK(contains(page, "<svg"));
+  CHECK(contains(page, "time (ms)"));
+  CHECK_FALSE(contains(page, " src="));
 }
 
 TEST_CASE("a CPU that lacks the tuned code's vectors gets an error, and no crash") {

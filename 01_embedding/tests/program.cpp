@@ -6,10 +6,6 @@ using namespace pop::testing;
 
 namespace {
 
-bool has(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
-
 Finished run(std::vector<std::string> arguments) {
   arguments.insert(arguments.end(), {"--device", device_flag(), "--json"});
   return run_program("01_embedding", arguments);
@@ -61,8 +57,8 @@ TEST_CASE("word vectors learn from a user's file, whose name stays text in the r
                               "--window", "2", "--report", folder / "report.html"});
   REQUIRE_MESSAGE(words.status == 0, words.err);
   CHECK(words.text("answers/0/matches/0/word") == "café");
-  CHECK(has(file_bytes(folder / "report.html"), ">café<"));
-  CHECK_FALSE(has(file_bytes(folder / "report.html"), "<script>"));
+  CHECK(contains(file_bytes(folder / "report.html"), ">café<"));
+  CHECK_FALSE(contains(file_bytes(folder / "report.html"), "<script>"));
 }
 
 TEST_CASE("bad questions and texts are explained, with status 2") {
@@ -79,14 +75,14 @@ TEST_CASE("bad questions and texts are explained, with status 2") {
   for (const auto& bad : cases) {
     const Finished finished = run(bad.first);
     CHECK_MESSAGE(finished.status == 2, bad.second);
-    CHECK_MESSAGE(has(finished.err, bad.second), finished.err);
+    CHECK_MESSAGE(contains(finished.err, bad.second), finished.err);
   }
 }
 
 TEST_CASE("a learning rate that is far too high stops the run and names the step") {
   const Finished finished = run({"words", "--lr", "100"});
   CHECK(finished.status == 1);
-  CHECK(has(finished.err, "at step "));
+  CHECK(contains(finished.err, "at step "));
 }
 
 TEST_CASE("tokens and story print what they are asked for") {
@@ -94,8 +90,8 @@ TEST_CASE("tokens and story print what they are asked for") {
   CHECK(tokens.text("text") == "the <unk> sailed.");
   CHECK(tokens.number("ids") == 4);
   const Finished controls = run({"tokens", "--tokenizer", "char", "--prompt", "\t\x1b"});
-  CHECK(has(controls.err, "not in the vocabulary: \\t\n"));
-  CHECK(has(controls.err, "not in the vocabulary: \\x1b\n"));
+  CHECK(contains(controls.err, "not in the vocabulary: \\t\n"));
+  CHECK(contains(controls.err, "not in the vocabulary: \\x1b\n"));
   const std::string story = run({"story", "--n", "1"}).text("text");
   CHECK(story.find('\n') == story.size() - 1);
 }

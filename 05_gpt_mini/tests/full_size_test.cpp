@@ -146,8 +146,10 @@ GPU_TEST("the norm and GELU take more than 2^31 elements") {
   const auto expected = results(cpu, 1, dropout_add_layer_norm, dropout_add_layer_norm_backward);
   const auto& forwards = dropout_add_layer_norm_versions();
   for_each_version(forwards, float_types, [&](Context& context, auto& version) {
+    if (contains(version.name, "fp8")) return;  // whose result is of another type
+    const auto& backwards = dropout_add_layer_norm_backward_versions().rows;  // a shorter ladder
     const auto& back =
-        dropout_add_layer_norm_backward_versions().rows[&version - &forwards.rows[0]];
+        backwards[std::min<size_t>(&version - &forwards.rows[0], backwards.size() - 1)];
     const auto actual = results(context, batch, version.code, back.code);
     for (size_t i = 0; i < expected.size(); ++i) {
       INFO("result ", i);

@@ -13,8 +13,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-bool has(const std::string& text, const std::string& part) { return text.find(part) != text.npos; }
-
 Finished run(const TemporaryFolder& folder, Words words) {
   words.insert(words.end(), {"--json", "--device", "cpu", "--threads", "1"});
   return run_program("05_gpt_mini", words, folder.path());
@@ -73,7 +71,7 @@ TEST_CASE("a text that cannot be trained on is explained, and no folder is made"
   for (const auto& bad : cases) {
     const Finished finished = train(folder, bad.first);
     CHECK_MESSAGE(finished.status == 2, bad.first);
-    CHECK_MESSAGE(has(finished.err, bad.second), finished.err);
+    CHECK_MESSAGE(contains(finished.err, bad.second), finished.err);
     CHECK(access((folder / concat(bad.first, ".model")).c_str(), F_OK) != 0);
   }
 }
@@ -82,8 +80,8 @@ TEST_CASE("rows are read without their braces, and a special token that stays te
   const TemporaryFolder folder;
   folder.write("a.jsonl", repeated("{\"text\": \"corn\"}\n"));
   folder.write("b.txt", repeated("corn<|endoftext|>"));
-  CHECK(has(train(folder, "a.jsonl").err, "40 documents, 200 tokens"));
-  CHECK(has(train(folder, "b.txt").err, "--allow-special"));
+  CHECK(contains(train(folder, "a.jsonl").err, "40 documents, 200 tokens"));
+  CHECK(contains(train(folder, "b.txt").err, "--allow-special"));
 }
 
 TEST_CASE("markup in a text or in its name stays text in reports and in JSON") {
@@ -91,12 +89,12 @@ TEST_CASE("markup in a text or in its name stays text in reports and in JSON") {
   const std::string markup = "<script>\"&'\\ 猫";
   folder.write("<script>", repeated(markup));
   REQUIRE(train(folder, "<script>").status == 0);
-  CHECK(has(file_bytes(folder / "run.html"), "&#60;script&#62;"));
-  CHECK_FALSE(has(file_bytes(folder / "run.html"), "<script>"));
+  CHECK(contains(file_bytes(folder / "run.html"), "&#60;script&#62;"));
+  CHECK_FALSE(contains(file_bytes(folder / "run.html"), "<script>"));
 
   run(folder, {"attention", "--model", "<script>.model", "--prompt", markup, "--report", "a.html"});
-  CHECK(has(file_bytes(folder / "a.html"), ">&#38;<"));
-  CHECK(has(file_bytes(folder / "a.html"), ">&#60;<"));
+  CHECK(contains(file_bytes(folder / "a.html"), ">&#38;<"));
+  CHECK(contains(file_bytes(folder / "a.html"), ">&#60;<"));
   const std::string text =
       run(folder, {"sample", "--model", "<script>.model", "--prompt", markup}).text("text");
   CHECK(text.substr(0, markup.size()) == markup);
@@ -121,7 +119,7 @@ TEST_CASE("questions in HellaSwag's layout are scored, and a file in another lay
   CHECK(scored.number("accuracy") == 0.75);
 
   CHECK(eval("[" + question("1") + "]").number("accuracy") == 1);
-  CHECK(has(eval("[[" + question("1") + "]]").err, "line 1 begins a list"));
-  CHECK(has(eval(question("1") + "\n{\n").err, "line 2 is not one whole object"));
-  CHECK(has(eval(question("3")).err, "from 0 to 2"));
+  CHECK(contains(eval("[[" + question("1") + "]]").err, "line 1 begins a list"));
+  CHECK(contains(eval(question("1") + "\n{\n").err, "line 2 is not one whole object"));
+  CHECK(contains(eval(question("3")).err, "from 0 to 2"));
 }

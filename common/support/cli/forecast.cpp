@@ -94,16 +94,15 @@ void Forecast::read_book() {
     if (!gpu || !run["json"] || command[0] != "./course") continue;
     if (choice_of_kernels(command) != choice_of_kernels(sibling_)) continue;
     const std::string model = split(gpu.text(), ' ').at(1);  // of "NVIDIA H100 80GB HBM3"
-    if (recorded_gpu.empty()) recorded_gpu = model;
-    if (model == recorded_gpu) recorded_runs_.push_back(run["json"]);
+    recorded_runs_.push_back({model, run["json"]});
   }
 }
 
 // A flag such as --n may leave a job's name as it is, so its work must be the same too.
 void Forecast::add_recorded_times(ForecastJob& job) const {
-  for (const JsonField& run : recorded_runs_) {
+  for (const RecordedRun& run : recorded_runs_) {
     std::vector<ForecastRow> rows;
-    for (const JsonField& row : run["timings"].items()) {
+    for (const JsonField& row : run.json["timings"].items()) {
       if (!row["job"] || row["job"].text() != job.name || row["device"].text() != "gpu") continue;
       rows.push_back({row["version"].text(), work_of(row), 0, row["ms"].number(0, any)});
     }
@@ -117,6 +116,7 @@ void Forecast::add_recorded_times(ForecastJob& job) const {
       const auto ours = named(job.rows, theirs.name);
       (ours == job.rows.end() ? job.rows.emplace_back(theirs) : *ours).recorded = theirs.recorded;
     }
+    job.recorded_gpu = run.gpu;
     return;
   }
 }

@@ -28,6 +28,12 @@ struct ForecastRow {
 struct ForecastJob {
   std::string name;
   std::vector<ForecastRow> rows = {};
+  std::string recorded_gpu = {};  // "H100"
+};
+
+struct RecordedRun {
+  std::string gpu;
+  JsonField json;
 };
 
 class Forecast {
@@ -43,10 +49,10 @@ class Forecast {
   std::vector<ForecastJob> take_before(const std::string& job);
   std::vector<ForecastJob> take_all() { return std::exchange(jobs_, {}); }
 
-  // The JSON of the book's runs on a GPU that had the same --precision and --max-sm.
-  const std::vector<JsonField>& recorded_runs() const { return recorded_runs_; }
+  // The book's runs on a GPU that had the same --precision and --max-sm.
+  const std::vector<RecordedRun>& recorded_runs() const { return recorded_runs_; }
 
-  std::string predicted_gpu, recorded_gpu;  // "H100"
+  std::string predicted_gpu;  // "H100"
   bool calibrated = false;
 
  private:
@@ -57,7 +63,7 @@ class Forecast {
   Words sibling_;
   std::string gpu_;
   std::vector<ForecastJob> jobs_;
-  std::vector<JsonField> recorded_runs_;
+  std::vector<RecordedRun> recorded_runs_;
 };
 
 // The sibling's side.

@@ -227,11 +227,8 @@ void Lesson::conclude_forecast() {
   if (std::exchange(forecast_concluded_, true)) return;
   show_forecasts(forecast().take_all());
   if (!scoreboard_.predicted()) return;
-  say("\nPredicted: by a model of the ", forecast_.predicted_gpu,
-      forecast_.calibrated ? "" : ", not calibrated", " (--gpu names another).",
-      forecast_.recorded_gpu.empty()
-          ? ""
-          : concat(" Recorded: on the book's ", forecast_.recorded_gpu, "."));
+  say("\nPredicted times come from a model of the ", forecast_.predicted_gpu,
+      forecast_.calibrated ? "" : ", not calibrated", ". --gpu names another GPU.");
 }
 
 void Lesson::next(const std::string& chapter, const std::string& command) {

@@ -81,8 +81,9 @@ void Scoreboard::show_times(const ForecastJob& job, const std::vector<TimedRow>&
 }
 
 void Scoreboard::show_measured(const ForecastJob& job, const std::vector<TimedRow>& rows) {
-  std::vector<Cells> table = {
-      {"measured", "ms", "predicted", "recorded", "spread", "speed-up", "rate", "of the limit"}};
+  std::vector<Cells> table = {{"measured", "ms", "predicted, " + forecast_.predicted_gpu,
+                               "recorded, " + job.recorded_gpu, "spread", "speed-up", "rate",
+                               "of the limit"}};
   const auto share_of = [](const TimedRow& row) {
     return row.with_copies ? 0 : share_of_limit(*row.context, row.work, row.timing);
   };
@@ -116,7 +117,7 @@ void Scoreboard::show_forecast(const ForecastJob& job, const std::vector<TimedRo
   if (job.rows.empty()) return;
   if (!measured.empty()) output_.say("");
   std::vector<Cells> table = {{"in ms", "predicted, " + forecast_.predicted_gpu, "speed-up",
-                               "bound by", "recorded, " + forecast_.recorded_gpu, "speed-up"}};
+                               "bound by", "recorded, " + job.recorded_gpu, "speed-up"}};
   double over_predicted = measured.empty() ? 0 : pace(measured[0]), over_recorded = over_predicted;
   for (const ForecastRow& row : job.rows) {
     const auto speed_up = [&](double milliseconds, double& over) -> std::string {
@@ -141,7 +142,7 @@ void Scoreboard::show_bars(const ForecastJob& job, const std::vector<TimedRow>& 
   for (const TimedRow& row : measured) add(row.name, "measured", row.timing.milliseconds);
   for (const ForecastRow& row : job.rows) {
     add(row.name, "predicted, " + forecast_.predicted_gpu, row.predicted);
-    add(row.name, "recorded, " + forecast_.recorded_gpu, row.recorded);
+    add(row.name, "recorded, " + job.recorded_gpu, row.recorded);
   }
   if (times.size() < 2) return;
   const auto [least, most] = std::minmax_element(times.begin(), times.end());
@@ -159,7 +160,7 @@ void Scoreboard::record(const ForecastJob& job) {
       output_.record(path + "ms", milliseconds);
     };
     if (row.recorded > 0) {
-      begin(concat("recorded/", recorded_++, "/"), forecast_.recorded_gpu, row.recorded);
+      begin(concat("recorded/", recorded_++, "/"), job.recorded_gpu, row.recorded);
     }
     if (row.predicted == 0) continue;
     const std::string path = concat("predictions/", predictions_++, "/");

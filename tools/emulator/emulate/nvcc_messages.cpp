@@ -50,8 +50,6 @@ constexpr Complaint complaints[] = {
      "The emulator takes this. Is an #include missing, or is it for another version of CUDA?"},
 };
 
-bool has(const std::string& text, const std::string& part) { return text.find(part) != text.npos; }
-
 // "'_Z1kPf' uses 0xc000 bytes" becomes "'k(float*)' uses 49,152 bytes".
 std::string readable(std::string text) {
   for (size_t at = 0; (at = text.find("'_Z", at)) != text.npos;) {
@@ -99,8 +97,9 @@ class MessageReader {
 };
 
 const Complaint& complaint_in(const std::string& text) {
-  return *std::find_if(std::begin(complaints), std::end(complaints),
-                       [&](const Complaint& complaint) { return has(text, complaint.words); });
+  return *std::find_if(
+      std::begin(complaints), std::end(complaints),
+      [&](const Complaint& complaint) { return pop::contains(text, complaint.words); });
 }
 
 // What follows "error:", "error   :" or "error #20011-D:". Empty if the line is no such message.
@@ -122,8 +121,8 @@ Opinion read_nvcc(const Exit& exit, const Words& own_files, const std::string& s
   for (size_t i = 0; i < lines.size(); ++i) {
     const std::string warning = message_in(lines[i], "warning");
     std::string error = message_in(lines[i], "error");
-    if (has(lines[i], "Unresolved extern")) error = message_in(lines[i], "fatal");
-    if (error.empty() && !has(warning, "calling a __host__ function")) continue;
+    if (pop::contains(lines[i], "Unresolved extern")) error = message_in(lines[i], "fatal");
+    if (error.empty() && !pop::contains(warning, "calling a __host__ function")) continue;
     Place place = reader.place_of(lines[i]);
     if (error.empty()) {  // which makes no code for the call
       if (place.file.empty()) continue;
@@ -147,7 +146,7 @@ Opinion read_nvcc(const Exit& exit, const Words& own_files, const std::string& s
   }
   if (opinion.accepted || has_error) return opinion;
   const auto telling = std::find_if(lines.begin(), lines.end(), [](const std::string& line) {
-    return has(line, "error") || has(line, "fatal");
+    return pop::contains(line, "error") || pop::contains(line, "fatal");
   });
   if (telling != lines.end()) return {false, false, {}, telling->substr(0, 200)};
   return {false, false, {}, pop::concat("it ended with status ", exit.status)};

@@ -15,8 +15,6 @@ namespace {
 
 constexpr const char* see_coverage = "See docs/reference/emulator-coverage.md\n";
 
-bool has(const std::string& text, const std::string& part) { return text.find(part) != text.npos; }
-
 std::vector<std::string> lines_of(const std::string& text) {
   std::vector<std::string> lines;
   std::istringstream stream(text);
@@ -65,9 +63,10 @@ void blame_own_line(std::vector<Message>& all, size_t i) {
 
 // The name in "'x' was not declared", if it looks like one of CUDA's.
 std::string missing_cuda_name(const std::string& text) {
-  const bool missing = has(text, "not declared") || has(text, "not been declared") ||
-                       has(text, "undeclared identifier") || has(text, "not name a type") ||
-                       has(text, "unknown type name");
+  const bool missing =
+      pop::contains(text, "not declared") || pop::contains(text, "not been declared") ||
+      pop::contains(text, "undeclared identifier") || pop::contains(text, "not name a type") ||
+      pop::contains(text, "unknown type name");
   const size_t start = text.find('\'') + 1;
   const std::string name = text.substr(start, text.find('\'', start) - start);
   for (const char* prefix :
@@ -86,15 +85,17 @@ std::string reworded(const std::string& text) {
   if (const std::string name = missing_cuda_name(text); !name.empty()) {
     return "error: " + name + " is misspelt, or else the emulator lacks it";
   }
-  if (has(text, "thrust/") && (has(text, "No such file") || has(text, "file not found"))) {
+  if (pop::contains(text, "thrust/") &&
+      (pop::contains(text, "No such file") || pop::contains(text, "file not found"))) {
     return "error: this header is misspelt, or else Thrust is not installed";
   }
-  if (has(text, "Chevrons<")) {
+  if (pop::contains(text, "Chevrons<")) {
     return "error: a launch is kernel<<<grid, block>>>, with shared bytes and a stream if needed";
   }
-  if (has(text, "KnownKernel<")) return "error: the arguments do not fit the kernel's parameters";
-  if ((has(text, "typedef") && has(text, "_pop' is initialized")) ||
-      has(text, "only variables can be initialized")) {
+  if (pop::contains(text, "KnownKernel<"))
+    return "error: the arguments do not fit the kernel's parameters";
+  if ((pop::contains(text, "typedef") && pop::contains(text, "_pop' is initialized")) ||
+      pop::contains(text, "only variables can be initialized")) {
     return "error: a __shared__ variable cannot be given a value where it is declared";
   }
   return text.substr(0, std::min<size_t>(text.find(" [-W#pragma"), 400));
@@ -102,28 +103,30 @@ std::string reworded(const std::string& text) {
 
 // For slips with CUDA, where the message does not say what to do.
 std::string advice_on(const std::string& error, const std::string& line) {
-  if (has(error, "do not fit the kernel's")) {
+  if (pop::contains(error, "do not fit the kernel's")) {
     return "Compare their number and types. A pointer comes from cudaMalloc or, in the course's\n"
            "code, from a tensor's .floats() or .ints().\n";
   }
-  if (has(error, "omp.h")) {
+  if (pop::contains(error, "omp.h")) {
     return "This compiler lacks OpenMP. Install libomp-dev, or add --compiler g++.\n";
   }
-  if (has(error, "No such file") || has(error, "file not found")) {
+  if (pop::contains(error, "No such file") || pop::contains(error, "file not found")) {
     return "If it is a header of the program's own, name its folder with -I FOLDER.\n";
   }
-  if (has(error, "Thrust is not installed")) return "Install it: sudo apt install libthrust-dev\n";
-  if (has(error, "a __shared__ variable cannot")) {
+  if (pop::contains(error, "Thrust is not installed"))
+    return "Install it: sudo apt install libthrust-dev\n";
+  if (pop::contains(error, "a __shared__ variable cannot")) {
     return "Let one thread set it, and the others wait at __syncthreads().\n";
   }
-  if (has(error, "no matching function") && has(error, "'atomicSub")) {
+  if (pop::contains(error, "no matching function") && pop::contains(error, "'atomicSub")) {
     return "atomicSub takes the address of an int, and an amount.\n"
            "There is no atomicSub for floats: use atomicAdd with a negative amount.\n";
   }
-  if (has(error, "no matching function") && has(error, "'atomicAdd")) {
+  if (pop::contains(error, "no matching function") && pop::contains(error, "'atomicAdd")) {
     return "atomicAdd takes an address and an amount of the same type: atomicAdd(&sum, 1.0f).\n";
   }
-  if ((has(error, "uint3") || has(error, "dim3")) && (has(line, "Idx") || has(line, "Dim"))) {
+  if ((pop::contains(error, "uint3") || pop::contains(error, "dim3")) &&
+      (pop::contains(line, "Idx") || pop::contains(line, "Dim"))) {
     return "threadIdx, blockIdx, blockDim and gridDim hold three numbers each. Is a .x missing?\n";
   }
   return "";
@@ -144,21 +147,21 @@ std::string explain_compiler(const std::string& messages, bool succeeded,
   for (const std::string& line : lines_of(messages)) all.push_back(parse(line, files));
 
   // After a feature that the emulator lacks, the other errors are only its echo.
-  const bool refused = has(messages, refusal_prefix);
+  const bool refused = pop::contains(messages, refusal_prefix);
   std::string text;
   std::set<std::string> said;
   for (size_t i = 0; i < all.size(); ++i) {
     if (!pop::starts_with(all[i].text, succeeded ? "warning: " : "error: ")) continue;
-    if (refused && !has(all[i].text, refusal_prefix)) continue;
+    if (refused && !pop::contains(all[i].text, refusal_prefix)) continue;
     blame_own_line(all, i);
     const std::string place = pop::concat(all[i].file, ':', all[i].line, ": ");
     const std::string words = reworded(all[i].text) + '\n';
     if (all[i].file.empty() || !said.insert(refused ? words : place).second) continue;
     const std::string line = quoted_line(all[i], root), advice = advice_on(words, line);
-    text += place + words + line + (has(text, advice) ? "" : advice);
+    text += place + words + line + (pop::contains(text, advice) ? "" : advice);
   }
   if (!succeeded && text.empty()) return first_lines(messages, 12);
-  return text + (refused || has(text, "the emulator lacks") ? see_coverage : "");
+  return text + (refused || pop::contains(text, "the emulator lacks") ? see_coverage : "");
 }
 
 bool any_is_error(const Breaches& breaches) {
@@ -178,7 +181,7 @@ std::string explain_breaches(const Breaches& breaches, const std::string& root) 
     text += breach->file + (breach->line > 0 ? pop::concat(':', breach->line) : "");
     text += (errors ? ": error: " : ": warning: ") + breach->what + '\n';
     if (breach->line > 0) text += quoted_line({breach->file, size_t(breach->line), ""}, root);
-    if (!has(text, breach->advice)) text += breach->advice + '\n';
+    if (!pop::contains(text, breach->advice)) text += breach->advice + '\n';
   }
   return text.empty() ? "" : text + "See docs/reference/emulator.md#nvccs-rules\n";
 }

@@ -7,8 +7,6 @@ using namespace pop::testing;
 
 namespace {
 
-bool has(const std::string& text, const std::string& part) { return text.find(part) != text.npos; }
-
 Finished emulate(const std::string& source, std::vector<std::string> flags = {}) {
   const TemporaryFolder folder;
   folder.write("my kernel.cu", source);
@@ -29,11 +27,11 @@ void check_messages(const std::string& compiler) {
       {"--compiler", compiler});
   INFO(wrong.err);
   CHECK(wrong.status == 2);
-  CHECK(has(wrong.err, "my kernel.cu:1: error: "));
-  CHECK(has(wrong.err, "my kernel.cu:2: error: the arguments do not fit"));
-  CHECK(has(wrong.err, "    void a() { k<<<1, 1>>>(3); }\n"));
-  CHECK(has(wrong.err, "my kernel.cu:3: error: a launch is"));
-  CHECK(!has(wrong.err, "pop_emulator"));
+  CHECK(pop::contains(wrong.err, "my kernel.cu:1: error: "));
+  CHECK(pop::contains(wrong.err, "my kernel.cu:2: error: the arguments do not fit"));
+  CHECK(pop::contains(wrong.err, "    void a() { k<<<1, 1>>>(3); }\n"));
+  CHECK(pop::contains(wrong.err, "my kernel.cu:3: error: a launch is"));
+  CHECK(!pop::contains(wrong.err, "pop_emulator"));
 
   const Finished slips = emulate(
       "__global__ void a() { __shared__ int count = 0; }\n"
@@ -43,7 +41,7 @@ void check_messages(const std::string& compiler) {
       {"--compiler", compiler});
   INFO(slips.err);
   for (const char* advice : {"Let one thread", "an address and", "no atomicSub", ".x missing"}) {
-    CHECK(has(slips.err, advice));
+    CHECK(pop::contains(slips.err, advice));
   }
 
   const Finished unset = emulate(
@@ -54,11 +52,11 @@ void check_messages(const std::string& compiler) {
       "}\n"
       "int main() {}\n",
       {"--compiler", compiler, "--json"});
-  CHECK(has(unset.text("unchecked/0"), "what the compiler warns of"));
-  CHECK(has(unset.err, "The check is not complete"));
-  CHECK(has(unset.err, ": warning: "));
-  CHECK(has(unset.err, "uninitialized"));
-  CHECK(!has(unset.err, "found no fault"));
+  CHECK(pop::contains(unset.text("unchecked/0"), "what the compiler warns of"));
+  CHECK(pop::contains(unset.err, "The check is not complete"));
+  CHECK(pop::contains(unset.err, ": warning: "));
+  CHECK(pop::contains(unset.err, "uninitialized"));
+  CHECK(!pop::contains(unset.err, "found no fault"));
 }
 
 }  // namespace
@@ -92,8 +90,8 @@ TEST_CASE("a finding makes emulate exit 1, and says where the barrier belongs") 
   CHECK(run.number("findings") == 1);
   CHECK(run.text("findings/0/file") == "my kernel.cu");
   CHECK(run.text("findings/0/kernel") == "sum_tiles");
-  CHECK(has(run.err, "writes tile[1]"));
-  CHECK(has(run.err, "A fast thread can overwrite"));
+  CHECK(pop::contains(run.err, "writes tile[1]"));
+  CHECK(pop::contains(run.err, "A fast thread can overwrite"));
 }
 
 TEST_CASE("emulate counts each line, and draws a report") {
@@ -113,8 +111,8 @@ TEST_CASE("emulate counts each line, and draws a report") {
   CHECK(run.number("counts/0/lines/1/barriers") == 1);
   CHECK(run.number("counts/0/lines/2/atomics") == 64);
   const std::string page = file_bytes(folder / "page.html");
-  CHECK(has(page, "warp 0 writes out[0] to out[248]. Sectors: 32 (fewest 4)."));
-  CHECK(has(page, "spread&lt;8&gt;"));
+  CHECK(pop::contains(page, "warp 0 writes out[0] to out[248]. Sectors: 32 (fewest 4)."));
+  CHECK(pop::contains(page, "spread&lt;8&gt;"));
 }
 
 TEST_CASE("a report calls each array what the kernel calls it") {
@@ -138,7 +136,7 @@ TEST_CASE("a report calls each array what the kernel calls it") {
   for (const std::string words :
        {"writes out[0] to out[31]", "out[], as the block writes", "reads two.#2[0]", "reads in[0]",
         "writes rest[0] to rest[31]", "to byte 124 of tile"}) {
-    CHECK_MESSAGE(has(page, words), words);
+    CHECK_MESSAGE(pop::contains(page, words), words);
   }
 }
 
@@ -163,8 +161,8 @@ TEST_CASE("an error quotes its line, however the file was saved") {
   for (const std::string end : {"\r\n", "\r"}) {
     const Finished run = emulate("\xef\xbb\xbfint a = x;" + end + "int b = y;" + end);
     INFO(run.err);
-    CHECK(has(run.err, "\n    int a = x;\nmy kernel.cu:2: error: "));
-    CHECK(has(run.err, "\n    int b = y;\n"));
+    CHECK(pop::contains(run.err, "\n    int a = x;\nmy kernel.cu:2: error: "));
+    CHECK(pop::contains(run.err, "\n    int b = y;\n"));
   }
 }
 
@@ -179,8 +177,8 @@ TEST_CASE("an odd file name stays text, in a finding and in a report") {
   REQUIRE_MESSAGE(run.status == 1, run.err);
   CHECK(run.text("findings/0/file") == "<script>&\"caf\uFFFD.cu");
   const std::string page = file_bytes(folder / "page.html");
-  CHECK(has(page, "\\u003cscript>&\\\"caf\uFFFD.cu"));
-  CHECK(!has(page, "<script>&"));
+  CHECK(pop::contains(page, "\\u003cscript>&\\\"caf\uFFFD.cu"));
+  CHECK(!pop::contains(page, "<script>&"));
 }
 
 TEST_CASE("what the emulator lacks is named") {
@@ -190,13 +188,14 @@ TEST_CASE("what the emulator lacks is named") {
       "#if 0\n#include <cudnn.h>\n#endif\n");
   INFO(run.err);
   CHECK(run.status == 2);
-  CHECK(has(run.err, "my kernel.cu:1: error: the emulator does not cover this header of CUB"));
-  CHECK(
-      has(run.err, "my kernel.cu:2: error: the emulator does not cover the PTX instruction exit"));
-  CHECK(!has(run.err, "declared"));
-  CHECK(!has(run.err, "cuDNN"));
-  CHECK(
-      has(emulate("int main() { cudaProfilerPause(); }").err, "cudaProfilerPause is misspelt, or"));
+  CHECK(pop::contains(run.err,
+                      "my kernel.cu:1: error: the emulator does not cover this header of CUB"));
+  CHECK(pop::contains(
+      run.err, "my kernel.cu:2: error: the emulator does not cover the PTX instruction exit"));
+  CHECK(!pop::contains(run.err, "declared"));
+  CHECK(!pop::contains(run.err, "cuDNN"));
+  CHECK(pop::contains(emulate("int main() { cudaProfilerPause(); }").err,
+                      "cudaProfilerPause is misspelt, or"));
 }
 
 TEST_CASE("emulate refuses what is no program") {
@@ -215,13 +214,13 @@ TEST_CASE("emulate refuses what is no program") {
 TEST_CASE("emulate tells of a crash, and stops a program at its time limit") {
   const Finished crash = emulate("int main() {\n  printf(\"so far\");\n  abort();\n}", {"--json"});
   CHECK(crash.status == 134);
-  CHECK(has(crash.err, "The program crashed at my kernel.cu:3"));
+  CHECK(pop::contains(crash.err, "The program crashed at my kernel.cu:3"));
   CHECK(crash.text("output") == "so far");
   CHECK(crash.number("complete") == 0);
   const Finished endless =
       emulate("#include <unistd.h>\nint main() { for (;;) pause(); }", {"--time-limit", "0.1"});
   CHECK(endless.status == 1);
-  CHECK(has(endless.err, "time limit"));
+  CHECK(pop::contains(endless.err, "time limit"));
 }
 
 TEST_CASE("a kernel that is cut short loses neither its findings nor the program's output") {
@@ -241,7 +240,7 @@ TEST_CASE("a kernel that is cut short loses neither its findings nor the program
     CHECK(run.text("output") == "begun");
     CHECK(run.number("findings/0/line") == 3);
     CHECK(run.number("complete") == 0);
-    CHECK(has(run.err, " in k, in block 1 of 5, at my kernel.cu:"));
+    CHECK(pop::contains(run.err, " in k, in block 1 of 5, at my kernel.cu:"));
     return run.status;
   };
   CHECK(cut_short("", "1") == 1);
@@ -267,14 +266,15 @@ TEST_CASE("a check that was left out never ends in a clean verdict") {
       {"--json"});
   CHECK(run.status == 0);  // the blocks that were not checked have run all the same
   CHECK(run.number("complete") == 0);
-  CHECK(has(run.text("unchecked/0"), "k was checked in 64 of its 8192 blocks (0.8%)"));
-  CHECK(!has(run.err, "found no fault"));
+  CHECK(pop::contains(run.text("unchecked/0"), "k was checked in 64 of its 8192 blocks (0.8%)"));
+  CHECK(!pop::contains(run.err, "found no fault"));
 
   const Finished whole = run_program(
       "pop-emulate", {source_path("tools/emulator/examples/correct/idle_lanes.cu"), "--json"});
   CHECK(whole.number("complete") == 1);
-  CHECK(has(whole.text("output"), "21 lanes\nright"));  // printed once, though it ran thrice
-  CHECK(has(whole.err, "found no fault"));
+  CHECK(pop::contains(whole.text("output"),
+                      "21 lanes\nright"));  // printed once, though it ran thrice
+  CHECK(pop::contains(whole.err, "found no fault"));
 }
 
 TEST_CASE("long threads are counted in step") {
@@ -299,9 +299,9 @@ TEST_CASE("an overflow that the rewriter cannot see gives the GPU's result, or i
         {"--json", "--compiler", compiler});
     INFO(run.err);
     const bool as_on_gpu = run.text("output") == "2147483647 0 0 ffffffffffffffff";
-    CHECK(as_on_gpu != has(run.err, "my kernel.cu:3 turns a float"));
+    CHECK(as_on_gpu != pop::contains(run.err, "my kernel.cu:3 turns a float"));
     CHECK((as_on_gpu || compiler == std::string("clang++")));
-    CHECK(has(run.err, "my kernel.cu:5 shifts a number"));
+    CHECK(pop::contains(run.err, "my kernel.cu:5 shifts a number"));
     CHECK(run.number("complete") == 0);
   }
 }

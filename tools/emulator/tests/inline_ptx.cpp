@@ -9,10 +9,6 @@ using namespace pop::testing;
 
 namespace {
 
-bool mentions(const std::string& text, const std::string& part) {
-  return text.find(part) != text.npos;
-}
-
 // The macro hides each text from the rewriter. Case n stands on line n + 3.
 constexpr const char* refused_when_run = R"(#define RUN(text) asm volatile(text : "+r"(x))
 __global__ void k(int which, int x) {
@@ -34,13 +30,15 @@ TEST_CASE("the rewriter names the PTX that it sees and the emulator lacks") {
   const auto rewritten = [](const std::string& statement) {
     return rewrite_text("__device__ void f() { " + statement + " }");
   };
-  CHECK(mentions(rewritten(R"(asm("{ .reg .pred p; top: @!p tcgen05.alloc.b32 [%0]; }");)"),
-                 "the PTX instruction tcgen05.alloc.b32"));
-  CHECK(mentions(rewritten(R"(asm("trap; mma.sp.sync" SHAPE " {%0};");)"),
-                 "the PTX instruction mma.sp.sync"));
-  CHECK(mentions(rewritten(R"(asm("mov.b32 %0, 0;" : "=q"(x));)"), "the asm constraint =q"));
-  CHECK(!mentions(rewritten(R"(asm("top: /* exit; */ " OPCODE ".f32 %0;");)"), refusal_prefix));
-  CHECK(mentions(rewritten(R"(asm("add.u32 %0, %1, %2;" : "=r"(x) : "r"(y) "r"(z));)"), "y) ,"));
+  CHECK(pop::contains(rewritten(R"(asm("{ .reg .pred p; top: @!p tcgen05.alloc.b32 [%0]; }");)"),
+                      "the PTX instruction tcgen05.alloc.b32"));
+  CHECK(pop::contains(rewritten(R"(asm("trap; mma.sp.sync" SHAPE " {%0};");)"),
+                      "the PTX instruction mma.sp.sync"));
+  CHECK(pop::contains(rewritten(R"(asm("mov.b32 %0, 0;" : "=q"(x));)"), "the asm constraint =q"));
+  CHECK(
+      !pop::contains(rewritten(R"(asm("top: /* exit; */ " OPCODE ".f32 %0;");)"), refusal_prefix));
+  CHECK(
+      pop::contains(rewritten(R"(asm("add.u32 %0, %1, %2;" : "=r"(x) : "r"(y) "r"(z));)"), "y) ,"));
 
   const std::string for_host = R"(void f() { asm volatile("rdtsc" : "=a"(x)); g(a ? "b" : "c"); })";
   CHECK(rewrite_text(for_host) == for_host);
@@ -64,7 +62,7 @@ TEST_CASE("PTX that cannot run ends the kernel, at its line") {
     const Results results = run_checked({{program, std::to_string(which)}, {}, 60}, options, false);
     INFO(results.exit.err);
     REQUIRE(results.findings.size() == 1);
-    CHECK(mentions(results.findings[0].evidence[0].what, words));
+    CHECK(pop::contains(results.findings[0].evidence[0].what, words));
     CHECK(results.findings[0].evidence[0].line == 3 + which++);
   }
 }

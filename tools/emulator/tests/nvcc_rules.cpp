@@ -11,8 +11,6 @@ using namespace pop_emulator;
 
 namespace {
 
-bool has(const std::string& text, const std::string& part) { return text.find(part) != text.npos; }
-
 Finished emulate(const std::string& source, const Words& flags) {
   const TemporaryFolder folder;
   folder.write("a.cu", source);
@@ -29,7 +27,8 @@ void check_marked_lines(const std::string& source, const std::string& messages, 
     INFO(line);
     CHECK((mark == line.npos) == (start == messages.npos));
     if (mark == line.npos || start == messages.npos) continue;
-    CHECK(has(messages.substr(start, messages.find('\n', start) - start), line.substr(mark + 6)));
+    CHECK(pop::contains(messages.substr(start, messages.find('\n', start) - start),
+                        line.substr(mark + 6)));
   }
 }
 
@@ -204,7 +203,7 @@ TEST_CASE("a host variable is noticed in a function that a kernel calls through 
     int main() {})";
   const Finished run = emulate(source, {"--nvcc", "none"});
   check_marked_lines(source, run.err, "warning");
-  CHECK(!has(run.err, "found no fault"));
+  CHECK(!pop::contains(run.err, "found no fault"));
 }
 
 TEST_CASE("an exercise's answer is held to the same rules") {
@@ -228,8 +227,9 @@ TEST_CASE("nvcc, where it is installed, judges too") {
 
   const Finished run = emulate("__global__ void k(int) {}\nint main() { k(1); }", {});
   CHECK(run.status == 2);
-  CHECK_MESSAGE(has(run.err, "a.cu:2: error: nvcc refuses this: a __global__ function call"),
-                run.err);
+  CHECK_MESSAGE(
+      pop::contains(run.err, "a.cu:2: error: nvcc refuses this: a __global__ function call"),
+      run.err);
 
   const Finished large = emulate(R"(
     __global__ void k(float* p) {
@@ -241,7 +241,8 @@ TEST_CASE("nvcc, where it is installed, judges too") {
     int main() {})",
                                  {});
   CHECK(large.status == 2);
-  CHECK_MESSAGE(has(large.err, "'k(float*)' uses too much shared data (64,000 bytes"), large.err);
+  CHECK_MESSAGE(pop::contains(large.err, "'k(float*)' uses too much shared data (64,000 bytes"),
+                large.err);
 }
 
 TEST_CASE("an nvcc that does not work fails no good program") {
@@ -257,7 +258,7 @@ TEST_CASE("an nvcc that does not work fails no good program") {
     CHECK(run.status == 0);
     CHECK(run.number("complete") == 1);
     CHECK(run.number("nvcc") == 0);
-    CHECK(has(run.err, "judged nvcc's rules alone"));
+    CHECK(pop::contains(run.err, "judged nvcc's rules alone"));
   }
 }
 
@@ -297,16 +298,16 @@ TEST_CASE("--arch takes common spellings, and refuses what its GPU lacks") {
   const Finished chosen = emulate(source, {"--nvcc", "none", "--json"});
   CHECK(chosen.text("arch") == "sm_90a");
   CHECK(chosen.text("output") == "900 900 ");
-  CHECK(has(chosen.err, "Imitating sm_90a, for __cluster_dims__ at a.cu:1."));
+  CHECK(pop::contains(chosen.err, "Imitating sm_90a, for __cluster_dims__ at a.cu:1."));
 
   const Finished old = emulate(source, {"--nvcc", "none", "-arch=sm_86"});
   CHECK(old.status == 2);
-  CHECK(has(old.err, "Imitating sm_80 for sm_86."));
+  CHECK(pop::contains(old.err, "Imitating sm_80 for sm_86."));
   check_marked_lines(source, old.err, "error");
 
   const Finished unknown = emulate(source, {"--arch", "sm_120"});
   CHECK(unknown.status == 2);
-  CHECK(has(unknown.err, "imitates sm_75, sm_80 and sm_90a"));
+  CHECK(pop::contains(unknown.err, "imitates sm_75, sm_80 and sm_90a"));
 }
 
 TEST_CASE("too much shared memory is told apart from too old a GPU") {
@@ -324,9 +325,9 @@ TEST_CASE("too much shared memory is told apart from too old a GPU") {
                                {"--nvcc", "none", "--json"});
   INFO(run.err);
   CHECK(run.number("warnings/0/line") == 7);
-  CHECK(has(run.text("warnings/0/text"), "--arch sm_80"));
-  CHECK(has(run.text("findings/0/text"), "sm_90a"));
-  CHECK(has(run.text("findings/1/text"), "of fixed size take 56000 bytes"));
+  CHECK(pop::contains(run.text("warnings/0/text"), "--arch sm_80"));
+  CHECK(pop::contains(run.text("findings/0/text"), "sm_90a"));
+  CHECK(pop::contains(run.text("findings/1/text"), "of fixed size take 56000 bytes"));
 }
 
 TEST_CASE("a pasted nvcc command builds several languages, and the program reads its input") {
@@ -371,9 +372,9 @@ TEST_CASE("a pasted nvcc command builds several languages, and the program reads
        folder.path()});
   INFO(run.out, run.err);
   CHECK(run.status == 0);
-  CHECK(has(run.out, "\"7 3\""));
-  CHECK(has(run.out, "\"sm_80\""));
-  CHECK(has(run.err, "--use_fast_math has no effect"));
+  CHECK(pop::contains(run.out, "\"7 3\""));
+  CHECK(pop::contains(run.out, "\"sm_80\""));
+  CHECK(pop::contains(run.err, "--use_fast_math has no effect"));
 }
 
 TEST_CASE("with a default stream for each thread, a plain launch can be captured") {

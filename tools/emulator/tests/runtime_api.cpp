@@ -65,8 +65,6 @@ int main() {
 }
 )";
 
-bool mentions(const std::string& text, const char* part) { return text.find(part) != text.npos; }
-
 }  // namespace
 
 TEST_CASE("kernels launch kernels, share variables between files, and reach registered memory") {
@@ -78,9 +76,9 @@ TEST_CASE("kernels launch kernels, share variables between files, and reach regi
   INFO(run.err);
   CHECK(run.out == "order 12345\nwarp 32, heap 1, filled 1000\nmapped 7\n");
   CHECK(run.status == 1);
-  CHECK(mentions(run.err, "out-of-bounds access to global memory in fill"));
-  CHECK(mentions(run.err, "data[8]"));
-  CHECK(mentions(run.err, "cudaHostRegister, only the bounds"));
+  CHECK(pop::contains(run.err, "out-of-bounds access to global memory in fill"));
+  CHECK(pop::contains(run.err, "data[8]"));
+  CHECK(pop::contains(run.err, "cudaHostRegister, only the bounds"));
 }
 
 TEST_CASE("the calls of the runtime that are left out are refused by name") {
@@ -88,5 +86,5 @@ TEST_CASE("the calls of the runtime that are left out are refused by name") {
   folder.write("main.cu", "int main() { cudaMipmappedArray_t levels; }\n");
   const Finished run = run_program("pop-emulate", {"main.cu", "--nvcc", "none"}, folder.path());
   CHECK(run.status == 2);
-  CHECK(mentions(run.err, "does not cover mipmaps"));
+  CHECK(pop::contains(run.err, "does not cover mipmaps"));
 }
