@@ -190,8 +190,8 @@ namespace wmma = nvcuda::wmma;
 using bf16 = __nv_bfloat16;
 
 constexpr int tile = 128, depth = 32;
-constexpr int threads = 256;         // eight warps: two down the tile, and four across
-constexpr int down = 4, across = 2;  // a warp's fragments of 16 x 16
+constexpr int threads = 256;         // eight warps, which lie in two rows of four
+constexpr int down = 4, across = 2;  // one warp's patch, in fragments of 16 x 16
 
 using FragmentOfA = wmma::fragment<wmma::matrix_a, 16, 16, 16, bf16, wmma::row_major>;
 using FragmentOfB = wmma::fragment<wmma::matrix_b, 16, 16, 16, bf16, wmma::row_major>;
@@ -293,8 +293,8 @@ namespace wmma = nvcuda::wmma;
 using bf16 = __nv_bfloat16;
 
 constexpr int tile = 128, depth = 32;
-constexpr int threads = 256;         // eight warps: two down the tile, and four across
-constexpr int down = 4, across = 2;  // a warp's fragments of 16 x 16
+constexpr int threads = 256;         // eight warps, which lie in two rows of four
+constexpr int down = 4, across = 2;  // one warp's patch, in fragments of 16 x 16
 
 using FragmentOfA = wmma::fragment<wmma::matrix_a, 16, 16, 16, bf16, wmma::row_major>;
 using FragmentOfB = wmma::fragment<wmma::matrix_b, 16, 16, 16, bf16, wmma::row_major>;

@@ -336,7 +336,7 @@ struct Pass {
   }
 };
 
-// One thread for each query: means[i] = d_out[i] . out[i]
+// One thread for each query, in blocks of `tile` threads: means[i] = d_out[i] . out[i]
 __global__ void means_kernel(Pass all_heads) {
   const Pass pass = all_heads.of_head();
   // TODO
