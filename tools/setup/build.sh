@@ -12,7 +12,8 @@ forget_other_compilers() {
   recall_cuda_host_compiler
   nvcc=$(find_nvcc)
   now="$root ${CXX:-} $nvcc $(toolkit_version "$nvcc") $CUDAHOSTCXX"
-  if [[ -f $stamp && $(<"$stamp") != "$now" ]]; then rm -f "$build/CMakeCache.txt"; fi
+  if [[ -f $stamp && $(<"$stamp") == "$now" ]]; then return; fi # another command may be reading it
+  if [[ -f $stamp ]]; then rm -f "$build/CMakeCache.txt"; fi
   echo "$now" >"$stamp"
 }
 

@@ -3,6 +3,7 @@
 #include <thrust/copy.h>
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
+#include <thrust/generate.h>
 #include <thrust/host_vector.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/reduce.h>
@@ -60,7 +61,22 @@ void uses_it_wrongly() {
   thrust::sort(gone, gone + 8);  // <- use-after-free
 }
 
-int main() {
+struct OwnIndex {
+  __host__ __device__ int operator()() const {
+#ifdef __CUDA_ARCH__
+    return threadIdx.x;
+#else
+    return 0;
+#endif
+  }
+};
+
+int main(int words, char**) {
+  if (words > 1) {  // which the emulator has to refuse
+    thrust::device_vector<int> indices(8);
+    thrust::generate(indices.begin(), indices.end(), OwnIndex{});
+    return 0;
+  }
   puts(uses_it_rightly() ? "right" : "WRONG");
   uses_it_wrongly();
 }

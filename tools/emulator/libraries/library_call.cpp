@@ -143,6 +143,15 @@ LibraryCall::~LibraryCall() {
   delete accesses_;
 }
 
+void refuse_within_library(const char* file, int line) {
+  if (!HostAsDevice::current) return;
+  fprintf(stderr,
+          "%s:%d: the emulator does not cover threadIdx or blockIdx in a functor of Thrust "
+          "or CUB. Pass it an index, with thrust::tabulate or a counting iterator.\n",
+          file, line);
+  exit(2);
+}
+
 cudaError_t submit_library_job(const char* library, const char* function, cudaStream_t handle,
                                LibraryJob* new_job) {
   const std::shared_ptr<LibraryJob> job(new_job);

@@ -57,9 +57,10 @@ std::string rates_of(const KernelProfile& kernel) {
   const std::string bytes =
       concat(pop::with_commas(std::llround(kernel.dram_bytes / kernel.ms / 1e6)), " GB/s in DRAM, ",
              pop::with_commas(std::llround(kernel.l2_bytes / kernel.ms / 1e6)), " in L2");
+  const char* why = kernel.dram_bytes == 0 && kernel.l2_bytes > 0 ? " (it all fits in L2)" : "";
   return flops / kernel.ms < 1e6
-             ? bytes
-             : concat(pop::significant(flops / kernel.ms / 1e9), " TFLOPS, ", bytes);
+             ? bytes + why
+             : concat(pop::significant(flops / kernel.ms / 1e9), " TFLOP/s, ", bytes, why);
 }
 
 void show_occupancy(pop::Output& output, const Occupancy& occupancy) {

@@ -65,6 +65,18 @@ std::string_view library_header(std::string_view name) {
   return {};
 }
 
+// Thrust and CUB's device-wide calls run a functor on the host, where it has no thread to ask for.
+void guard_functor(Source& source, int i) {
+  const int body = source[i].is("__device__") ? body_of_function(source, i) : -1;
+  bool is_functor = false, asks = false;
+  for (int j = i; j < body; ++j) is_functor |= source[j].is("operator") && source[j + 1].is("(");
+  if (!is_functor) return;
+  for (int j = body, end = source.partner(body); j < end; ++j) {
+    asks |= source[j].is_one_of("threadIdx blockIdx");
+  }
+  if (asks) source.insert_after(body, " POP_FUNCTOR_ASKS_FOR_ITS_THREAD ");
+}
+
 void refuse_parts_of_libraries(Source& source, int i) {
   if (source[i].is("cub") && source[i + 1].is("::") && source[i + 2].is_one_of(cub_left_out)) {
     refuse(source, i, "cub::" + std::string(source[i + 2].text));

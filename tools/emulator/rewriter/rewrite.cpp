@@ -150,6 +150,7 @@ std::string rewrite_text(const std::string& text, const IncludeResolver& resolve
     rewrite_by_value(source, i);
     refuse_unsupported(source, i);
     refuse_parts_of_libraries(source, i);
+    guard_functor(source, i);
   }
   for (int i = 0; i < source.size(); ++i) i = rewrite_inline_ptx(source, i);
   for (int i = 0; i < source.size(); ++i) i = rewrite_arithmetic(source, i);

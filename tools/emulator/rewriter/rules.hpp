@@ -13,6 +13,7 @@ void rewrite_variable(Source& source, int i);  // __shared__, __device__, __cons
 void rewrite_vector(Source& source, int i);    // float4 v = ...
 void rewrite_by_value(Source& source, int i);  // __device__ half f(half x) {
 void rewrite_library_calls(Source& source, int i);  // malloc, new and clock in device code
+void guard_functor(Source& source, int i);
 void refuse_unsupported(Source& source, int i);
 void refuse_parts_of_libraries(Source& source, int i);
 void rewrite_nvcc_dialect(Source& source, int i);  // __CUDA_ARCH__, #pragma unroll

@@ -39,4 +39,8 @@ TEST_CASE("Thrust's vectors are the GPU's memory, and its findings name the prog
   CHECK(results.exit.out == "right\n");
   CHECK(marked.size() == 6);
   CHECK(found == marked);
+
+  const pop::Exit refused = run_checked({{program, "generate"}, {}, 60}).exit;
+  CHECK(refused.status == 2);
+  CHECK(pop::contains(refused.err, "does not cover threadIdx or blockIdx in a functor"));
 }

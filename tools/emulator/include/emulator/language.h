@@ -27,6 +27,9 @@
 #if POP_ARCH == 900
 #define POP_CUDA_ARCH_90A 1
 #endif
+#define POP_FUNCTOR_ASKS_FOR_ITS_THREAD
+#else
+#define POP_FUNCTOR_ASKS_FOR_ITS_THREAD ::pop_emulator::refuse_within_library(__FILE__, __LINE__);
 #endif
 #define POP_NVCC_MAJOR (CUDART_VERSION / 1000)
 #define POP_NVCC_MINOR (CUDART_VERSION % 1000 / 10)
@@ -34,6 +37,7 @@
 
 namespace pop_emulator {
 
+void refuse_within_library(const char* file, int line);
 bool imitate(int architecture);  // a program gets the newest that any of its files asks for
 #if POP_ARCH > 750
 [[maybe_unused]] static const bool imitated = imitate(POP_ARCH / 10);
