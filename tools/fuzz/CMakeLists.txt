@@ -5,7 +5,8 @@ file(GLOB rewriter CONFIGURE_DEPENDS ${POP_ROOT}/tools/emulator/rewriter/*.cpp
      ${POP_ROOT}/tools/emulator/runner/scratch.cpp)
 list(FILTER rewriter EXCLUDE REGEX "/main\\.cpp$")
 if(POP_EMULATOR)
-  pop_tool_tests(fuzz SOURCES ${targets} LINK pop_llm_gpt-checked pop_runner)
+  pop_tool_tests(fuzz SOURCES ${targets}
+                 LINK pop_llm_gpt-checked pop_llm-checked pop_common-checked pop_predict pop_runner)
 else()  # as under AddressSanitizer, which cannot share a program with the checker
   pop_tool_tests(fuzz SOURCES ${targets} ${rewriter} LINK pop_llm_gpt)
 endif()
