@@ -63,7 +63,7 @@ TEST_CASE("a --gpu that is unknown, or could have no effect, is refused at once"
   for (const Words& flags : {Words{"--gpu", "voodoo"}, Words{"--gpu", "t4", "--device", "cpu"}}) {
     const Finished refused = run(flags);
     CHECK(refused.status == 2);
-    CHECK_MESSAGE(contains(refused.err, "--gpu"), refused.err);
+    CHECK_MESSAGE(contains(refused.err, flags.back()), refused.err);
     CHECK_FALSE(contains(refused.err, "Popping"));
   }
 }

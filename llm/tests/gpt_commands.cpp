@@ -139,6 +139,6 @@ TEST_CASE("the experiments that need a GPU say so") {
   const TemporaryFolder folder;
   const Finished fusions = run(folder, {"bench", "--only", "fusions"});  // it finds its rungs first
   CHECK(fusions.number("timings") == 0);
-  CHECK(fusions.err.find("needs a GPU") != std::string::npos);
+  CHECK(fusions.err.find("only on a GPU") != std::string::npos);
   CHECK(run(folder, {"precisions"}, 2).err.find("only a GPU") != std::string::npos);
 }

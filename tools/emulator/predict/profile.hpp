@@ -48,6 +48,20 @@ struct Traffic {
   double atomics = 0;         // by single threads
 };
 
+constexpr std::pair<const char*, double Traffic::*> traffic_keys[] = {
+    {"instructions", &Traffic::instructions},
+    {"flops", &Traffic::flops},
+    {"tensor_flops", &Traffic::tensor_flops},
+    {"requests", &Traffic::requests},
+    {"sectors", &Traffic::sectors},
+    {"fewest_sectors", &Traffic::fewest_sectors},
+    {"l2_bytes", &Traffic::l2_bytes},
+    {"dram_bytes", &Traffic::dram_bytes},
+    {"shared_requests", &Traffic::shared_requests},
+    {"bank_conflicts", &Traffic::bank_conflicts},
+    {"atomics", &Traffic::atomics},
+};
+
 struct LineCost : Traffic {
   std::string file;
   int line = 0;

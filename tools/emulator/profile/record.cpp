@@ -7,18 +7,8 @@ namespace pop_emulator {
 namespace {
 
 void record_traffic(pop::Output& output, const std::string& at, const Traffic& traffic) {
-  const std::pair<const char*, double> all[] = {{"instructions", traffic.instructions},
-                                                {"flops", traffic.flops},
-                                                {"tensor_flops", traffic.tensor_flops},
-                                                {"requests", traffic.requests},
-                                                {"sectors", traffic.sectors},
-                                                {"fewest_sectors", traffic.fewest_sectors},
-                                                {"l2_bytes", traffic.l2_bytes},
-                                                {"dram_bytes", traffic.dram_bytes},
-                                                {"shared_requests", traffic.shared_requests},
-                                                {"bank_conflicts", traffic.bank_conflicts},
-                                                {"atomics", traffic.atomics}};
-  for (const auto& [key, count] : all) output.record(at + key, std::llround(count));
+  for (const auto& [key, count] : traffic_keys)
+    output.record(at + key, std::llround(traffic.*count));
 }
 
 void record_occupancy(pop::Output& output, const std::string& at, const Occupancy& occupancy) {

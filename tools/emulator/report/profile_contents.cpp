@@ -11,17 +11,7 @@ constexpr size_t most_bars = 3000;
 const char* title_of(Bound bound) { return bound_titles[static_cast<int>(bound)]; }
 
 Json with_traffic(const Traffic& traffic, Json object) {
-  object.update({{"instructions", traffic.instructions},
-                 {"flops", traffic.flops},
-                 {"tensor_flops", traffic.tensor_flops},
-                 {"requests", traffic.requests},
-                 {"sectors", traffic.sectors},
-                 {"fewest_sectors", traffic.fewest_sectors},
-                 {"l2_bytes", traffic.l2_bytes},
-                 {"dram_bytes", traffic.dram_bytes},
-                 {"shared_requests", traffic.shared_requests},
-                 {"bank_conflicts", traffic.bank_conflicts},
-                 {"atomics", traffic.atomics}});
+  for (const auto& [key, count] : traffic_keys) object[key] = traffic.*count;
   return object;
 }
 
