@@ -87,7 +87,7 @@ struct Link {
   Linked with(const Words& own_objects, const std::string& program) const {
     const Words start = Words{linker, "-o", program} + own_objects;
     Exit exit = run_tool(start + rest, folder);
-    const bool lacks_own_function = exit.err.find("`pop::exercise::") != std::string::npos;
+    const bool lacks_own_function = contains(exit.err, "reference to `pop::exercise::");
     const bool with_extras = exit.status != 0 && emulated && !lacks_own_function;
     if (with_extras) {
       build_whole_emulator();
