@@ -63,9 +63,9 @@ class StepContest {
                             }});
   }
 
-  void run(const std::string& name, bool predict) {
+  void run(const std::string& name) {
     const std::string title = concat(name, ", ", job_.shape());
-    if (lesson_.predicting() && !predict) return send_job({title});  // show just the book's times
+    if (lesson_.predicting()) return send_job({title});  // show just the book's times
     lesson_.contest(title, contestants_);
     const std::vector<float> first(losses_.size(), losses_[0]);
     lesson_.check_error(name + ": all losses agree", compare(losses_, first).error, 1e-3);
@@ -80,7 +80,7 @@ class StepContest {
 };
 
 // On a small batch, since the plain kernels store attention's scores.
-void time_precisions(Lesson& lesson, Context& best, bool predict) {
+void time_precisions(Lesson& lesson, Context& best) {
   Settings settings = best.settings();
   settings.precision = Precision::fp32;
   Context tuned(settings);
@@ -90,17 +90,17 @@ void time_precisions(Lesson& lesson, Context& best, bool predict) {
   if (best.type() != Type::f32) {
     contest.add("tuned kernels, " + to_string(best.settings().precision), best);
   }
-  contest.run("From plain to tuned", predict);
+  contest.run("From plain to tuned");
 }
 
 }  // namespace
 
-void bench_fusions(Lesson& lesson, bool predict) {
+void bench_fusions(Lesson& lesson) {
   const std::vector<Rung> rungs = rungs_of_the_step();
   if (!real_gpu(lesson))
     return lesson.say("\nThe step, fusion by fusion, is measured only on a GPU.");
   Context context(real_gpu(lesson)->settings());
-  time_precisions(lesson, context, predict);
+  time_precisions(lesson, context);
 
   StepContest contest(lesson, gpt2_job(32, 1024, 4, 7));
   for (size_t i = 0; i < rungs.size(); ++i) {
@@ -111,7 +111,7 @@ void bench_fusions(Lesson& lesson, bool predict) {
     }
     contest.add(rungs[i].name, context, later);
   }
-  contest.run("The step, fusion by fusion", predict);
+  contest.run("The step, fusion by fusion");
 }
 
 }  // namespace pop::gpt_lesson

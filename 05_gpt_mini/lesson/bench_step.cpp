@@ -72,7 +72,7 @@ void bench_mini_step(Lesson& lesson) {
   bench_step(lesson, *real_gpu(lesson), {"mini", mini, 64, 256, 10, 100});
 }
 
-void bench(Lesson& lesson, const std::string& only, bool predict_steps) {
+void bench(Lesson& lesson, const std::string& only) {
   for (Context* context : {lesson.on(Path::cpu_fast), lesson.on(Path::gpu_fast)}) {
     if (!context) continue;
     make_gpt(*context, gpt2_124m);
@@ -88,7 +88,7 @@ void bench(Lesson& lesson, const std::string& only, bool predict_steps) {
   if (wanted("sampling")) bench_sampling(lesson);
   if (lesson.context().emulated()) return;
   if (wanted("mini")) bench_mini_step(lesson);
-  if (wanted("fusions")) bench_fusions(lesson, predict_steps);
+  if (wanted("fusions")) bench_fusions(lesson);
   if (wanted("gpt2")) bench_gpt2_step(lesson);
 }
 
@@ -96,11 +96,9 @@ void bench(Lesson& lesson, const std::string& only, bool predict_steps) {
 
 void add_bench(Program& program) {
   const auto only = std::make_shared<std::string>("all");
-  const auto predict_steps = std::make_shared<bool>(false);
   program
       .benchmark("bench", "Time the ladders, a training step and sampling",
-                 [=](Lesson& lesson) { bench(lesson, *only, *predict_steps); })
-      .add("--predict-steps", *predict_steps, "Predict the fusions too, which takes a minute")
+                 [only](Lesson& lesson) { bench(lesson, *only); })
       .choose("--only", *only, "One part",
               {"all", "operations", "sampling", "mini", "fusions", "gpt2"});
 }

@@ -42,7 +42,7 @@ void add_loss_scaling(Program& program);
 void add_bench(Program& program);  // and its parts:
 void bench_norm(Lesson& lesson);
 void bench_mlp(Lesson& lesson);
-void bench_fusions(Lesson& lesson, bool predict);
+void bench_fusions(Lesson& lesson);
 void bench_sampling(Lesson& lesson);
 
 }  // namespace pop::gpt_lesson

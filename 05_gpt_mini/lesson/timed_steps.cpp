@@ -32,9 +32,6 @@ TimedSteps::TimedSteps(Context& context, const StepJob& job)
 // A GPU slows down as it grows hot, so the steps follow each other with no pause, as in training.
 void TimedSteps::time(Clock& clock, double flops_limit) {
   for (int i = 0; i < job_.warm_steps; ++i) trainer.step();
-  const Work work = {0, 3 * model_.flops_per_token(job_.length) * job_.tokens(), flops_limit};
-  if (context_.predicted()) return clock.time(work, [&] { trainer.step(); });
-
   std::vector<double> times;
   std::vector<runtime::Event> marks;
   for (int i = 0; i < job_.timed_steps; ++i) {
@@ -50,7 +47,7 @@ void TimedSteps::time(Clock& clock, double flops_limit) {
   std::sort(times.begin(), times.end());
   const double median = times[times.size() / 2];
   clock.used = true;
-  clock.work = work;
+  clock.work = {0, 3 * model_.flops_per_token(job_.length) * job_.tokens(), flops_limit};
   clock.alone = {median, (times[3 * times.size() / 4] - times[times.size() / 4]) / median};
 }
 

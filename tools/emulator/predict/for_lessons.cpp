@@ -13,6 +13,7 @@ const char* bound_of(const pop_emulator::Activity& activity, const pop_emulator:
   using pop_emulator::Activity;
   switch (activity.kind) {
     case Activity::kernel:
+      if (profile.kernels[activity.profile].depends_on_skipped_data) return "unsure: skipped data";
       return pop_emulator::bound_titles[static_cast<int>(profile.kernels[activity.profile].bound)];
     case Activity::copy_to_gpu:
     case Activity::copy_to_host: return "copies";

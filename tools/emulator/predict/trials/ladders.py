@@ -23,14 +23,14 @@ Ladders = dict[str, dict[str, float]]  # the time of each rung, by job
 
 
 def recorded_runs() -> dict[str, Any]:
-    """Those of `bench` on a GPU, with its own kernels and precision."""
+    """Those of `bench` on a GPU, with its own kernels and precision. Whole steps are not predicted."""
     runs = json.loads((ROOT / "docs/results.json").read_text())
     return {
         name: run
         for name, run in runs.items()
         if " bench" in run["command"]
         and run.get("json", {}).get("device") == "gpu"
-        and not {"--max-sm", "--precision"} & set(run["command"].split())
+        and not {"--max-sm", "--precision", "fusions"} & set(run["command"].split())
         and measured(run)
     }
 
@@ -45,8 +45,6 @@ def measured(run: dict[str, Any]) -> Ladders:
 
 def predicted(run: dict[str, Any], build: Path) -> Ladders:
     _, _, stage, *words = run["command"].split()
-    if "fusions" in words:
-        words.append("--predict-steps")
     (program,) = (build / "bin").glob(f"{stage}_*-ladders")
     gpu = run["machine"]["card"].split()[1].lower()
     environment = os.environ | {"POP_PREDICT": gpu}
