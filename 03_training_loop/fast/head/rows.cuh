@@ -34,7 +34,7 @@ __device__ inline float dot(const Rows& p, int row, int token, int first = 0, in
 }
 
 // A masked row gets an infinite shift, and so powers of 0. So do those that fill up the last tile.
-__global__ void target_logits_kernel(Rows p) {
+static __global__ void target_logits_kernel(Rows p) {
   const int row = own_row();
   const int target = row < p.features.rows ? p.targets[row] : masked;
   const float logit = target == masked ? INFINITY : warp_sum(dot(p, row, target, lane(), 32));
@@ -75,7 +75,8 @@ __device__ inline void scale_row(MatrixOf<bf16> to, MatrixOf<bf16> from, int row
 }
 
 // `scaled`, unless it is left out, gets each row of the features times its factor.
-__global__ void losses_kernel(float* losses, MatrixOf<bf16> scaled, Rows p, const float* counted) {
+static __global__ void losses_kernel(float* losses, MatrixOf<bf16> scaled, Rows p,
+                                     const float* counted) {
   const int row = own_row();
   if (row >= p.features.rows) return;
   const int target = p.targets[row];
@@ -101,7 +102,7 @@ __global__ void losses_kernel(float* losses, MatrixOf<bf16> scaled, Rows p, cons
   p.factors[row] = factor;
 }
 
-__global__ void scale_rows_kernel(MatrixOf<bf16> matrix, const float* factors) {
+static __global__ void scale_rows_kernel(MatrixOf<bf16> matrix, const float* factors) {
   if (own_row() < matrix.rows) scale_row(matrix, matrix, own_row(), factors[own_row()]);
 }
 

@@ -41,6 +41,14 @@ void run(const Launch& launch);
 #define POP_UNWATCHED __attribute__((no_sanitize("thread", "undefined"), no_sanitize_coverage))
 #endif
 
+// While it poisons local variables, g++ 12 also clears the padding of a closure. After a long array
+// of padded structs it does so at the wrong offset, and spoils a kernel's arguments.
+#if defined(POP_CHECKED) && !defined(__clang__) && __GNUC__ >= 12
+#define POP_UNPOISONED __attribute__((optimize("trivial-auto-var-init=uninitialized")))
+#else
+#define POP_UNPOISONED
+#endif
+
 template <int Line, class Closure>  // the line keeps the names of two lambdas apart
 POP_UNWATCHED void run_closure(const void* function, const void* closure) {
   (*static_cast<const Closure*>(closure))(function);
@@ -82,7 +90,7 @@ constexpr Parameter parameter_list[] = {
     {sizeof(Argument<Parameters>), alignof(Argument<Parameters>)}..., {}};
 
 template <class... Parameters>
-auto bind_arguments(Argument<Parameters>... arguments) {
+POP_UNPOISONED auto bind_arguments(Argument<Parameters>... arguments) {
   return [arguments...](const void* function) POP_UNWATCHED __attribute__((always_inline)) {
     using Kernel = void (*)(typename Argument<Parameters>::Passed...);
     reinterpret_cast<Kernel>(const_cast<void*>(function))(
@@ -92,7 +100,7 @@ auto bind_arguments(Argument<Parameters>... arguments) {
 
 // Launches launch.function, whose parameters these are.
 template <class... Parameters>
-void run_with(Launch launch, Argument<Parameters>... arguments) {
+POP_UNPOISONED void run_with(Launch launch, Argument<Parameters>... arguments) {
   launch.parameters = parameter_list<Parameters...>;
   run(launch, bind_arguments(arguments...));
 }
@@ -131,7 +139,7 @@ struct AnyKernel {
   }
 
   template <class... Kept>
-  void start(Kept... kept) const {
+  POP_UNPOISONED void start(Kept... kept) const {
     run<Line>(launch, [call = call, kept...](const void*) POP_UNWATCHED { call(kept.get()...); });
   }
 };
