@@ -50,7 +50,8 @@ def main() -> None:
     exercises = course("list")["exercises"]
     seconds = seconds_to_check(exercises)
     with tempfile.TemporaryDirectory() as folder:
-        grading = grade_a_class([e for e in exercises if e["stage"] == STAGE], Path(folder))
+        on_the_path = [e for e in exercises if e["stage"] == STAGE and e["track"] == "path"]
+        grading = grade_a_class(on_the_path, Path(folder))
     checks = {"median": statistics.median(seconds), "most": max(seconds)}
     print(json.dumps({"device": "emulated", "check_seconds": checks, "grading": grading}))
 
