@@ -23,7 +23,7 @@ Ladders = dict[str, dict[str, float]]  # the time of each rung, by job
 
 
 def recorded_runs() -> dict[str, Any]:
-    """Those of `bench` on a GPU, with its own kernels and precision. Whole steps are not predicted."""
+    """Those of `bench` on a GPU, with its own kernels and precision, but for whole steps."""
     runs = json.loads((ROOT / "docs/results.json").read_text())
     return {
         name: run
