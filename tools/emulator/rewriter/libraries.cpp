@@ -68,6 +68,7 @@ std::string_view library_header(std::string_view name) {
 // Thrust and CUB's device-wide calls run a functor on the host, where it has no thread to ask for.
 void guard_functor(Source& source, int i) {
   const int body = source[i].is("__device__") ? body_of_function(source, i) : -1;
+  if (body < 0) return;
   bool is_functor = source[i - 1].is("]"), asks = false;  // a lambda, or an operator()
   for (int j = i; j < body; ++j) is_functor |= source[j].is("operator") && source[j + 1].is("(");
   if (!is_functor) return;

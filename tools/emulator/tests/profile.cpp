@@ -9,8 +9,6 @@ using pop::concat;
 
 namespace {
 
-bool has(const std::string& text, const std::string& part) { return text.find(part) != text.npos; }
-
 Finished profile(const std::string& source, std::vector<std::string> flags = {}) {
   const TemporaryFolder folder;
   folder.write("my.cu", source);
@@ -155,12 +153,12 @@ void check_memory(const Kernels& k) {
   CHECK(k.ms("copy") == about(0.19));
   CHECK(k.number("strided", "launches") == 50);
   CHECK(k.number("strided", "sectors") / k.number("strided", "fewest_sectors") == about(4.5, 0.01));
-  CHECK(has(k.text("strided", "advice"), "neighbouring"));
+  CHECK(pop::contains(k.text("strided", "advice"), "neighbouring"));
 
   CHECK(k.bound("banks<32>") == "shared");
   CHECK(k.number("banks<32>", "bank_conflicts") == about(31.0 * 200 * 2 * 1056, 0.02));
   CHECK(k.number("banks<33>", "bank_conflicts") == 0);
-  CHECK(has(k.text("banks<32>", "advice"), "Bank conflicts"));
+  CHECK(pop::contains(k.text("banks<32>", "advice"), "Bank conflicts"));
 
   CHECK(k.bound("one_sum") == "atomics");
   CHECK(k.ms("one_sum") > 100 * k.ms("own_sums"));
@@ -177,7 +175,7 @@ void check_arithmetic(const Kernels& k) {
 
   CHECK(k.ms("branches'") / k.ms("branches") == about(2));
   CHECK(k.number("branches'", "active_lanes") == about(16));
-  CHECK(has(k.text("branches'", "advice"), "diverge"));
+  CHECK(pop::contains(k.text("branches'", "advice"), "diverge"));
 
   // A tile in registers costs its FMAs and a few wide loads, and no arithmetic on indices.
   const double fmas = 4096.0 * 64 * 64 * 4096 / 32;
@@ -258,9 +256,9 @@ TEST_CASE("a profile times copies, overlaps streams, and says what is not valid"
   CHECK(bar(3, "stream") == bar(1, "stream"));
   for (const char* words : {"not calibrated", "scale<<<16384, 256>>>", "bound by DRAM",
                             "(estimated)", "my.cu:2", "pinned", "stream 2", "status 3"}) {
-    CHECK_MESSAGE(has(run.err, words), words);
+    CHECK_MESSAGE(pop::contains(run.err, words), words);
   }
-  CHECK(has(run.err, "NOT VALID"));
+  CHECK(pop::contains(run.err, "NOT VALID"));
 }
 
 TEST_CASE("a profile takes the registers from ptxas") {
@@ -286,7 +284,7 @@ TEST_CASE("a profile takes the registers from ptxas") {
 TEST_CASE("profile refuses a GPU that it does not know, and a program that the GPU cannot run") {
   const auto refuses = [](const Finished& run, int status, const std::string& words) {
     CHECK(run.status == status);
-    CHECK_MESSAGE(has(run.err, words), run.err);
+    CHECK_MESSAGE(pop::contains(run.err, words), run.err);
   };
   refuses(profile(copies, {"--gpu", "h1000"}), 2,
           "there is no GPU 'h1000': name one of a100, h100");
