@@ -81,6 +81,10 @@ class InBrowser(unittest.TestCase):
                 return
         self.fail(f"Tab never comes to {name}")
 
+    def wait_for_view(self):
+        """A link's view opens a moment after the key, and then takes the focus."""
+        expect(self.page.locator("section:not([hidden])")).to_be_focused()
+
     def shown(self, selector):
         return self.page.locator(f"section:not([hidden]) {selector}")
 
@@ -227,6 +231,7 @@ class OfProfile(InBrowser):
 
         self.tab_to("Its cost by line")
         self.press("Enter")
+        self.wait_for_view()
         strided = line_of("strided", (HERE / "streams.cu").read_text())
         self.tab_to(f"line {strided}")
         expect(self.shown(".costliest button").first).to_be_focused()
@@ -234,6 +239,7 @@ class OfProfile(InBrowser):
         expect(self.shown(".costly:focus")).to_contain_text("// strided")
 
         self.page.go_back()
+        self.wait_for_view()
         self.tab_to("Step through a block")
         self.press("Enter")
         expect(self.shown("option:checked").first).to_have_text(
