@@ -6,12 +6,10 @@
 #include "05_gpt_mini/gelu.hpp"
 #include "05_gpt_mini/kv_cache.hpp"
 #include "05_gpt_mini/layer_norm.hpp"
-#include "05_gpt_mini/residual.hpp"
 
 namespace pop {
 namespace {
 
-const Initialiser zeros = Initialiser::constant(0), ones = Initialiser::constant(1);
 const Initialiser small = Initialiser::normal(0.02f);
 
 // 2 * layers branches add their variances to the stream, so each starts with that much less.
@@ -19,41 +17,12 @@ Initialiser smaller(const Gpt& gpt) {
   return Initialiser::normal(small.scale / std::sqrt(2.0f * gpt.config.layers));
 }
 
-Dropout dropout_in(const Pass& pass, float rate, int site) {
-  if (!pass.training) return {};
-  return {rate, pass.context.seed(), pass.step.ints(), site, pass.first_sequence};
-}
-
-// [region linear]
-struct LinearLayer {
-  Gpt& gpt;
-  std::string name;
-  int64_t inputs, outputs;
-  Initialiser start;
-  const Parameter& weight =
-      gpt.parameters.add(name + ".weight", {inputs, outputs}, start, Decay::yes);
-  const Parameter& bias = gpt.parameters.add(name + ".bias", {outputs}, zeros, Decay::no);
-  const Tensor& out = gpt.activations.add(name, outputs);
-  const Tensor& d_in = gpt.activations.add(name, inputs, Activations::gradients);
-  Tensor in = {};  // remembered for backward
-
-  Tensor operator()(const Pass& pass, Tensor x) {
-    in = x;
-    linear(pass.context, out, in, weight.value, bias.value);
-    return out;
-  }
-  Tensor backward(const Pass& pass, Tensor d_out) {
-    linear_backward(pass.context, d_in, weight.gradient, bias.gradient, d_out, in, weight.value);
-    return d_in;
-  }
-};
-// [endregion]
-
 struct NormLayer {
   Gpt& gpt;
   std::string name;
-  const Parameter& weight = gpt.parameters.add(name + ".weight", {gpt.width()}, ones, Decay::no);
-  const Parameter& bias = gpt.parameters.add(name + ".bias", {gpt.width()}, zeros, Decay::no);
+  const Parameter& weight =
+      gpt.parameters.add(name + ".weight", {gpt.width()}, all_ones, Decay::no);
+  const Parameter& bias = gpt.parameters.add(name + ".bias", {gpt.width()}, all_zeros, Decay::no);
   const Tensor& out = gpt.activations.add(name, gpt.width());
   const Tensor& statistics = gpt.activations.add(name, 2, Activations::statistics);
   Tensor in = {};
@@ -66,24 +35,6 @@ struct NormLayer {
   void backward(const Pass& pass, Tensor d_x, Tensor d_out) {  // adds to d_x
     layer_norm_backward(pass.context, d_x.matrix(), weight.gradient, bias.gradient, d_out.matrix(),
                         statistics.matrix(), in, weight.value);
-  }
-};
-
-// x + dropout(branch). The gradient of x passes through unchanged; backward gives the branch's.
-struct AddLayer {
-  Gpt& gpt;
-  float rate;
-  int site = gpt.dropout_sites++;
-  const Tensor& out = gpt.activations.add("the stream", gpt.width());
-  const Tensor& d_branch = gpt.activations.add("a branch", gpt.width(), Activations::gradients);
-
-  Tensor operator()(const Pass& pass, Tensor x, Tensor branch) {
-    dropout_add(pass.context, out, x, branch, {}, dropout_in(pass, rate, site));
-    return out;
-  }
-  Tensor backward(const Pass& pass, Tensor d_x) {
-    dropout_add(pass.context, d_branch, {}, d_x, {}, dropout_in(pass, rate, site));
-    return d_branch;
   }
 };
 

@@ -14,8 +14,8 @@ namespace pop {
 // [region cache]
 class KvCache {
  public:
-  KvCache(const Context& context, int64_t layers, int64_t window, int64_t width)
-      : rows(context, "the KV cache", {layers, window, 2 * width}, context.type()) {}
+  KvCache(const Context& context, int64_t layers, int64_t room, int64_t width)
+      : rows(context, "the KV cache", {layers, room, 2 * width}, context.type()) {}
 
   // Each attention layer calls this in turn. It keeps the new tokens' keys and values, and returns
   // their queries with the keys and values of all tokens so far.
@@ -29,23 +29,24 @@ class KvCache {
     return all;
   }
 
-  const Buffer rows;  // for each layer and token: its keys, and then its values
-  int start = 0;      // of the tokens that are being read
-  int layer = 0;      // whose turn it is
+  Buffer rows;    // for each layer and token: its keys, and then its values
+  int start = 0;  // of the tokens that are being read
+  int layer = 0;  // whose turn it is
 };
 // [endregion]
 
-inline Offset start_of(const Gpt& gpt) { return {gpt.cache ? gpt.cache->start : 0}; }
+inline Offset start_of(const Transformer& model) { return {model.cache ? model.cache->start : 0}; }
 
 // It runs a second copy of the model, which has the same parameters and activations of its own.
 class CachedDecoder : public Decoder {
  public:
-  CachedDecoder(Context& context, std::unique_ptr<Gpt> model, const Parameters& parameters)
+  CachedDecoder(Context& context, std::unique_ptr<Transformer> model, const Parameters& parameters)
       : context_(context),
         model_(std::move(model)),
-        cache_(context, model_->config.layers, model_->window(), model_->width()),
+        cache_(context, model_->layers(), std::min<int64_t>(model_->window(), 1024),
+               model_->kv_width()),
         logits_(context, "the next token's logits",
-                {1, padded_vocabulary(model_->config.vocabulary)}) {
+                {1, padded_vocabulary(model_->head().vocabulary)}) {
     model_->parameters.share(parameters);
     model_->cache = &cache_;
   }
@@ -55,10 +56,11 @@ class CachedDecoder : public Decoder {
   // [region feed]
   Tensor feed(const std::vector<int>& ids) override {
     constexpr int64_t longest_pass = 256;
-    const int64_t count = ids.size(), vocabulary = model_->config.vocabulary;
+    const int64_t count = ids.size(), vocabulary = model_->head().vocabulary;
     expect(count > 0 && cache_.start + count <= model_->window(), "cannot read ", count,
            " tokens after ", cache_.start, " with a window of ", model_->window());
     check_ids(view(ids), vocabulary);
+    reserve(cache_.start + count);
     for (int64_t done = 0; done < count; done += longest_pass) {
       const Tensor some = view(ids).slice(0, done, std::min(longest_pass, count - done));
       read(some);
@@ -80,8 +82,18 @@ class CachedDecoder : public Decoder {
   }
   // [endregion]
 
+  // A window may be far longer than any text that comes, so the cache grows with the text.
+  void reserve(int64_t tokens) {
+    const int64_t room = cache_.rows.size(1), kept = cache_.start;
+    if (tokens <= room) return;
+    const int64_t larger = std::min(std::max(tokens, 2 * room), model_->window());
+    KvCache next(context_, model_->layers(), larger, model_->kv_width());
+    if (kept > 0) copy(next.rows.slice(1, 0, kept), cache_.rows.slice(1, 0, kept));
+    cache_.rows = std::move(next.rows);
+  }
+
   Context& context_;
-  const std::unique_ptr<Gpt> model_;
+  const std::unique_ptr<Transformer> model_;
   KvCache cache_;
   const Buffer logits_;
 

@@ -33,6 +33,15 @@ bool check_norm_backward(Context& context, Tensor d_in, Tensor d_weight, Tensor 
   return check_norm(context, d_in, statistics, in, weight, d_bias);
 }
 
+bool adds_whole_packs(const Context&, Tensor sum, Tensor stream, Tensor branch, Tensor branch_bias,
+                      const Dropout&) {
+  return !branch_bias && sum[0].bytes() % 16 == 0 && fast::start_on_packs(sum, stream, branch);
+}
+
+bool adds_no_bias(const Context&, Tensor, Tensor, Tensor, Tensor branch_bias, const Dropout&) {
+  return !branch_bias;
+}
+
 }  // namespace
 
 bool check_dropout_add(Context&, Tensor sum, Tensor stream, Tensor branch, Tensor branch_bias,
@@ -91,7 +100,9 @@ const Versions<DropoutAdd>& dropout_add_versions() {
   static const Versions<DropoutAdd> versions{
       "dropout, add",
       {{"reference", Path::cpu_plain, cpu::dropout_add},
-       {"plain", Path::gpu_plain, IF_GPU_F32(gpu::dropout_add)}},
+       {"threads, vectors", Path::cpu_fast, fast::dropout_add_vectors, adds_no_bias},
+       {"plain", Path::gpu_plain, IF_GPU_F32(gpu::dropout_add)},
+       {"wide", Path::gpu_fast, IF_CUDA(fast::dropout_add_wide), adds_whole_packs}},
       check_dropout_add};
   return versions;
 }

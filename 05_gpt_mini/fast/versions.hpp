@@ -96,6 +96,7 @@ namespace pop::fast {
 // On the CPU: threads and vector instructions.
 void gelu_vectors(Context&, Tensor out, Tensor in);
 void gelu_backward_vectors(Context&, Tensor d_in, Tensor d_out, Tensor in);
+DropoutAdd dropout_add_vectors;
 DropoutAddLayerNorm norm_vectors;
 DropoutAddLayerNormBackward norm_backward_vectors;
 
@@ -105,6 +106,7 @@ constexpr int64_t elements_worth_threads = 16384;  // below this, threads cost m
 decltype(gelu_vectors) gelu_wide;
 decltype(gelu_backward_vectors) gelu_backward_wide;
 DropoutAddLayerNorm norm_fused, norm_wide, norm_fours, norm_fp8;
+DropoutAdd dropout_add_wide;
 DropoutAddLayerNormBackward norm_backward_fused, norm_backward_wide;
 Mlp mlp_hopper, mlp_hopper_fp8;
 MlpBackward mlp_backward_bias, mlp_backward_hopper, mlp_backward_hopper_fp8;

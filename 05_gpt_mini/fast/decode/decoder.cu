@@ -52,6 +52,7 @@ class TokenDecoder : public CachedDecoder {
               masters.ln_f.weight.floats(),         masters.ln_f.bias.floats(),
               static_cast<int>(config_.vocabulary), d.width};
     d.positions = weights.positions.as<Element>();
+    reserve(d.window);  // the kernels keep the cache's address
     d.cache = cache_.rows.as<Element>();
     const Tensor mail = arena_.allocate("a token's vectors", {2, d.mail_count()});
     poison(mail);

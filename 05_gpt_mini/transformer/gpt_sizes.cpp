@@ -1,5 +1,4 @@
 // The sizes of a GPT: which can work, how much memory they take, and how much arithmetic.
-#include "04_attention/attention.hpp"
 #include "05_gpt_mini/fast/versions.hpp"
 
 namespace pop {
@@ -41,30 +40,6 @@ void Gpt::allocate(const Context& context, Arena& arena, const Workload& workloa
                      workload.length, " tokens at once: lower --context");
   }
   activations.allocate(context, arena, workload);
-}
-
-const Tensor& Activations::add(std::string name, int64_t columns, Kind kind) {
-  return std::get<Tensor>(table_.emplace_back(std::move(name), columns, kind, Tensor()));
-}
-
-Tensor Activations::operator[](const std::string& wanted) const {
-  for (const auto& [name, columns, kind, tensor] : table_) {
-    if (name == wanted && kind == values) return tensor;
-  }
-  throw std::invalid_argument("the model has no activations named " + wanted);
-}
-
-// Gradients, and what attention saves for each of its heads, exist only in training.
-void Activations::allocate(const Context& context, Arena& arena, const Workload& workload) {
-  const auto [sequences, length, training] = workload;
-  for (auto& [name, columns, kind, tensor] : table_) {
-    const Shape shape = kind == of_attention
-                            ? attention_saved_shape(context, sequences, columns, length, length)
-                            : Shape{sequences, length, columns};
-    const Type type = kind == values || kind == gradients ? context.type() : Type::f32;
-    const bool needed = training || kind == values || kind == statistics;
-    tensor = needed ? arena.allocate("the activations of " + name, shape, type) : Tensor();
-  }
 }
 
 }  // namespace pop
