@@ -1,11 +1,45 @@
 #include "04_attention/gpu/stored.hpp"
 
+#include <optional>
+
 #include "common/buffer.hpp"
 
 namespace pop::gpu {
+namespace {
 
-void attention(Context& context, Tensor out, Tensor saved, const Qkv& qkv,
+// Where a group of heads shares its keys and values, each head gets a copy. So the five kernels
+// need know nothing of groups, whoever wrote them.
+class Ungrouped {
+ public:
+  Ungrouped(Context& context, const Qkv& shared) : qkv(shared) {
+    const int64_t group = sizes_of(shared).group;
+    if (group == 1) return;
+    const Tensor k = shared.k;
+    copies_.emplace(context, Shape{2, k.size(0), k.size(1), k.size(2) * group, k.size(3)});
+    qkv.k = repeated((*copies_)[0], shared.k, group);
+    qkv.v = repeated((*copies_)[1], shared.v, group);
+  }
+
+  Qkv qkv;
+
+ private:
+  static Tensor repeated(Tensor to, Tensor from, int64_t group) {
+    from.shape = {from.size(0), from.size(1), from.size(2), group, from.size(3)};
+    from.strides[3] = 0;  // a step within a group stays on the same head
+    from.strides[4] = 1;
+    copy(to.reshaped(from.shape), from);
+    return to;
+  }
+
+  std::optional<Scratch> copies_;
+};
+
+}  // namespace
+
+void attention(Context& context, Tensor out, Tensor saved, const Qkv& given,
                const AttentionOptions& options) {
+  const Ungrouped ungrouped(context, given);
+  const Qkv& qkv = ungrouped.qkv;
   const AttentionSizes n = sizes_of(qkv);
   const Scratch unsaved(context, {saved ? 0 : n.batch, n.heads, n.queries, n.keys});
   const Tensor p = saved ? saved : Tensor(unsaved);
@@ -17,7 +51,9 @@ void attention(Context& context, Tensor out, Tensor saved, const Qkv& qkv,
 }
 
 void attention_backward(Context& context, const Qkv& d_qkv, Tensor d_out, Tensor /*out*/, Tensor p,
-                        const Qkv& qkv, const AttentionOptions& options) {
+                        const Qkv& given, const AttentionOptions& options) {
+  const Ungrouped ungrouped(context, given);
+  const Qkv& qkv = ungrouped.qkv;
   const AttentionSizes n = sizes_of(qkv);
   const AttentionOptions no_dropout{options.causal, options.offset};
   // [region backward]
