@@ -3,7 +3,8 @@ project(popcorn_to_gpt VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "A course from a first CUDA kernel to a real GPT-2")
 include(cmake/stage.cmake)
 
-set(POP_STAGES 00_popcorn 01_embedding 02_lstm_cell 03_training_loop 04_attention 05_gpt_mini)
+set(POP_STAGES 00_popcorn 01_embedding 02_lstm_cell 03_training_loop 04_attention 05_gpt_mini
+               06_llama)
 foreach(stage ${POP_STAGES})
   add_subdirectory(${stage})
 endforeach()

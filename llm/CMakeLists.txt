@@ -1,5 +1,6 @@
 # The production tool. pop_llm serves any model and needs only stage 03; pop_llm_gpt adds what needs
-# stage 05. Each file of programs/ is linked into the program of the stage that it is named after.
+# stage 05, and pop_llm_llama what needs stage 06. Each file of programs/ is linked into the program
+# of the stage that it is named after.
 
 # The programs carry the script that reads tables, so that they find it wherever they are copied.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/tables.py)
@@ -12,6 +13,10 @@ file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *
 list(FILTER files EXCLUDE REGEX "^(programs|tests)/")
 set(of_the_gpt "huggingface/|shards/|byte_pair|gpt2|commands/(experiments|prepare|tokenize)")
 string(APPEND of_the_gpt "|parallel/(fast|lessons|job|launch|mpi|split|watchdog)")
+set(of_the_llama "models/llama")
+set(llama ${files})
+list(FILTER llama INCLUDE REGEX ${of_the_llama})
+list(FILTER files EXCLUDE REGEX ${of_the_llama})
 set(general ${files})
 list(FILTER general EXCLUDE REGEX ${of_the_gpt})
 list(FILTER files INCLUDE REGEX ${of_the_gpt})
@@ -46,6 +51,10 @@ if(TARGET 05_gpt_mini)
   pop_llm_library(llm_gpt FILES ${files} USES llm 05_gpt_mini LINK pop_pcre2 pop_parallel)
   pop_commands(05_gpt_mini llm_gpt)
 endif()
+if(TARGET 06_llama)
+  pop_llm_library(llm_llama FILES ${llama} USES llm_gpt 06_llama)
+  pop_commands(06_llama llm_llama)
+endif()
 
-pop_tests(llm USES llm_gpt PROGRAMS 03_training_loop 05_gpt_mini
+pop_tests(llm USES llm_llama PROGRAMS 03_training_loop 05_gpt_mini 06_llama
           LINK pop_pcre2 pop_archive pop_zlib)

@@ -20,7 +20,8 @@ constexpr const char* activation_keys[] = {"activation_function", "hidden_act"};
 
 std::vector<float> last_logits(const Architecture& architecture, Context& context,
                                const ProbeTrial& trial) {
-  const ModelSizes sizes{trial.layers, probe_heads, probe_width, trial.length};
+  ModelSizes sizes{trial.layers, probe_heads, probe_width, trial.length};
+  sizes.more_keys = architecture.probe_keys;
   const JsonField config = architecture.new_config(sizes, probe_vocabulary);
   const std::unique_ptr<Model> model = architecture.make_model(context, config, "none");
   Arena arena(context);

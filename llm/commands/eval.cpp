@@ -202,7 +202,8 @@ void eval(Run& run, const Toolkit& kit, const EvalFlags& flags) {
   // By default a text is cut as it was in training, so that its val split gives that run's
   // val_loss.
   DataRequest request;
-  request.length = window > 0 ? window : ModelSizes().context;
+  constexpr int64_t longest_default = 2048;  // some models have a window of over 100,000
+  request.length = window > 0 ? std::min(window, longest_default) : ModelSizes().context;
   if (notes["context"])
     request.length = notes["context"].integer(1, window > 0 ? window : longest_context);
   request.length = flags.context.value_or(request.length);

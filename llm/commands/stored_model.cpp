@@ -25,6 +25,13 @@ std::string newest_run(const Architecture& architecture) {
                    architecture.stage, " train; or name a folder with --model");
 }
 
+Checkpoint::Rename renaming(const Architecture& architecture, const JsonField& config) {
+  if (!architecture.parameter_name) return nullptr;
+  return [config, name = architecture.parameter_name](const std::string& stored) {
+    return name(config, stored);
+  };
+}
+
 }  // namespace
 
 std::string find_model(const Architecture& architecture, const std::string& name) {
@@ -61,7 +68,7 @@ StoredModel::StoredModel(Output& output, Context& context, const Toolkit& kit,
       model(kit.architecture.make_model(context, config, recompute)),
       tokenizer(kit.data->open_tokenizer(folder)),
       context_(context),
-      rename_(kit.architecture.parameter_name) {
+      rename_(renaming(kit.architecture, config)) {
   maths.admit(output, checkpoint);
   try {
     checkpoint.check(model->parameters, rename_);

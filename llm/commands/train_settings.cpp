@@ -54,6 +54,10 @@ std::vector<Number> numbers_of(TrainSettings& s) {
 
       whole("embedding_width", Kind::model, a.embedding_width > 0 ? &a.embedding_width : nullptr, 1,
             largest_width, "Numbers for each token in the embedding"),
+      whole("kv_heads", Kind::model, a.kv_heads ? &*a.kv_heads : nullptr, 0, 4096,
+            "Key-value heads, which groups of heads share; 0 gives each head its own"),
+      whole("inner_width", Kind::model, a.inner ? &*a.inner : nullptr, 0, 2 * largest_width,
+            "Numbers for each token inside the MLP; 0 is about 8/3 of --width"),
       whole("warmup_steps", Kind::training, &r.warmup_steps, 0, 1e9,
             "Steps until the learning rate peaks"),
       whole("schedule_steps", Kind::training, &r.schedule_steps, 0, 1e9,
@@ -148,6 +152,8 @@ TrainSettings TrainSettings::from(const JsonField& json) {
   s.shard_optimizer = json["shard_optimizer"].flag();
   if (json["heads"]) s.sizes.heads = 1;  // so that the table has it
   if (json["embedding_width"]) s.sizes.embedding_width = 1;
+  if (json["kv_heads"]) s.sizes.kv_heads = 0;
+  if (json["inner_width"]) s.sizes.inner = 0;
   if (json["dropout"]) s.sizes.dropout = 0;
   for (const Number& n : numbers_of(s)) {
     if (n.whole) *n.whole = json[n.key].integer(n.low, n.high);

@@ -17,6 +17,11 @@ struct ModelSizes {
   int64_t context = 64;                // the length of the sequences that it trains on
   std::optional<double> dropout = {};  // empty in one without it, which then refuses --dropout
   int64_t embedding_width = 0;         // 0 means `width`
+
+  // These two are empty in an architecture that has no choice, which then refuses their flags.
+  std::optional<int64_t> kv_heads = {};  // 0 means `heads`
+  std::optional<int64_t> inner = {};     // of the MLP; 0 leaves it to the architecture
+  std::string more_keys = "{}";          // of config.json, that a preset sets and no flag does
 };
 
 struct Preset {
@@ -28,6 +33,19 @@ struct Preset {
   bool by_sentence = false;  // trains on the story's sentences or a file's lines, not windows
 };
 
+// Warm up, then fall along a cosine to a tenth of the learning rate.
+inline TrainingConfig cosine_schedule(int64_t steps, int64_t batch, double lr, int64_t warmup_steps,
+                                      double beta2) {
+  TrainingConfig result;
+  result.steps = steps;
+  result.batch = batch;
+  result.lr = lr;
+  result.warmup_steps = warmup_steps;
+  result.final_lr_share = 0.1;
+  result.beta2 = beta2;
+  return result;
+}
+
 using Probe = std::vector<std::vector<float>>;  // see checkpoint/probe.hpp
 
 struct Architecture {
@@ -37,6 +55,7 @@ struct Architecture {
   std::vector<std::string> downloads;  // the models that ./course get can fetch
   bool recomputes = false;             // whether it takes --recompute
   Probe stock_probe;                   // what the model gives as long as nobody has edited it
+  std::string probe_keys = "{}";  // the probe's `more_keys`, which bring in every optional part
 
   // The config of a new model; and the keys that we write for a stored one, with another dropout
   // if that is given. Both throw InputError for sizes or settings that cannot work.
@@ -48,7 +67,7 @@ struct Architecture {
                                        const std::string& recompute);
 
   // The parameter that a stored tensor belongs to; empty to skip it. Null keeps all names.
-  std::string (*parameter_name)(const std::string& stored) = nullptr;
+  std::string (*parameter_name)(const JsonField& config, const std::string& stored) = nullptr;
 
   const Preset& preset(const std::string& name) const {
     for (const Preset& each : presets) {
@@ -65,5 +84,6 @@ struct Architecture {
 
 Architecture lstm_architecture();
 Architecture gpt2_architecture();
+Architecture llama_architecture();
 
 }  // namespace pop

@@ -9,19 +9,6 @@
 namespace pop {
 namespace {
 
-// Warm up, then fall along a cosine to a tenth of the learning rate.
-TrainingConfig schedule(int64_t steps, int64_t batch, double lr, int64_t warmup_steps,
-                        double beta2) {
-  TrainingConfig result;
-  result.steps = steps;
-  result.batch = batch;
-  result.lr = lr;
-  result.warmup_steps = warmup_steps;
-  result.final_lr_share = 0.1;
-  result.beta2 = beta2;
-  return result;
-}
-
 // GPT-3's training config (Brown and others, 2020, table 2.1 and appendix B): a warm-up of 375
 // million tokens, and a cosine over the first 260 of 300 billion. Its batch also grows at the
 // start, and every other layer's attention is sparse; here the batch is constant and attention
@@ -30,7 +17,8 @@ Preset gpt3_preset(const char* name, int64_t layers, int64_t heads, int64_t widt
                    double lr) {
   constexpr int64_t context = 2048, billion = 1'000'000'000;
   const int64_t per_step = batch * context;
-  TrainingConfig its = schedule(300 * billion / per_step, batch, lr, 375'000'000 / per_step, 0.95);
+  TrainingConfig its =
+      cosine_schedule(300 * billion / per_step, batch, lr, 375'000'000 / per_step, 0.95);
   its.schedule_steps = 260 * billion / per_step;
   return {name, "gpt2", 0, {layers, heads, width, context, 0.0}, its};
 }
@@ -41,19 +29,19 @@ Preset gpt3_preset(const char* name, int64_t layers, int64_t heads, int64_t widt
 Preset gpt2_preset(const char* name, int64_t layers, int64_t heads, int64_t width, double lr) {
   constexpr int64_t context = 1024, batch = 512, per_step = batch * context;
   const TrainingConfig its =
-      schedule(10'000'000'000 / per_step, batch, lr, 375'000'000 / per_step, 0.95);
+      cosine_schedule(10'000'000'000 / per_step, batch, lr, 375'000'000 / per_step, 0.95);
   return {name, "gpt2", 0, {layers, heads, width, context, 0.0}, its};
 }
 
 // [region presets]
 std::vector<Preset> presets() {
-  TrainingConfig mini = schedule(1500, 64, 1e-3, 100, 0.99);
+  TrainingConfig mini = cosine_schedule(1500, 64, 1e-3, 100, 0.99);
   mini.schedule_steps = 5000;  // it stops early, before it has learned Tiny Shakespeare by heart
 
   return {
       // The sizes are {layers, heads, width, context, dropout}.
-      {"story", "word", 0, {2, 4, 64, 96, 0.0}, schedule(1600, 8, 4e-3, 40, 0.95)},
-      {"nano", "char", 0, {4, 4, 128, 64, 0.0}, schedule(2000, 12, 1e-3, 100, 0.99)},
+      {"story", "word", 0, {2, 4, 64, 96, 0.0}, cosine_schedule(1600, 8, 4e-3, 40, 0.95)},
+      {"nano", "char", 0, {4, 4, 128, 64, 0.0}, cosine_schedule(2000, 12, 1e-3, 100, 0.99)},
       {"mini", "char", 0, {6, 6, 384, 256, 0.2}, mini},
       gpt2_preset("gpt2", 12, 12, 768, 6e-4),
       gpt2_preset("gpt2-medium", 24, 16, 1024, 3e-4),
@@ -70,7 +58,7 @@ std::vector<Preset> presets() {
 
 // Small steps on short texts. GPT-2 124M then takes about 3 GB, and a few seconds a step on a CPU.
 Preset fine_tuning() {
-  Preset preset{"fine-tuning", "gpt2", 0, {}, schedule(100, 4, 1e-4, 10, 0.999)};
+  Preset preset{"fine-tuning", "gpt2", 0, {}, cosine_schedule(100, 4, 1e-4, 10, 0.999)};
   preset.training.weight_decay = 0.01;
   preset.sizes.context = 128;
   preset.sizes.dropout = 0.0;
@@ -157,7 +145,7 @@ JsonField write_config(GptConfig config, std::optional<float> dropout) {
 }
 
 // The head is the token embedding again, and the two "biases" of attention are its causal mask.
-std::string parameter_name(const std::string& stored) {
+std::string parameter_name(const JsonField&, const std::string& stored) {
   if (stored == "lm_head.weight") return "wte.weight";
   if (ends_with(stored, ".attn.bias") || ends_with(stored, ".attn.masked_bias")) return "";
   const std::string prefix = "transformer.";

@@ -1,0 +1,64 @@
+// Rung 1: SwiGLU on 16 bytes per thread, with one quick sigmoid for each element.
+#include "02_lstm_cell/fast/lstm/unit.hpp"
+#include "06_llama/fast/wide.cuh"
+#include "06_llama/versions.hpp"
+
+namespace pop::fast {
+namespace {
+
+constexpr int threads = 256;
+
+template <int Size, class Element>
+__global__ void swiglu_wide_kernel(Element* out, const Element* gate, const Element* up,
+                                   int64_t count) {
+  const int64_t first = (blockIdx.x * int64_t{threads} + threadIdx.x) * Size;
+  if (first >= count) return;
+  const auto g = load_floats<Size>(gate + first);
+  auto y = load_floats<Size>(up + first);
+  for (int i = 0; i < Size; ++i) y[i] *= g[i] * quick_sigmoid(g[i]);
+  store_floats(out + first, y);
+}
+
+template <int Size, class Element>
+__global__ void swiglu_backward_wide_kernel(Element* d_gate, Element* d_up, const Element* d_out,
+                                            const Element* gate, const Element* up, int64_t count) {
+  const int64_t first = (blockIdx.x * int64_t{threads} + threadIdx.x) * Size;
+  if (first >= count) return;
+  const auto d_y = load_floats<Size>(d_out + first);
+  const auto g = load_floats<Size>(gate + first), u = load_floats<Size>(up + first);
+  Vec<float, Size> d_g{}, d_u{};
+  for (int i = 0; i < Size; ++i) {
+    const float sigmoid = quick_sigmoid(g[i]), passed = d_y[i] * sigmoid;
+    d_g[i] = passed * u[i] * (1 + g[i] * (1 - sigmoid));
+    d_u[i] = passed * g[i];
+  }
+  store_floats(d_gate + first, d_g);
+  store_floats(d_up + first, d_u);
+}
+
+}  // namespace
+
+void swiglu_wide(Context&, Tensor out, Tensor gate, Tensor up) {
+  const int64_t count = out.count();
+  launch_wide(out.type, count, start_on_packs(out, gate, up), [&](auto element, auto size) {
+    using Element = decltype(element);
+    constexpr int Size = decltype(size)::value;
+    swiglu_wide_kernel<Size, Element><<<blocks_for(count, threads * Size), threads>>>(
+        out.as<Element>(), gate.as<Element>(), up.as<Element>(), count);
+  });
+}
+
+void swiglu_backward_wide(Context&, Tensor d_gate, Tensor d_up, Tensor d_out, Tensor gate,
+                          Tensor up) {
+  const int64_t count = d_out.count();
+  const bool aligned = start_on_packs(d_gate, d_up, d_out, gate, up);
+  launch_wide(d_out.type, count, aligned, [&](auto element, auto size) {
+    using Element = decltype(element);
+    constexpr int Size = decltype(size)::value;
+    swiglu_backward_wide_kernel<Size, Element><<<blocks_for(count, threads * Size), threads>>>(
+        d_gate.as<Element>(), d_up.as<Element>(), d_out.as<Element>(), gate.as<Element>(),
+        up.as<Element>(), count);
+  });
+}
+
+}  // namespace pop::fast

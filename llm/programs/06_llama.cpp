@@ -1,0 +1,13 @@
+// The commands of stage 06's program.
+#include "llm/parallel/job.hpp"
+
+void pop::add_model_commands(Program& program) {
+  parallel::Job& job = program.own<parallel::Job>(program);
+  const Toolkit& kit =
+      program.own<Toolkit>(Toolkit{llama_architecture(), byte_pair_pipeline(), &job});
+  add_train_command(program, kit);
+  add_eval_command(program, kit);
+  add_sample_command(program, kit);
+  add_tokenize_command(program);
+  add_prepare_command(program);
+}
