@@ -56,12 +56,12 @@ def kernels_in(file: Path) -> dict[str, set[str]]:
 def main(build: Path, log: Path) -> None:
     seen = launched(log)
     count, missed = 0, []
-    for source in sorted(Path().glob("0*/fast/**/*.cu")):
+    for source in sorted(Path().glob("0*/**/fast/**/*.cu")):
         if "cudnn" in source.name or str(source) in ONLY_FOR_TIMING:
             continue
-        stage, path = source.parts[0], Path(*source.parts[1:])
-        folders = (f"{stage}_kernels", f"pop_{stage}-ladders")
-        places = (build / stage / f"CMakeFiles/{x}.dir/{x}.rewritten/{path}.cpp.o" for x in folders)
+        home = Path(*source.parts[: source.parts.index("fast")])  # a stage, or a library in one
+        path, folders = source.relative_to(home), (f"{home.name}_kernels", f"pop_{home.name}-ladders")
+        places = (build / home / f"CMakeFiles/{x}.dir/{x}.rewritten/{path}.cpp.o" for x in folders)
         for kernel, instances in kernels_in(next(filter(Path.exists, places))).items():
             count += 1
             if not instances & seen:

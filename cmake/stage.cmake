@@ -136,6 +136,7 @@ function(pop_library name)
     file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
     list(FILTER files EXCLUDE REGEX
          "^(main.cpp|(lesson|tests|support/testing|exercises|solutions|b|build[^/]*)/)|CMakeFiles/")
+    list(FILTER files EXCLUDE REGEX "^muon/")  # a library of its own
   endif()
   set(host ${files})
   set(kernels ${files})

@@ -1,6 +1,6 @@
-# The production tool. pop_llm serves any model and needs only stage 03; pop_llm_gpt adds what needs
-# stage 05, and pop_llm_llama what needs stage 06. Each file of programs/ is linked into the program
-# of the stage that it is named after.
+# The production tool. pop_llm serves any model and needs only stage 03 and Muon; pop_llm_gpt adds
+# what needs stage 05, and pop_llm_llama what needs stage 06. Each file of programs/ is linked into
+# the program of the stage that it is named after.
 
 # The programs carry the script that reads tables, so that they find it wherever they are copied.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/tables.py)
@@ -44,7 +44,10 @@ function(pop_commands stage library)
   endforeach()
 endfunction()
 
-pop_llm_library(llm FILES ${general} USES 03_training_loop LINK pop_archive pop_zlib)
+if(NOT TARGET pop_muon)
+  add_subdirectory(${POP_ROOT}/06_llama/muon ${POP_BUILD}/06_llama/muon)
+endif()
+pop_llm_library(llm FILES ${general} USES muon 03_training_loop LINK pop_archive pop_zlib)
 pop_commands(03_training_loop llm)
 if(TARGET 05_gpt_mini)
   include(parallel/libraries.cmake)

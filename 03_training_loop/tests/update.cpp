@@ -139,3 +139,16 @@ TEST_CASE("the learning rate warms up, falls along a cosine and then stays") {
   CHECK(learning_rate(config, 60) == doctest::Approx(1.1));
   CHECK(learning_rate(config, 500) == doctest::Approx(0.2));
 }
+
+TEST_CASE("with a cooldown, the learning rate stays at its peak and then falls in a line") {
+  TrainingConfig config;
+  config.steps = 100;
+  config.lr = 3;
+  config.final_lr_share = 0;
+  config.cooldown_share = 0.6;
+  CHECK(learning_rate(config, 0) == 3);
+  CHECK(learning_rate(config, 40) == doctest::Approx(3));
+  CHECK(learning_rate(config, 60) == doctest::Approx(2));
+  CHECK(learning_rate(config, 99) == doctest::Approx(0.05));
+  CHECK(learning_rate(config, 500) == 0);
+}

@@ -23,6 +23,8 @@ struct TrainingConfig {
   double beta1 = 0.9;
   double beta2 = 0.999;
   double epsilon = 1e-8;
+
+  double cooldown_share = 0;  // if above 0, no cosine: it falls in a line over this last share
 };
 
 // Far above any real use. They stop a damaged config or a slip of the finger before it costs time.

@@ -64,6 +64,8 @@ StepMemory lay_out_step(const Context& context, Arena& arena, Model& model,
   // Operations borrow in turn, so the model's reuse the logits' space.
   memory.plan.scratch = std::max<int64_t>(model.scratch_bytes(context) - memory.plan.logits, 0);
   memory.plan.scratch += fast::workspace_bytes(context);
+  const auto& of_optimizer = shape.optimizer->scratch_bytes;
+  if (of_optimizer) memory.plan.scratch += of_optimizer(context, memory.group);
   return memory;
 }
 

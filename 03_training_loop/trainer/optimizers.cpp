@@ -74,7 +74,9 @@ double learning_rate(const TrainingConfig& config, int64_t step) {
   const double span = std::max<int64_t>(end - config.warmup_steps, 1);
   const double progress = std::min((step - config.warmup_steps) / span, 1.0);
   const double cosine = (1 + std::cos(pi * progress)) / 2;  // from 1 to 0
-  return config.lr * (config.final_lr_share + (1 - config.final_lr_share) * cosine);
+  const double cooldown = config.cooldown_share;
+  const double height = cooldown > 0 ? std::min((1 - progress) / cooldown, 1.0) : cosine;
+  return config.lr * (config.final_lr_share + (1 - config.final_lr_share) * height);
 }
 // [endregion]
 

@@ -1,6 +1,8 @@
 // An optimiser, as the trainer sees it: a name, the state that it keeps, and a rule for the update.
 #pragma once
 
+#include <functional>
+
 #include "03_training_loop/model.hpp"
 #include "03_training_loop/optimizer.hpp"
 #include "03_training_loop/trainer/config.hpp"
@@ -29,8 +31,9 @@ struct ParameterGroup {
 struct Optimizer {
   std::string name;  // as --optimizer spells it
   std::vector<std::string> state;
-  void (*update)(Context& context, const ParameterGroup& group);  // also zeroes the gradients
+  std::function<void(Context&, const ParameterGroup&)> update;  // also zeroes the gradients
   bool elementwise = false;  // if so, a group may begin or end inside a parameter
+  std::function<int64_t(const Context&, const ParameterGroup&)> scratch_bytes = {};  // if any
 };
 
 const std::vector<Optimizer>& optimizers();

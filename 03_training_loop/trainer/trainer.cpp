@@ -79,11 +79,11 @@ StepShape fitted(const Context& context, Model& model, StepShape shape,
 
 Trainer::Trainer(Context& context, Model& model, const TrainingConfig& config,
                  const BatchSource& source, const TrainerOptions& options)
-    : Trainer(
-          context, model, config, source, options,
-          fitted(context, model,
-                 {config.batch, config.batch, source.length(), &optimizer_named(config.optimizer)},
-                 options, usable_bytes(context))) {}
+    : Trainer(context, model, config, source, options,
+              fitted(context, model,
+                     {config.batch, config.batch, source.length(),
+                      options.optimizer ? options.optimizer : &optimizer_named(config.optimizer)},
+                     options, usable_bytes(context))) {}
 
 Trainer::Trainer(Context& context, Model& model, const TrainingConfig& config,
                  const BatchSource& source, const TrainerOptions& options, const StepShape& shape)

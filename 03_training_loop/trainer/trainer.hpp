@@ -23,11 +23,12 @@ struct StepRecord {
 };
 
 struct TrainerOptions {
-  int64_t micro_batch = 0;           // the most sequences in one pass; 0 allows the whole batch
-  bool initialise = true;            // false if the caller is going to load the weights
-  int64_t first_step = 0;            // of a run that is resumed
-  int64_t memory_limit = 0;          // in bytes; 0 allows what is free
-  MakeStepRunner* runner = nullptr;  // null takes the best that the context allows
+  int64_t micro_batch = 0;               // the most sequences in one pass; 0 allows the whole batch
+  bool initialise = true;                // false if the caller is going to load the weights
+  int64_t first_step = 0;                // of a run that is resumed
+  int64_t memory_limit = 0;              // in bytes; 0 allows what is free
+  MakeStepRunner* runner = nullptr;      // null takes the best that the context allows
+  const Optimizer* optimizer = nullptr;  // null takes the one that the config names
 };
 
 // The step, split into micro-batches as far as it takes to fit in `bytes`.

@@ -22,7 +22,7 @@ int64_t linux_reports(const std::string& field) {  // in bytes; 0 on another sys
 
 void show_plan(Output& output, const Context& context, Model& model, const TrainingConfig& config,
                int64_t length, const TrainerOptions& options, const parallel::Ranks& ranks) {
-  StepShape shape = own_step(context, model, config, length, ranks);
+  StepShape shape = own_step(context, model, config, length, options, ranks);
   std::string obstacle;
   try {
     shape = fitted(context, model, shape, options, usable_bytes(context) / ranks.on_device);

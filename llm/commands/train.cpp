@@ -44,6 +44,9 @@ class Train {
     }
     Corpus corpus(run_, settings_.data, settings_.reading);
     choose_model(corpus);
+    if (settings_.training.optimizer == "muon") {
+      muon_ = make_muon(*context_, settings_.training, settings_.muon, architecture_.role);
+    }
     const int64_t length = settings_.sizes.context;
     if (flags_.plan) {
       return show_plan(run_, *context_, *model_, settings_.training, length, options(), ranks_);
@@ -158,8 +161,11 @@ class Train {
     if (settings_.training.optimizer == "sgd") {
       run_.refuse({"--weight-decay", "--beta1", "--beta2", "--epsilon"}, "with --optimizer sgd");
     }
+    if (settings_.training.optimizer != "muon") {
+      run_.refuse({"--muon-lr", "--muon-momentum", "--embedding-lr"}, "without --optimizer muon");
+    }
     if (settings_.training.final_lr_share == 1) {
-      run_.refuse({"--schedule-steps"}, "while --final-lr-share is 1");
+      run_.refuse({"--schedule-steps", "--cooldown-share"}, "while --final-lr-share is 1");
     }
     if (stored_) return;
     const std::string tokenizer = "with --tokenizer " + settings_.tokenizer;
@@ -215,6 +221,7 @@ class Train {
     TrainerOptions options;
     options.micro_batch = settings_.micro_batch;
     options.initialise = !stored_;
+    if (muon_) options.optimizer = &*muon_;
     options.first_step = saved_ ? stored_->checkpoint.step() : 0;
     options.memory_limit = flags_.memory_limit.value_or(0) << 20;
     if (options.first_step > settings_.training.steps) {
@@ -277,14 +284,21 @@ class Train {
     return plan;
   }
 
+  std::string learning_rates() const {
+    const TrainingConfig& config = settings_.training;
+    if (!muon_) return concat(config.optimizer, " at ", config.lr);
+    const MuonConfig muon = settings_.muon.given(config.lr);
+    return concat("muon at ", muon.lr, ", with adamw at ", muon.embedding_lr,
+                  " for embeddings and ", config.lr, " for the rest");
+  }
+
   void introduce(const Trainer& trainer, const Dataset& dataset) {
     const TrainingConfig& config = settings_.training;
     const StepShape& shape = trainer.shape();
     run_.say(dataset.description);
     run_.say(with_commas(model_->parameters.count()), " parameters, a vocabulary of ",
              with_commas(tokenizer_->vocabulary_size()), "; ", with_commas(config.steps),
-             " steps of ", config.batch, " × ", shape.length, " tokens, ", config.optimizer, " at ",
-             config.lr);
+             " steps of ", config.batch, " × ", shape.length, " tokens, ", learning_rates());
     if (shape.micro_batch < shape.sequences) {
       run_.say("Each step takes ", shape.sequences / shape.micro_batch, " micro-batches of ",
                shape.micro_batch, ", in ", in_bytes(trainer.memory().plan.total()), " of memory.");
@@ -375,6 +389,7 @@ class Train {
   std::optional<JsonField> config_;    // of either kind of model
   std::unique_ptr<Model> new_model_;
   std::unique_ptr<Tokenizer> new_tokenizer_;
+  std::optional<Optimizer> muon_;
   Model* model_ = nullptr;
   const Tokenizer* tokenizer_ = nullptr;
   std::string public_name_;  // of the data, if it is the story or a download

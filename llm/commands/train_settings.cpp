@@ -19,6 +19,7 @@ struct Number {
   double* real;
   double low, high;
   const char* help;
+  bool required = true;  // if not, saved settings that lack it mean its default
 };
 
 // In place of a preset's name. Such a run has its sizes from the model's config.
@@ -35,6 +36,10 @@ std::vector<Number> numbers_of(TrainSettings& s) {
   };
   const auto real = [](const char* key, double* target, double low, double high, const char* help) {
     return Number{key, Kind::training, nullptr, target, low, high, help};
+  };
+  const auto optional = [](Number number) {
+    number.required = false;
+    return number;
   };
   TrainingConfig& r = s.training;
   ModelSizes& a = s.sizes;
@@ -64,10 +69,19 @@ std::vector<Number> numbers_of(TrainSettings& s) {
             "The step at which the learning rate stops falling; 0 is the last"),
       real("final_lr_share", &r.final_lr_share, 0, 1,
            "The last learning rate over the peak; 1 is constant"),
-      real("weight_decay", &r.weight_decay, 0, 1e3, "AdamW's pull towards zero"),
+      optional(
+          real("cooldown_share", &r.cooldown_share, 0, 1,
+               "Hold the peak, then fall in a line over this share of the steps; 0 is a cosine")),
+      real("weight_decay", &r.weight_decay, 0, 1e3, "AdamW's and Muon's pull towards zero"),
       real("beta1", &r.beta1, 0, 0.999999, "AdamW's memory of the gradient"),
       real("beta2", &r.beta2, 0, 0.999999, "AdamW's memory of the gradient's square"),
       real("epsilon", &r.epsilon, 1e-15, 1, "AdamW's guard against dividing by zero"),
+      optional(real("muon_lr", &s.muon.lr, 0, 1e38,
+                    "Muon's peak learning rate for the matrices; 0 is five times --lr")),
+      optional(real("embedding_lr", &s.muon.embedding_lr, 0, 1e38,
+                    "With Muon, the embeddings' peak learning rate; 0 is --lr")),
+      optional(
+          real("muon_momentum", &s.muon.momentum, 0, 0.999999, "Muon's memory of the gradient")),
       whole("micro_batch", Kind::free, &s.micro_batch, 0, 1 << 20,
             "The most sequences in one pass; 0 takes as many as fit"),
       whole("eval_every", Kind::free, &s.eval_every, 0, 1e9,
@@ -156,6 +170,7 @@ TrainSettings TrainSettings::from(const JsonField& json) {
   if (json["inner_width"]) s.sizes.inner = 0;
   if (json["dropout"]) s.sizes.dropout = 0;
   for (const Number& n : numbers_of(s)) {
+    if (!n.required && !json[n.key]) continue;
     if (n.whole) *n.whole = json[n.key].integer(n.low, n.high);
     if (n.real) *n.real = json[n.key].number(n.low, n.high);
   }
@@ -165,6 +180,7 @@ TrainSettings TrainSettings::from(const JsonField& json) {
 void TrainFlags::add_to(Flags& flags, const Toolkit& kit) {
   std::vector<std::string> optimizer_names;
   for (const Optimizer& each : optimizers()) optimizer_names.push_back(each.name);
+  optimizer_names.emplace_back("muon");
   flags
       .choose("--preset", preset,
               "Sizes and a training config, which other flags override; the first by default",

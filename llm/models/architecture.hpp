@@ -6,6 +6,7 @@
 
 #include "03_training_loop/model.hpp"
 #include "03_training_loop/trainer/config.hpp"
+#include "06_llama/muon/muon.hpp"
 #include "common/support/json.hpp"
 
 namespace pop {
@@ -31,6 +32,7 @@ struct Preset {
   ModelSizes sizes;
   TrainingConfig training;
   bool by_sentence = false;  // trains on the story's sentences or a file's lines, not windows
+  MuonConfig muon = {};
 };
 
 // Warm up, then fall along a cosine to a tenth of the learning rate.
@@ -68,6 +70,8 @@ struct Architecture {
 
   // The parameter that a stored tensor belongs to; empty to skip it. Null keeps all names.
   std::string (*parameter_name)(const JsonField& config, const std::string& stored) = nullptr;
+
+  RoleOf* role = nullptr;  // which parameters are Muon's, and which are embeddings
 
   const Preset& preset(const std::string& name) const {
     for (const Preset& each : presets) {

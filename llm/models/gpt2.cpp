@@ -152,6 +152,15 @@ std::string parameter_name(const JsonField&, const std::string& stored) {
   return starts_with(stored, prefix) ? stored.substr(prefix.size()) : stored;
 }
 
+// c_attn holds the matrices of the queries, the keys and the values side by side.
+Role role(const Parameter& parameter) {
+  const std::string& name = parameter.name;
+  if (name == "wte.weight" || name == "wpe.weight") return {Role::Kind::embedding};
+  if (!starts_with(name, "h.") || parameter.shape.rank != 2) return {};
+  return {Role::Kind::matrix, /*outputs_axis=*/1,
+          /*parts=*/ends_with(name, ".c_attn.weight") ? 3 : 1};
+}
+
 }  // namespace
 
 Architecture gpt2_architecture() {
@@ -177,6 +186,7 @@ Architecture gpt2_architecture() {
         make_gpt(context, read_config(config), recompute_named(recompute)));
   };
   gpt2.parameter_name = parameter_name;
+  gpt2.role = role;
   return gpt2;
 }
 

@@ -4,6 +4,7 @@
 #include "01_embedding/tokenizer.hpp"
 #include "03_training_loop/lstm_model.hpp"
 #include "03_training_loop/versions.hpp"
+#include "common/support/text.hpp"
 #include "llm/models/architecture.hpp"
 
 namespace pop {
@@ -80,6 +81,14 @@ std::unique_ptr<Model> make_model(Context& context, const JsonField& json, const
   return std::make_unique<LstmModel>(config);
 }
 
+// A layer's two matrices each hold the four gates side by side.
+Role role(const Parameter& parameter) {
+  if (parameter.name == "embedding") return {Role::Kind::embedding};
+  if (!starts_with(parameter.name, "lstm.") || parameter.shape.rank != 2) return {};
+  const bool of_gates = ends_with(parameter.name, ".input") || ends_with(parameter.name, ".hidden");
+  return {Role::Kind::matrix, /*outputs_axis=*/1, /*parts=*/of_gates ? 4 : 1};
+}
+
 }  // namespace
 
 Architecture lstm_architecture() {
@@ -99,6 +108,7 @@ Architecture lstm_architecture() {
     return write_config(read_config(stored));
   };
   lstm.make_model = make_model;
+  lstm.role = role;
   return lstm;
 }
 

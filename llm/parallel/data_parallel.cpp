@@ -124,13 +124,15 @@ std::vector<int64_t> shard_bounds(const Parameters& parameters, int owners, bool
 }
 
 StepShape own_step(const Context& context, Model& model, const TrainingConfig& config,
-                   int64_t length, const Ranks& ranks) {
+                   int64_t length, const TrainerOptions& options, const Ranks& ranks) {
   if (config.batch % ranks.count != 0) {
     throw InputError("--batch ", config.batch, " cannot be shared equally by ", ranks.count,
                      " ranks: choose a number of ranks that divides it");
   }
   const int64_t each = config.batch / ranks.count;
-  StepShape shape{each, each, length, &optimizer_named(config.optimizer), ranks.rank * each};
+  const Optimizer* optimizer =
+      options.optimizer ? options.optimizer : &optimizer_named(config.optimizer);
+  StepShape shape{each, each, length, optimizer, ranks.rank * each};
   if (!ranks.sharded) return shape;
 
   Arena on_paper;
@@ -150,7 +152,8 @@ ParallelTrainer::ParallelTrainer(Context& context, Model& model, const TrainingC
                                  const BatchSource& source, const TrainerOptions& options,
                                  const Ranks& ranks)
     : Trainer(context, model, config, source, options,
-              agreed_step(context, model, own_step(context, model, config, source.length(), ranks),
+              agreed_step(context, model,
+                          own_step(context, model, config, source.length(), options, ranks),
                           options, ranks)),
       ranks(ranks),
       exchange_(ranks, model.parameters, !shape().optimizer->elementwise) {}

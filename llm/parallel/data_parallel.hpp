@@ -34,7 +34,7 @@ std::vector<int64_t> shard_bounds(const Parameters& parameters, int owners, bool
 
 // A rank's part of a step, before it is split into micro-batches.
 StepShape own_step(const Context& context, Model& model, const TrainingConfig& config,
-                   int64_t length, const Ranks& ranks);
+                   int64_t length, const TrainerOptions& options, const Ranks& ranks);
 
 class GradientExchange {
  public:
