@@ -65,6 +65,11 @@ DEVICE_TEST("three ranks share out SGD on the plain kernels") {
       {{3, "--shard-optimizer"}});
 }
 
+DEVICE_TEST("ranks share out Muon by whole matrices") {
+  skip_in_the_emulator();
+  check_layouts("--optimizer muon --embedding-lr 0.01", {{4, "--shard-optimizer"}});
+}
+
 DEVICE_TEST("a run saved by 2 ranks resumes on 1, 2 and 4") {
   skip_in_the_emulator();
   const RanksFolder folder;

@@ -1,4 +1,4 @@
-// Rung 1: batches. The plain version launches some thirty small kernels for each matrix, and most
+// Rung 1: batches. The plain version launches 25 small kernels for each matrix, and most
 // SMs idle through all of them. Here a launch works on up to 40 matrices at once.
 #include "06_llama/muon/fast/batched.cuh"
 

@@ -151,7 +151,10 @@ DEVICE_TEST("every version of Muon agrees with the reference, and rounds the cop
       shapes.pop_back();
     }
     const Outcome outcome = run(context, version, shapes, 25);  // which is clipped
-    if (outcome.masters.empty()) return CHECK(!is_16_bit(context.type()));
+    if (outcome.masters.empty()) {
+      CHECK(context.type() == Type::f32);  // which the tensor cores do not take
+      return;
+    }
 
     Context cpu;
     const Outcome expected = run(cpu, muon_versions().rows[0], shapes, 25);
@@ -167,7 +170,10 @@ DEVICE_TEST("a gradient that is zero, or not finite, moves no weight") {
                    [&](Context& context, const auto& version) {
                      const Floats nothing(21, 0);
                      const Outcome idle = run(context, version, {{3, 7}}, 0, 0);
-                     if (idle.masters.empty()) return CHECK(!is_16_bit(context.type()));
+                     if (idle.masters.empty()) {
+                       CHECK(context.type() == Type::f32);  // which the tensor cores do not take
+                       return;
+                     }
                      CHECK(idle.change == nothing);
                      for (const float bad : {NAN, INFINITY}) {
                        const Outcome outcome = run(context, version, {{3, 7}}, bad);

@@ -1,0 +1,88 @@
+// `train --optimizer muon`, for each architecture.
+#include <set>
+
+#include "llm/checkpoint/safetensors.hpp"
+#include "llm/tests/workshop.hpp"
+
+using namespace pop;
+using namespace pop::testing;
+
+namespace {
+
+struct Trainee {
+  const char *program, *flags;
+  std::set<std::string> matrices, embeddings;
+};
+
+const Trainee trainees[] = {
+    {"03_training_loop", "--embedding-width 8", {"lstm.0.input", "lstm.0.hidden"}, {"embedding"}},
+    {"05_gpt_mini",
+     "--heads 2",
+     {"h.0.attn.c_attn.weight", "h.0.attn.c_proj.weight", "h.0.mlp.c_fc.weight",
+      "h.0.mlp.c_proj.weight"},
+     {"wte.weight", "wpe.weight"}},
+};
+
+Words with_muon(const Trainee& trainee, const std::string& flags) {
+  return split(concat("train --data text.txt --tokenizer char --layers 1 --width 16 --context 8 ",
+                      "--batch 4 --optimizer muon --warmup-steps 0 ", trainee.flags, " ", flags),
+               ' ');
+}
+
+std::set<std::string> tensors_that_differ(const Workshop& shop, const std::string& a,
+                                          const std::string& b) {
+  const Safetensors first(shop / a + "/model.safetensors"), second(shop / b + "/model.safetensors");
+  const auto read = [](const Safetensors& file, size_t i) {
+    const Safetensors::Entry& entry = file.entries()[i];
+    Shape shape;
+    for (const int64_t size : entry.shape) shape.sizes[shape.rank++] = size;
+    std::vector<float> values(shape.count());
+    file.read(view(values).reshaped(shape), entry);
+    return values;
+  };
+  std::set<std::string> names;
+  for (size_t i = 0; i < first.entries().size(); ++i) {
+    if (read(first, i) != read(second, i)) names.insert(first.entries()[i].name);
+  }
+  return names;
+}
+
+}  // namespace
+
+DEVICE_TEST("with Muon every model learns, and resumes to the same bytes") {
+  if (emulated()) skip("too many steps for the emulator");
+  for (const Trainee& trainee : trainees) {
+    INFO(std::string(trainee.program));
+    Workshop shop;
+    shop.program = trainee.program;
+    const std::string flags =
+        "--steps 60 --lr 0.01 --muon-momentum 0.8 --cooldown-share 0.5 --out ";
+    CHECK(shop.succeed(with_muon(trainee, flags + "whole")).number("val_loss") < 2.8);
+    shop.succeed(with_muon(trainee, flags + "halves --stop-after 35"));
+    shop.refuse({"train", "--resume", "halves", "--muon-lr", "0.1"}, "--muon-lr is ");
+    shop.succeed({"train", "--resume", "halves"});
+    CHECK((shop.checkpoint("halves", 60) == shop.checkpoint("whole", 60)));
+  }
+}
+
+TEST_CASE("each of Muon's flags reaches its own parameters and no others") {
+  for (const Trainee& trainee : trainees) {
+    INFO(std::string(trainee.program));
+    Workshop shop;
+    shop.program = trainee.program;
+    shop.succeed(with_muon(trainee, "--steps 1 --out usual"));
+    shop.succeed(with_muon(trainee, "--steps 1 --out matrices --muon-lr 0.3"));
+    shop.succeed(with_muon(trainee, "--steps 1 --out embeddings --embedding-lr 0.3"));
+    CHECK(tensors_that_differ(shop, "usual", "matrices") == trainee.matrices);
+    CHECK(tensors_that_differ(shop, "usual", "embeddings") == trainee.embeddings);
+  }
+
+  const Workshop shop;
+  const auto trained = [&](const std::string& flags) { return with_muon(trainees[0], flags); };
+  shop.succeed(trained("--steps 2 --out usual"));
+  shop.succeed(trained("--steps 2 --out forgetful --muon-momentum 0.1"));
+  CHECK(tensors_that_differ(shop, "usual", "forgetful") == trainees[0].matrices);
+  shop.refuse(trained("--lr 0 --muon-lr 0.02"), "follow the schedule of --lr");
+  CHECK(shop.succeed(trained("--plan")).number("memory/scratch") >
+        shop.succeed(shop.tiny("a") + Words{"--plan"}).number("memory/scratch"));
+}
