@@ -41,6 +41,7 @@ struct Place {  // of one matrix, in the model's buffers
   int64_t row_stride, column_stride;
   int rows, columns;
   float gain;
+  Type type;  // of the values
 };
 
 struct Places {
@@ -117,7 +118,7 @@ __global__ void __launch_bounds__(tile_threads)
 
 template <class Element>
 __global__ void __launch_bounds__(tile_threads)
-    descend_kernel(Places places, const Element* x, Type type, StepArguments step) {
+    descend_kernel(Places places, const Element* x, StepArguments step) {
   const Place p = places.of[blockIdx.z];
   const float lr = is_finite(*step.squared_norm) ? step.lr_factor * step.settings->lr : 0;
   const float decay = step.settings->weight_decay;
@@ -129,7 +130,7 @@ __global__ void __launch_bounds__(tile_threads)
     const float weight = p.masters[at] - lr * (p.gain * direction + decay * p.masters[at]);
     p.masters[at] = weight;
     p.gradients[at] = 0;
-    if (type != Type::f32) store_float(p.values, at, type, weight);
+    if (p.type != Type::f32) store_float(p.values, at, p.type, weight);
   });
 }
 
@@ -146,7 +147,8 @@ Places places_of(const MuonBatch& batch) {
                     m.masters.stride(1),
                     rows,
                     columns,
-                    m.gain};
+                    m.gain,
+                    m.values.type};
   }
   return places;
 }
@@ -176,8 +178,7 @@ void update_batch(Context& context, const MuonBatch& batch, const MuonStep& step
     multiply(wide, {next, factor, x, rows, columns, rows}, false);
     std::swap(x, next);
   }
-  descend_kernel<Element>
-      <<<wide, tile_threads>>>(places, x, batch.matrices[0]->values.type, arguments);
+  descend_kernel<Element><<<wide, tile_threads>>>(places, x, arguments);
   // [endregion]
   CUDA_CHECK_LAUNCH();
 }
