@@ -153,7 +153,7 @@ std::string parameter_name(const JsonField&, const std::string& stored) {
 }
 
 // c_attn holds the matrices of the queries, the keys and the values side by side.
-Role role(const Parameter& parameter) {
+Role gpt2_role(const Parameter& parameter) {
   const std::string& name = parameter.name;
   if (name == "wte.weight" || name == "wpe.weight") return {Role::Kind::embedding};
   if (!starts_with(name, "h.") || parameter.shape.rank != 2) return {};
@@ -186,7 +186,7 @@ Architecture gpt2_architecture() {
         make_gpt(context, read_config(config), recompute_named(recompute)));
   };
   gpt2.parameter_name = parameter_name;
-  gpt2.role = role;
+  gpt2.role = gpt2_role;
   return gpt2;
 }
 

@@ -20,6 +20,27 @@ Preset llama_preset(const char* name, const char* tokenizer, ModelSizes sizes, i
   return {name, tokenizer, 0, sizes, training};
 }
 
+// [region speedrun]
+// For Tiny Shakespeare. "qwen3" is a Llama with an RMSNorm on each head's query and key.
+Preset speedrun() {
+  TrainingConfig training;
+  training.steps = 600;
+  training.batch = 64;
+  training.optimizer = "muon";
+  training.lr = 0.006;
+  training.beta2 = 0.95;
+  training.weight_decay = 0;
+  training.clip = 0;
+  training.cooldown_share = 0.6;
+  training.final_lr_share = 0;
+  Preset preset =
+      llama_preset("speedrun", "char", {4, 2, 128, 256, 0.05}, 0, 0, training,
+                   R"({"model_type": "qwen3", "tie_word_embeddings": false, "zero_start": true})");
+  preset.muon = {/*lr=*/0.03, /*embedding_lr=*/0.1, /*momentum=*/0.9};
+  return preset;
+}
+// [endregion]
+
 // [region presets]
 // The last two have the blocks of SmolLM2-135M and Llama 3.2 1B, with GPT-2's tokens. They train on
 // 10 billion of those, as stage 05's GPT-2 does.
@@ -33,6 +54,7 @@ std::vector<Preset> llama_presets() {
                    cosine_schedule(1600, 8, 4e-3, 40, 0.95)),
       llama_preset("nano", "char", {4, 4, 128, 64, 0.0}, 2, 0,
                    cosine_schedule(2000, 12, 1e-3, 100, 0.99)),
+      speedrun(),
       llama_preset("llama-135m", "gpt2", {30, 9, 576, context, 0.0}, 3, 1536, pretraining(6e-4),
                    R"({"rope_theta": 100000})"),
       llama_preset("llama-1b", "gpt2", {16, 32, 2048, context, 0.0}, 8, 8192, pretraining(2e-4),
@@ -227,6 +249,12 @@ std::string llama_parameter_name(const JsonField& config, const std::string& sto
   return starts_with(stored, "model.") ? stored : "model." + stored;
 }
 
+Role llama_role(const Parameter& parameter) {
+  if (parameter.name == "model.embed_tokens.weight") return {Role::Kind::embedding};
+  const bool in_a_block = starts_with(parameter.name, "model.layers.");
+  return {in_a_block && parameter.shape.rank == 2 ? Role::Kind::matrix : Role::Kind::other};
+}
+
 }  // namespace
 
 Architecture llama_architecture() {
@@ -250,6 +278,7 @@ Architecture llama_architecture() {
         make_llama(context, read_llama(config), recompute_named(recompute)));
   };
   llama.parameter_name = llama_parameter_name;
+  llama.role = llama_role;
   return llama;
 }
 

@@ -82,7 +82,7 @@ std::unique_ptr<Model> make_model(Context& context, const JsonField& json, const
 }
 
 // A layer's two matrices each hold the four gates side by side.
-Role role(const Parameter& parameter) {
+Role lstm_role(const Parameter& parameter) {
   if (parameter.name == "embedding") return {Role::Kind::embedding};
   if (!starts_with(parameter.name, "lstm.") || parameter.shape.rank != 2) return {};
   const bool of_gates = ends_with(parameter.name, ".input") || ends_with(parameter.name, ".hidden");
@@ -108,7 +108,7 @@ Architecture lstm_architecture() {
     return write_config(read_config(stored));
   };
   lstm.make_model = make_model;
-  lstm.role = role;
+  lstm.role = lstm_role;
   return lstm;
 }
 

@@ -1,6 +1,8 @@
 // `train --optimizer muon`, for each architecture.
+#include <cmath>
 #include <set>
 
+#include "common/support/json.hpp"
 #include "llm/checkpoint/safetensors.hpp"
 #include "llm/tests/workshop.hpp"
 
@@ -21,6 +23,13 @@ const Trainee trainees[] = {
      {"h.0.attn.c_attn.weight", "h.0.attn.c_proj.weight", "h.0.mlp.c_fc.weight",
       "h.0.mlp.c_proj.weight"},
      {"wte.weight", "wpe.weight"}},
+    {"06_llama",
+     "--heads 2",
+     {"model.layers.0.self_attn.q_proj.weight", "model.layers.0.self_attn.k_proj.weight",
+      "model.layers.0.self_attn.v_proj.weight", "model.layers.0.self_attn.o_proj.weight",
+      "model.layers.0.mlp.gate_proj.weight", "model.layers.0.mlp.up_proj.weight",
+      "model.layers.0.mlp.down_proj.weight"},
+     {"model.embed_tokens.weight"}},
 };
 
 Words with_muon(const Trainee& trainee, const std::string& flags) {
@@ -85,4 +94,28 @@ TEST_CASE("each of Muon's flags reaches its own parameters and no others") {
   shop.refuse(trained("--lr 0 --muon-lr 0.02"), "follow the schedule of --lr");
   CHECK(shop.succeed(trained("--plan")).number("memory/scratch") >
         shop.succeed(shop.tiny("a") + Words{"--plan"}).number("memory/scratch"));
+}
+
+TEST_CASE("preset speedrun starts from a blind guess, learns, and cools down to nothing") {
+  Workshop shop;
+  shop.program = "06_llama";
+  const Finished run = shop.succeed(
+      split("train --preset speedrun --data text.txt --layers 1 --width 16 --context 8 --batch 8 "
+            "--steps 50 --out a",
+            ' '));
+  CHECK(has(run.err, "muon at 0.03, with adamw at 0.1 for embeddings and 0.006 for the rest"));
+  CHECK(run.number("val_loss") < 2.8);
+
+  std::vector<float> lrs, losses;
+  for (const std::string& text : split(file_bytes(shop / "a/metrics.jsonl"), '\n')) {
+    const JsonField line = parse_json(text, "the log");
+    if (!line["loss"]) continue;
+    lrs.push_back(line["lr"].number(0, 1));
+    losses.push_back(line["loss"].number(0, 100));
+  }
+  REQUIRE(lrs.size() == 50);
+  CHECK_CLOSE((std::vector{lrs[0], lrs[20], lrs[35], lrs[49]}),
+              (std::vector{0.006f, 0.006f, 0.003f, 0.0002f}), 1e-4);
+  const JsonField config = parse_json(file_bytes(shop / "a/config.json"), "the config");
+  CHECK(losses[0] == doctest::Approx(std::log(config["vocab_size"].number(1, 1000))));
 }
