@@ -144,12 +144,11 @@ DEVICE_TEST("three steps of Muon and AdamW change the weights as PyTorch does") 
 DEVICE_TEST("every version of Muon agrees with the reference, and rounds the copy") {
   for_each_version(muon_versions(), float_types, [&](Context& context, const auto& version) {
     std::vector<Shape> shapes = {{3, 7}, {19, 5}, {1, 9}};
-    if (context.fast() || !emulated()) shapes.push_back({131, 65});  // several tiles each way
+    // Several tiles each way. In the emulator, once for each rung is enough.
+    const Type own_type = &version == &muon_versions().rows.back() ? Type::bf16 : Type::f32;
+    if (!emulated() || (context.fast() && context.type() == own_type)) shapes.push_back({131, 65});
     if (!emulated()) shapes.insert(shapes.end(), fast::most_in_a_batch, {9, 70});
     if (!emulated() && context.on_gpu()) shapes.insert(shapes.end(), 2, {200, 1500});
-    if (emulated() && is_16_bit(context.type()) && version.name == std::string("1 batched")) {
-      shapes.pop_back();
-    }
     const Outcome outcome = run(context, version, shapes, 25);  // which is clipped
     if (outcome.masters.empty()) {
       CHECK(context.type() == Type::f32);  // which the tensor cores do not take
