@@ -60,10 +60,8 @@ def main(build: Path, log: Path) -> None:
         if "cudnn" in source.name or str(source) in ONLY_FOR_TIMING:
             continue
         home = Path(*source.parts[: source.parts.index("fast")])  # a stage, or a library in one
-        path, folders = (
-            source.relative_to(home),
-            (f"{home.name}_kernels", f"pop_{home.name}-ladders"),
-        )
+        path = source.relative_to(home)
+        folders = (f"{home.name}_kernels", f"pop_{home.name}-ladders")
         places = (build / home / f"CMakeFiles/{x}.dir/{x}.rewritten/{path}.cpp.o" for x in folders)
         for kernel, instances in kernels_in(next(filter(Path.exists, places))).items():
             count += 1
