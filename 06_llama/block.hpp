@@ -38,15 +38,15 @@ struct LlamaConfig {
 };
 // [endregion]
 
-// The first linear layers of a branch read the stream. The last one writes what is added to it.
+// The first linear layers of a branch read the stream. Their weights start at a size that gives
+// outputs of one size at every width. GPT-2's 0.02 would leave a narrow SwiGLU's product near zero.
 inline LinearLayer from_stream(Transformer& model, const LlamaConfig& config,
                                const std::string& name, int64_t outputs, bool biased) {
-  const Initialiser start = config.zero_start
-                                ? Initialiser::uniform(1 / std::sqrt(1.0f * config.width))
-                                : Initialiser::normal(0.02f);
+  const Initialiser start = Initialiser::uniform(1 / std::sqrt(1.0f * config.width));
   return {model, name, config.width, outputs, start, biased, /*transposed=*/true};
 }
 
+// The last one writes what is added to the stream, and starts as small as GPT-2's.
 inline LinearLayer to_stream(Transformer& model, const LlamaConfig& config, const std::string& name,
                              int64_t inputs, bool biased) {
   const Initialiser start =

@@ -1,5 +1,4 @@
 // Stage 06: four changes turn GPT-2 into Llama. We make them one at a time, and train after each.
-#include "01_embedding/story.hpp"
 #include "06_llama/fast/halfway.hpp"
 #include "06_llama/fast/lean_llama.hpp"
 #include "06_llama/lesson/parts.hpp"
@@ -26,11 +25,11 @@ static void make_the_changes(Lesson& lesson, LlamaConfig sizes, const TrainingCo
 // [endregion]
 
 int main(int argc, char** argv) {
-  LlamaConfig sizes{story_vocabulary_size, /*positions=*/96, /*layers=*/2, /*heads=*/4,
+  LlamaConfig sizes{characters, /*positions=*/96, /*layers=*/2, /*heads=*/4,
                     /*kv_heads=*/1};
   sizes.width = 64;
   TrainingConfig config;
-  config.steps = 400;
+  config.steps = 300;
   config.batch = 8;
   config.lr = 4e-3;
   config.warmup_steps = 40;

@@ -9,6 +9,13 @@
 namespace pop::llama_lesson {
 namespace {
 
+// By words, a small model spends hundreds of steps on a plateau, and luck decides when it leaves.
+// By characters its loss falls steadily, so that short runs can be compared.
+std::vector<int> story_characters(uint64_t seed, int64_t words) {
+  const std::string text = story_tokenizer()->decode(story_ids(seed, words));
+  return {text.begin(), text.end()};
+}
+
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return values[values.size() / 2];
@@ -42,12 +49,12 @@ void fill_in_and_check(LlamaConfig& sizes) {
 Comparison::Comparison(Lesson& lesson, const TrainingConfig& config, int64_t length)
     : lesson_(lesson),
       config_(config),
-      held_out_(story_ids(lesson.context().seed() + 1, 20'000)),
-      training_(random_windows(story_ids(lesson.context().seed(), 500'000), length,
+      training_(random_windows(story_characters(lesson.context().seed(), 100'000), length,
                                lesson.context().seed())),
-      validation_(consecutive_windows(held_out_, length)) {
+      validation_(
+          consecutive_windows(story_characters(lesson.context().seed() + 1, 4'000), length)) {
   lesson.heading(concat("From GPT-2 to Llama: ", with_commas(config.steps),
-                        " steps on the stories (synthetic text) after each change"));
+                        " steps after each change, on the stories (synthetic text) by characters"));
 }
 
 void Comparison::train(const std::string& change, Transformer& model) {
@@ -90,16 +97,15 @@ void Comparison::conclude() {
   }
   lesson.table(table);
 
-  const double loss = rows_.back().loss, floor = story_floor(held_out_, training_->length());
-  const double bigram = bigram_loss(*training_, *validation_, story_vocabulary_size);
-  lesson.say("  A bigram model gets ", fixed(bigram, 3), ", and the floor is ", fixed(floor, 3),
+  const double loss = rows_.back().loss;
+  const double bigram = bigram_loss(*training_, *validation_, characters);
+  lesson.say("  A bigram model gets ", fixed(bigram, 3),
              ". Try another --seed before you trust a small gap.");
   lesson.record("val_loss", loss);
   lesson.record("baseline", bigram);
-  lesson.record("floor", floor);
   const auto given = [&](const std::string& flag) { return lesson.given(flag); };
   if (std::none_of(flags_of_the_learning.begin(), flags_of_the_learning.end(), given)) {
-    lesson.check_error("the share of the way that is left", (loss - floor) / (bigram - floor), 0.3);
+    lesson.check_error("the Llama's loss, as a share of the bigram's", loss / bigram, 0.25);
   }
 
   if (!lesson.wants_pictures()) return;

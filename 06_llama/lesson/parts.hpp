@@ -8,6 +8,8 @@
 
 namespace pop::llama_lesson {
 
+constexpr int characters = 128;  // the vocabulary: those of ASCII
+
 inline const std::vector<std::string> flags_of_the_learning = {"--steps", "--lr",       "--layers",
                                                                "--heads", "--kv-heads", "--width"};
 
@@ -33,7 +35,6 @@ class Comparison {
 
   Lesson& lesson_;
   const TrainingConfig config_;
-  const std::vector<int> held_out_;
   const std::unique_ptr<BatchSource> training_, validation_;
   std::vector<Row> rows_;
 };

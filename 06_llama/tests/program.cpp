@@ -18,7 +18,7 @@ DEVICE_TEST("the lesson passes its checks, and shows what each change does") {
   }
   REQUIRE(lesson.number("changes") == 5);
   for (int i = 0; i < 5; ++i) {
-    CHECK(lesson.number(concat("changes/", i, "/val_loss")) < 4);  // a blind guess gets 4.6
+    CHECK(lesson.number(concat("changes/", i, "/val_loss")) < 4);  // a blind guess gets 4.9
   }
   CHECK(lesson.number("changes/3/cache_bytes_per_token") ==
         4 * lesson.number("changes/4/cache_bytes_per_token"));
