@@ -72,7 +72,7 @@ install(EXPORT ${PROJECT_NAME} NAMESPACE pop:: FILE targets.cmake DESTINATION ${
 set(CPACK_PACKAGE_NAME popcorn-to-gpt)
 set(CPACK_PACKAGE_CONTACT "The Popcorn to GPT authors")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "${PROJECT_DESCRIPTION}")
-set(CPACK_PACKAGE_DESCRIPTION "The six programs of the course, and their libraries.")
+set(CPACK_PACKAGE_DESCRIPTION "The seven programs of the course, and their libraries.")
 set(CPACK_PACKAGE_FILE_NAME ${CPACK_PACKAGE_NAME}-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_DIRECTORY ${CMAKE_BINARY_DIR})
 set(CPACK_PROJECT_CONFIG_FILE ${package}/generators.cmake)

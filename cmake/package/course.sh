@@ -29,7 +29,7 @@ case ${1:-} in
     "course_$1" "${@:2}"
     ;;
   *)
-    say "Usage: course run [STAGE [ARGS]]    Tour all six stages, or run one"
+    say "Usage: course run [STAGE [ARGS]]    Tour all seven stages, or run one"
     say "       course get NAME              Download a data set or a model into $POP_DATA"
     say "The other commands need the source code."
     [[ ${1:-help} =~ ^(help|-h|--help)$ ]] || exit 2

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 CODE = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 INLINE_CODE_OR_MATHS = re.compile(r"`[^`]*`|\$\$.*?\$\$|\$[^$\n]*\$", re.DOTALL)
 LINK = re.compile(r"\]\(([^)\s]+)\)")
-SOURCE_FILE = re.compile(r"`((?:0[0-5]_\w+|common|llm|tools|cmake|docs)/[\w./-]+\.\w+)`")
+SOURCE_FILE = re.compile(r"`((?:0[0-9]_\w+|common|llm|tools|cmake|docs)/[\w./-]+\.\w+)`")
 
 
 def headings(text: str) -> list[tuple[str, int, int]]:

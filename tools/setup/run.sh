@@ -1,4 +1,4 @@
-# ./course run: one stage, or the tour of all six.
+# ./course run: one stage, or the tour of all seven.
 
 # Prints the folder of the stage called "3", "03" or "03_training_loop/".
 stage_named() {
