@@ -36,9 +36,9 @@ def present(build: Path) -> Names:
     names = {"course": set(re.findall(r"^  (\w+) ", help_of(ROOT / "course"), re.MULTILINE))}
     for program in [*stages, "pop-course", "pop-emulate", "pop-profile"]:
         names |= of_program(build / "bin" / program)
-    for stage in stages:
-        entries = json.loads((ROOT / "tools/course/checks" / stage / "exercises.json").read_text())
-        names[f"exercises of {stage}"] = {entry["id"] for entry in entries}
+    for manifest in ROOT.glob("tools/course/checks/*/exercises.json"):
+        entries = json.loads(manifest.read_text())
+        names[f"exercises of {manifest.parent.name}"] = {entry["id"] for entry in entries}
     return names
 
 
