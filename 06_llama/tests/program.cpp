@@ -6,7 +6,7 @@ using namespace pop::testing;
 
 DEVICE_TEST("the lesson passes its checks, and shows what each change does") {
   std::vector<std::string> flags = {"--json", "--device", device_flag()};
-  if (!emulated()) flags.insert(flags.end(), {"--steps", "30", "--gpu", "none"});
+  if (!emulated()) flags.insert(flags.end(), {"--steps", "30"});
   const Finished lesson = run_program("06_llama", flags);
   INFO(lesson.err);
   REQUIRE(lesson.status == 0);
