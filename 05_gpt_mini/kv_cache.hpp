@@ -14,14 +14,14 @@ namespace pop {
 // [region cache]
 class KvCache {
  public:
-  KvCache(const Context& context, int64_t layers, int64_t room, int64_t width)
-      : rows(context, "the KV cache", {layers, room, 2 * width}, context.type()) {}
+  KvCache(const Context& context, int64_t layers, int64_t room, int64_t width, int64_t texts = 1)
+      : rows(context, "the KV cache", {layers, texts, room, 2 * width}, context.type()) {}
 
   // Each attention layer calls this in turn. It keeps the new tokens' keys and values, and returns
   // their queries with the keys and values of all tokens so far.
   Qkv extend(const Qkv& fresh) {
-    const int64_t count = fresh.k.size(1), heads = fresh.k.size(2), width = rows.size(2) / 2;
-    const Tensor own = rows.slice(0, layer++, 1).slice(1, 0, start + count);
+    const int64_t count = fresh.k.size(1), heads = fresh.k.size(2), width = rows.size(3) / 2;
+    const Tensor own = rows[layer++].slice(1, 0, start + count);
     const Qkv all{fresh.q, split_heads(own.slice(2, 0, width), heads),
                   split_heads(own.slice(2, width, width), heads)};
     copy(all.k.slice(1, start, count), fresh.k);
@@ -29,7 +29,7 @@ class KvCache {
     return all;
   }
 
-  Buffer rows;    // for each layer and token: its keys, and then its values
+  Buffer rows;    // for each layer, text and token: its keys, and then its values
   int start = 0;  // of the tokens that are being read
   int layer = 0;  // whose turn it is
 };
@@ -53,29 +53,41 @@ class CachedDecoder : public Decoder {
 
   void reset() override { cache_.start = 0; }
 
+  int64_t rewind(int64_t length) override {
+    return cache_.start = std::min<int64_t>(cache_.start, length);
+  }
+
+  int64_t branch(int64_t texts, int64_t length) override {
+    const int64_t room = std::max<int64_t>({length, cache_.start, 1});
+    const int64_t each = model_->layers() * room * cache_.rows[0][0][0].bytes();
+    move_cache(std::clamp<int64_t>(context_.free_bytes() / 2 / each, 1, texts), room);
+    return cache_.rows.size(1);
+  }
+
   // [region feed]
   Tensor feed(const std::vector<int>& ids) override {
-    constexpr int64_t longest_pass = 256;
-    const int64_t count = ids.size(), vocabulary = model_->head().vocabulary;
+    const int64_t texts = cache_.rows.size(1), count = ids.size() / texts;
+    const int64_t longest_pass = (256 + texts - 1) / texts, vocabulary = model_->head().vocabulary;
     expect(count > 0 && cache_.start + count <= model_->window(), "cannot read ", count,
            " tokens after ", cache_.start, " with a window of ", model_->window());
     check_ids(view(ids), vocabulary);
     reserve(cache_.start + count);
     for (int64_t done = 0; done < count; done += longest_pass) {
-      const Tensor some = view(ids).slice(0, done, std::min(longest_pass, count - done));
-      read(some);
-      cache_.start += some.count();
+      const int64_t length = std::min(longest_pass, count - done);
+      read(view(ids).reshaped({texts, count}).slice(1, done, length));
+      cache_.start += length;
     }
-    return logits_[0].slice(0, 0, vocabulary);
+    const Tensor logits = logits_.slice(1, 0, vocabulary);
+    return texts == 1 ? logits[0] : logits;
   }
 
  protected:
-  // Reads the next tokens, and leaves the last one's logits in logits_.
+  // Reads each text's next tokens, and leaves its last one's logits in logits_.
   virtual void read(Tensor ids) {
-    if (ids.count() != ids_.count()) make_room(ids.count());
-    copy(ids_, ids);
+    if (ids.shape != ids_.shape) make_room(ids.size(0), ids.size(1));
+    copy(ids_, view(download_ints(ids)));  // which closes the gaps between the texts
     cache_.layer = 0;
-    const Tensor last = model_->forward({context_, ids_})[0].slice(0, ids.count() - 1, 1);
+    const Tensor last = model_->forward({context_, ids_}).transposed(0, 1)[ids.size(1) - 1];
     const Head head = model_->head();
     linear(context_, logits_.slice(1, 0, head.weight.size(0)), last, head.weight.transposed(),
            head.bias);
@@ -84,24 +96,32 @@ class CachedDecoder : public Decoder {
 
   // A window may be far longer than any text that comes, so the cache grows with the text.
   void reserve(int64_t tokens) {
-    const int64_t room = cache_.rows.size(1), kept = cache_.start;
-    if (tokens <= room) return;
-    const int64_t larger = std::min(std::max(tokens, 2 * room), model_->window());
-    KvCache next(context_, model_->layers(), larger, model_->kv_width());
-    if (kept > 0) copy(next.rows.slice(1, 0, kept), cache_.rows.slice(1, 0, kept));
-    cache_.rows = std::move(next.rows);
+    const int64_t room = cache_.rows.size(2), larger = std::max(tokens, 2 * room);
+    if (tokens > room) move_cache(cache_.rows.size(1), std::min(larger, model_->window()));
   }
 
   Context& context_;
   const std::unique_ptr<Transformer> model_;
   KvCache cache_;
-  const Buffer logits_;
+  Buffer logits_;
 
  private:
-  void make_room(int64_t length) {
+  // With another number of texts, each is a copy of the first.
+  void move_cache(int64_t texts, int64_t room) {
+    KvCache next(context_, model_->layers(), room, model_->kv_width(), texts);
+    const Tensor to = next.rows.slice(2, 0, cache_.start),
+                 from = cache_.rows.slice(2, 0, cache_.start);
+    for (int64_t i = 0; i < texts; ++i) {
+      copy(to.slice(1, i, 1), from.slice(1, texts == from.size(1) ? i : 0, 1));
+    }
+    cache_.rows = std::move(next.rows);
+  }
+
+  void make_room(int64_t texts, int64_t length) {
+    if (texts != logits_.size(0)) logits_ = Buffer(context_, "logits", {texts, logits_.size(1)});
     arena_ = Arena(context_);
-    ids_ = arena_.allocate("a prompt's ids", {1, length}, Type::i32);
-    model_->allocate(context_, arena_, {1, length, false});
+    ids_ = arena_.allocate("a prompt's ids", {texts, length}, Type::i32);
+    model_->allocate(context_, arena_, {texts, length, false});
   }
 
   Arena arena_;

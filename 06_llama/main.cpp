@@ -55,7 +55,8 @@ int main(int argc, char** argv) {
       check_kernels(*lesson);
       time_the_operations(*lesson);
       if (!lesson->kernels_only()) make_the_changes(*lesson, sizes, config);
-      lesson->next("docs/06_llama/README.md", "./course run 06 train && ./course run 06 sample");
+      lesson->next("docs/06_llama/README.md",
+                   "./course get smollm2 && ./course run 06 chat --model smollm2");
     }
     return program.finish();
   } catch (const std::exception& error) {

@@ -80,5 +80,6 @@ endfunction()
 
 pop_optional(blas openblas_config.h openblas openblas-openmp openblas)
 pop_optional(pcre2 pcre2.h pcre2-8)
+pop_optional(utf8proc utf8proc.h utf8proc)
 pop_optional(archive archive.h archive)
 pop_optional(zlib zlib.h z)

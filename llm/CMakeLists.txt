@@ -2,18 +2,22 @@
 # what needs stage 05, and pop_llm_llama what needs stage 06. Each file of programs/ is linked into
 # the program of the stage that it is named after.
 
-# The programs carry the script that reads tables, so that they find it wherever they are copied.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/tables.py)
-file(READ data/tables.py script)
-file(CONFIGURE OUTPUT tables_py.h @ONLY CONTENT "constexpr char tables_py[] = R\"py(@script@)py\";\n")
-set_source_files_properties(data/data_file.cpp PROPERTIES
+# The programs carry their Python scripts, so that they find them wherever they are copied.
+foreach(path data/tables.py chat/template.py)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} script)
+  cmake_path(GET path STEM name)
+  file(CONFIGURE OUTPUT ${name}_py.h @ONLY
+       CONTENT "constexpr char @name@_py[] = R\"py(@script@)py\";\n")
+endforeach()
+set_source_files_properties(data/data_file.cpp chat/template.cpp PROPERTIES
                             INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
 list(FILTER files EXCLUDE REGEX "^(programs|tests)/")
-set(of_the_gpt "huggingface/|shards/|byte_pair|gpt2|commands/(experiments|prepare|tokenize)")
+set(of_the_gpt "huggingface/|shards/|byte_pair|gpt2|commands/(describe|experiments|prepare|tokenize)")
 string(APPEND of_the_gpt "|parallel/(fast|lessons|job|launch|mpi|split|watchdog)")
-set(of_the_llama "models/llama")
+set(of_the_llama "models/llama|chat")
 set(llama ${files})
 list(FILTER llama INCLUDE REGEX ${of_the_llama})
 list(FILTER files EXCLUDE REGEX ${of_the_llama})
@@ -51,7 +55,8 @@ pop_llm_library(llm FILES ${general} USES muon 03_training_loop LINK pop_archive
 pop_commands(03_training_loop llm)
 if(TARGET 05_gpt_mini)
   include(parallel/libraries.cmake)
-  pop_llm_library(llm_gpt FILES ${files} USES llm 05_gpt_mini LINK pop_pcre2 pop_parallel)
+  pop_llm_library(llm_gpt FILES ${files} USES llm 05_gpt_mini
+                  LINK pop_pcre2 pop_utf8proc pop_parallel)
   pop_commands(05_gpt_mini llm_gpt)
 endif()
 if(TARGET 06_llama)
@@ -60,4 +65,4 @@ if(TARGET 06_llama)
 endif()
 
 pop_tests(llm USES llm_llama PROGRAMS 03_training_loop 05_gpt_mini 06_llama
-          LINK pop_pcre2 pop_archive pop_zlib)
+          LINK pop_pcre2 pop_utf8proc pop_archive pop_zlib)

@@ -23,7 +23,7 @@ Ids guesses(Sampler& sampler, const Ids& truth, bool forced) {
   Ids guessed(truth.begin(), truth.begin() + given);
   sampler.start(guessed);
   for (size_t t = given; t < truth.size(); ++t) {
-    guessed.push_back(sampler.likeliest(1)[0].id);
+    guessed.push_back(sampler.draw({/*temperature=*/0}, Random(0)));
     sampler.add(forced ? truth[t] : guessed[t]);
   }
   return guessed;

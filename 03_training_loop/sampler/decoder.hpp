@@ -17,6 +17,13 @@ class Decoder {
   // Reads at least one more token, and no more than the model's window in all. Returns the logits
   // of the next token: f32 [at least vocabulary], on the device, valid until the next call.
   virtual Tensor feed(const std::vector<int>& ids) = 0;
+
+  // Forgets all but the first `length` tokens, if it can, and returns how many. 0 needs a reset().
+  virtual int64_t rewind(int64_t /*length*/) { return 0; }
+
+  // Turns its first text into a batch of up to `texts` copies, which may grow to `length` tokens,
+  // and returns how many. With several, feed() takes [texts, tokens] and gives a row for each.
+  virtual int64_t branch(int64_t /*texts*/, int64_t /*length*/) { return 1; }
 };
 
 }  // namespace pop

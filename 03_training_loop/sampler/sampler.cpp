@@ -15,54 +15,48 @@ Sampler::Sampler(Context& context, Model& model, const Tokenizer& tokenizer)
   fast::hold_sampling_to_plain(context);
 }
 
-int64_t Sampler::start(std::vector<int> prompt) {
+int64_t Sampler::start(std::vector<int> prompt, size_t shared) {
   if (prompt.empty()) prompt.push_back(tokenizer_.empty_prompt_id());
   const int64_t cut = std::max<int64_t>(static_cast<int64_t>(prompt.size()) - window_, 0);
-  text_.assign(prompt.begin() + cut, prompt.end());
-  read_ = 0;
-  forgot_ = false;
+  if (texts_.size() > 1) decoder_->branch(1, 0);
+  texts_.assign(1, {prompt.begin() + cut, prompt.end()});
+  read_ = cut > 0 ? 0 : decoder_->rewind(std::min(shared, read_));
   return cut;
+}
+
+int64_t Sampler::branch(int64_t texts, int64_t tokens) {
+  catch_up();  // once for all of them
+  const int64_t length = std::min(static_cast<int64_t>(read_) + tokens, window_);
+  texts_.resize(decoder_->branch(texts, length), std::vector(text()));
+  return static_cast<int64_t>(texts_.size());
 }
 
 // Feeds the decoder what it has not read. Once the window is full, it starts again from the newer
 // half. To drop just the oldest token would mean reading the whole window again for every token.
-Tensor Sampler::logits() {
-  if (static_cast<int64_t>(text_.size()) > window_) {
-    text_.erase(text_.begin(), text_.end() - (window_ + 1) / 2);
+void Sampler::catch_up() {
+  if (static_cast<int64_t>(text().size()) > window_) {
+    for (std::vector<int>& each : texts_) each.erase(each.begin(), each.end() - (window_ + 1) / 2);
     read_ = 0;
-    forgot_ = true;
   }
   if (read_ == 0) decoder_->reset();
-  if (read_ < text_.size()) logits_ = decoder_->feed({text_.begin() + read_, text_.end()});
-  read_ = text_.size();
-  return logits_.flat().slice(0, 0, tokenizer_.vocabulary_size());  // an embedding may have more
+  std::vector<int> fresh;
+  for (const std::vector<int>& each : texts_)
+    fresh.insert(fresh.end(), each.begin() + read_, each.end());
+  if (!fresh.empty()) logits_ = decoder_->feed(fresh);
+  read_ = text().size();
 }
 
-void Sampler::add(int id) { text_.push_back(id); }
+Tensor Sampler::logits(size_t text) {
+  catch_up();
+  const Tensor row = logits_.rank() == 1 ? logits_ : logits_[static_cast<int64_t>(text)];
+  return row.slice(0, 0, tokenizer_.vocabulary_size());  // an embedding may have more
+}
 
-int Sampler::draw(const Sampling& sampling, Random random) {
-  draw_token(context_, token_, logits(), sampling, random);
+int Sampler::draw(const Sampling& sampling, Random random, size_t text) {
+  draw_token(context_, token_, logits(text), sampling, random);
   const int id = download_ints(token_)[0];
   if (id < 0) throw std::runtime_error("the model's logits are NaN or infinite");
   return id;
-}
-
-std::vector<Guess> Sampler::likeliest(int64_t count) {
-  const std::vector<float> z = download(logits());
-  const float largest = *std::max_element(z.begin(), z.end());
-  std::vector<Guess> all;
-  double sum = 0;
-  for (const float logit : z) {
-    all.push_back({static_cast<int>(all.size()), std::exp(double{logit} - largest)});
-    sum += all.back().probability;
-  }
-  if (!std::isfinite(sum)) throw std::runtime_error("the model's logits are NaN or infinite");
-
-  std::stable_sort(all.begin(), all.end(),
-                   [](const Guess& a, const Guess& b) { return a.probability > b.probability; });
-  all.resize(std::min<int64_t>(count, all.size()));
-  for (Guess& guess : all) guess.probability /= sum;
-  return all;
 }
 
 }  // namespace pop

@@ -1,6 +1,5 @@
 #include "05_gpt_mini/bpe/byte_pairs.hpp"
 
-#include "05_gpt_mini/bpe/pieces.hpp"
 #include "common/support/utf8.hpp"
 
 namespace pop {
@@ -26,30 +25,33 @@ constexpr Alphabet alphabet;
 
 }  // namespace
 
-BytePairs::BytePairs(std::vector<std::string> tokens, std::vector<Merge> merges)
+BytePairs::BytePairs(std::vector<std::string> tokens, std::vector<Merge> merges, bool whole_first)
     : tokens_(std::move(tokens)), merges_(std::move(merges)) {
+  id_of_byte_.fill(-1);
   for (int id = 0; id < static_cast<int>(tokens_.size()); ++id) {
     if (tokens_[id].size() == 1) id_of_byte_[static_cast<unsigned char>(tokens_[id][0])] = id;
   }
   // Most pieces of a text are whole tokens, so their merging is done here, once.
   std::vector<int> ids;
   whole_.reserve(tokens_.size());
-  for (const std::string& token : tokens_) {
-    merge_piece(ids, token);
-    if (ids.size() == 1) whole_.emplace(token, ids[0]);
+  for (int id = 0; id < static_cast<int>(tokens_.size()); ++id) {
+    if (!whole_first) merge_piece(ids, tokens_[id]);
+    if (whole_first || ids == std::vector{id}) whole_.emplace(tokens_[id], id);
   }
 }
 
 // [region encode]
 void BytePairs::merge_piece(std::vector<int>& ids, std::string_view piece) const {
   ids.clear();
-  for (const unsigned char byte : piece) ids.push_back(id_of_byte_[byte]);
+  for (const unsigned char byte : piece) {
+    if (has(byte)) ids.push_back(id_of_byte_[byte]);
+  }
   merges_.apply(ids);
 }
 
-void BytePairs::encode(std::vector<int>& ids, std::string_view text) const {
+void BytePairs::encode(std::vector<int>& ids, std::string_view text, const Pattern* pattern) const {
   std::vector<int> merged;
-  Pieces pieces(text);
+  Pieces pieces(text, pattern);
   for (std::string_view piece = pieces.next(); !piece.empty(); piece = pieces.next()) {
     if (const auto whole = whole_.find(piece); whole != whole_.end()) {
       ids.push_back(whole->second);

@@ -8,18 +8,22 @@
 #include <unordered_map>
 
 #include "05_gpt_mini/bpe/merges.hpp"
+#include "05_gpt_mini/bpe/pieces.hpp"
 
 namespace pop {
 
 class BytePairs {
  public:
-  // `tokens` holds each id's bytes. All 256 single bytes must be among them.
-  BytePairs(std::vector<std::string> tokens, std::vector<Merge> merges);
+  // `tokens` holds each id's bytes. A single byte that is not among them is skipped in a text.
+  // With `whole_first`, a piece that is a token stays one, whether or not the merges lead to it.
+  BytePairs(std::vector<std::string> tokens, std::vector<Merge> merges, bool whole_first = false);
   BytePairs(const BytePairs&) = delete;
   BytePairs& operator=(const BytePairs&) = delete;
 
-  void encode(std::vector<int>& ids, std::string_view text) const;  // appends to `ids`
+  // Appends to `ids`.
+  void encode(std::vector<int>& ids, std::string_view text, const Pattern* pattern = nullptr) const;
   void merge_piece(std::vector<int>& ids, std::string_view piece) const;
+  bool has(unsigned char byte) const { return id_of_byte_[byte] >= 0; }
 
  private:
   std::vector<std::string> tokens_;

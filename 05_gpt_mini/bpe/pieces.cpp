@@ -18,11 +18,6 @@ constexpr std::pair<char32_t, char32_t> white_space[] = {
     {0x9, 0xd},       {0x20, 0x20},     {0x85, 0x85},     {0xa0, 0xa0},     {0x1680, 0x1680},
     {0x2000, 0x200a}, {0x2028, 0x2029}, {0x202f, 0x202f}, {0x205f, 0x205f}, {0x3000, 0x3000}};
 
-}  // namespace
-
-#ifdef POP_HAS_PCRE2
-namespace {
-
 // What Unicode 15 and 16 added. Hugging Face's tokenizers know these; PCRE2 10.42 does not.
 constexpr const char* newer_letters =
     R"(\x{1c89}\x{1c8a}\x{a7cb}-\x{a7cd}\x{a7da}-\x{a7dc}\x{105c0}-\x{105f3}\x{10d4a}-\x{10d65})"
@@ -37,14 +32,20 @@ constexpr const char* newer_numbers =
     R"(\x{16130}-\x{16139}\x{16d70}-\x{16d79}\x{1ccf0}-\x{1ccf9}\x{1d2c0}-\x{1d2d3})"
     R"(\x{1e4f0}-\x{1e4f9}\x{1e5f1}-\x{1e5fa})";
 
-std::string pattern() {
-  const std::string letter = concat("\\p{L}", newer_letters);
-  const std::string number = concat("\\p{N}", newer_numbers);
+}  // namespace
+
+CharacterClasses character_classes() {
   std::string space;
   for (const auto& [first, last] : white_space) {
     utf8::append(space, first);
     utf8::append(space += '-', last);
   }
+  return {concat("\\p{L}", newer_letters), concat("\\p{N}", newer_numbers), space};
+}
+
+#ifdef POP_HAS_PCRE2
+static std::string gpt2_pattern() {
+  const auto [letter, number, space] = character_classes();
   // [region pattern]
   return concat("'s|'t|'re|'ve|'m|'ll|'d",             // the end of a contraction,
                 "| ?[", letter, "]+",                  // or a word,
@@ -60,9 +61,8 @@ struct Pattern {
   explicit Pattern(const std::string& text) {
     int error;
     PCRE2_SIZE place;
-    code = pcre2_compile(reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(),
-                         PCRE2_UTF | PCRE2_ANCHORED, &error, &place, nullptr);
-    if (!code) throw std::runtime_error("GPT-2's tokenizer needs a PCRE2 built with Unicode");
+    code = pcre2_compile(reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), PCRE2_UTF, &error,
+                         &place, nullptr);
     match = pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0 ? pcre2_jit_match : pcre2_match;
   }
   ~Pattern() { pcre2_code_free(code); }
@@ -71,16 +71,25 @@ struct Pattern {
   decltype(&pcre2_match) match;
 };
 
-}  // namespace
+std::shared_ptr<const Pattern> compiled(const std::string& regular_expression) {
+  const auto pattern = std::make_shared<const Pattern>(regular_expression);
+  uint32_t matches_nothing = 1;
+  pcre2_pattern_info(pattern->code, PCRE2_INFO_MATCHEMPTY, &matches_nothing);
+  return matches_nothing ? nullptr : pattern;
+}
 
 class Pieces::Matcher {
  public:
-  size_t first_length(std::string_view valid_text) {
-    static const Pattern gpt2(pattern());
-    const int result = gpt2.match(gpt2.code, reinterpret_cast<PCRE2_SPTR>(valid_text.data()),
-                                  valid_text.size(), 0, PCRE2_NO_UTF_CHECK, found_.get(), nullptr);
-    expect(result > 0, "PCRE2 gave up on this text, with the code ", result);
-    return pcre2_get_ovector_pointer(found_.get())[1];
+  size_t first_length(std::string_view valid_text, const Pattern* other) {
+    static const Pattern gpt2(gpt2_pattern());
+    if (!gpt2.code) throw std::runtime_error("GPT-2's tokenizer needs a PCRE2 built with Unicode");
+    const Pattern& it = other ? *other : gpt2;
+    const int result = it.match(it.code, reinterpret_cast<PCRE2_SPTR>(valid_text.data()),
+                                valid_text.size(), 0, PCRE2_NO_UTF_CHECK, found_.get(), nullptr);
+    if (result == PCRE2_ERROR_NOMATCH) return valid_text.size();
+    expect(result >= 0, "PCRE2 gave up on this text, with the code ", result);
+    const PCRE2_SIZE* ends = pcre2_get_ovector_pointer(found_.get());
+    return ends[0] > 0 ? ends[0] : ends[1];
   }
 
  private:
@@ -105,20 +114,22 @@ constexpr const char* missing =
 
 class Pieces::Matcher {
  public:
-  size_t first_length(std::string_view) { throw std::runtime_error(missing); }
+  size_t first_length(std::string_view, const Pattern*) { throw std::runtime_error(missing); }
 };
 
+std::shared_ptr<const Pattern> compiled(const std::string&) { throw std::runtime_error(missing); }
 bool is_word_character(std::string_view) { throw std::runtime_error(missing); }
 #endif
 
-Pieces::Pieces(std::string_view text) : matcher_(std::make_unique<Matcher>()), rest_(text) {}
+Pieces::Pieces(std::string_view text, const Pattern* pattern)
+    : matcher_(std::make_unique<Matcher>()), pattern_(pattern), rest_(text) {}
 Pieces::~Pieces() = default;
 
 std::string_view Pieces::next() {
   if (rest_.empty()) return {};
   if (valid_ == 0) valid_ = utf8::valid_prefix(rest_);
-  const size_t length =
-      valid_ > 0 ? matcher_->first_length(rest_.substr(0, valid_)) : utf8::first(rest_).bytes;
+  const size_t length = valid_ > 0 ? matcher_->first_length(rest_.substr(0, valid_), pattern_)
+                                   : utf8::first(rest_).bytes;
   if (valid_ > 0) valid_ -= length;
   const std::string_view piece = rest_.substr(0, length);
   rest_.remove_prefix(length);

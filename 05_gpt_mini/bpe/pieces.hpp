@@ -3,13 +3,24 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace pop {
 
+// Later models have patterns of their own. Null if PCRE2 refuses it, or if it matches "".
+struct Pattern;
+std::shared_ptr<const Pattern> compiled(const std::string& regular_expression);
+
+struct CharacterClasses {  // each to stand between [ and ]
+  std::string letter, number, space;
+};
+CharacterClasses character_classes();
+
 class Pieces {
  public:
-  explicit Pieces(std::string_view text);
+  // By default with GPT-2's pattern. What lies between two matches of another is a piece too.
+  explicit Pieces(std::string_view text, const Pattern* pattern = nullptr);
   ~Pieces();
 
   // Empty at the end. Bytes that are not valid UTF-8 come as pieces of their own.
@@ -18,6 +29,7 @@ class Pieces {
  private:
   class Matcher;
   std::unique_ptr<Matcher> matcher_;
+  const Pattern* pattern_;
   std::string_view rest_;
   size_t valid_ = 0;  // bytes at the front of rest_ that are known to be UTF-8
 };

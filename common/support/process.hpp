@@ -48,8 +48,9 @@ void replace_process(Words words);
 
 // The start of a command that runs `script` in a Python that has `package`, which may be empty.
 // That is the one that `./course get PACKAGE` set up, or else python3. Under `./course run` a
-// missing package is installed; otherwise an InputError says that `file` needs it, and how.
-Words python_command(const std::string& script, const std::string& package,
-                     const std::string& file);
+// missing package is installed; otherwise an InputError says that `file` needs it, and how. A
+// version before `oldest` counts as missing.
+Words python_command(const std::string& script, const std::string& package, const std::string& file,
+                     const std::string& oldest = "");
 
 }  // namespace pop

@@ -193,6 +193,11 @@ std::string data_folder() {
   return folder && *folder ? folder : "data";
 }
 
+bool is_hub_name(const std::string& name) {
+  const std::vector<std::string> parts = split(name, '/');
+  return parts.size() == 2 && name == concat(parts[0], '/', parts[1]) && parts[0][0] != '.';
+}
+
 std::string find_data(const std::string& name) {
   if (name.empty()) throw InputError("the name of a file is empty");
   if (path_exists(name)) return name;
@@ -201,6 +206,10 @@ std::string find_data(const std::string& name) {
       const std::string download = concat(data_folder(), '/', name, ending);
       if (path_exists(download)) return download;
     }
+  }
+  if (const std::string model = concat(data_folder(), '/', name);
+      is_hub_name(name) && path_exists(model + "/config.json")) {
+    return model;
   }
   if (name == "tinyshakespeare" || name == "tinystories") {
     throw InputError(name, " is not in ", data_folder(), " yet. Fetch it: ./course get ", name);

@@ -55,6 +55,8 @@ std::string excerpt(std::string_view text);
 // Where `./course get` puts its downloads: $POP_DATA, or else data/.
 std::string data_folder();
 
+bool is_hub_name(const std::string& name);  // OWNER/NAME, as Hugging Face names a model
+
 // The path that --data means: a file or folder of that name, or else the download of that name
 // ("tinyshakespeare"). If a known name is absent, the error gives the command that fetches it.
 std::string find_data(const std::string& path_or_name);

@@ -33,7 +33,7 @@ struct Options {
 struct Job {
   std::string text;
   bool opens_document = false;
-  std::vector<uint16_t> tokens = {};
+  std::vector<int> tokens = {};
   std::string special = {};       // a special token that was taken as ordinary text
   std::exception_ptr error = {};  // an exception may not leave a parallel loop by itself
 };
@@ -89,9 +89,8 @@ class Encoder {
   }
 
   void encode(Job& job) const {
-    const std::vector<int> ids = job.opens_document ? encode_document(tokenizer_, job.text)
-                                                    : tokenizer_.encode_rest(job.text);
-    job.tokens.assign(ids.begin(), ids.end());
+    job.tokens = job.opens_document ? encode_document(tokenizer_, job.text)
+                                    : tokenizer_.encode_rest(job.text);
     job.special = tokenizer_.special_in(job.text);
   }
 
@@ -187,17 +186,13 @@ void prepare(Run& run, const Options& options) {
 
   const std::unique_ptr<BpeTokenizer> tokenizer = gpt2_tokenizer(options.merges);
   if (options.allow_special) tokenizer->allow_special();
-  if (tokenizer->vocabulary_size() > largest_shard_vocabulary) {
-    throw InputError("a shard's ids have 16 bits, too few for a vocabulary of ",
-                     with_commas(tokenizer->vocabulary_size()), ". Use one of at most 65,536");
-  }
 
   const double start = seconds_now();
   DocumentReader reader(options.reading);
   int64_t tokens = 0;
   for (const Split split : all_splits) {
     if (files[split].empty()) continue;
-    ShardWriter writer(out, to_string(split), options.shard_tokens);
+    ShardWriter writer(out, to_string(split), options.shard_tokens, tokenizer->vocabulary_size());
     Encoder encoder(run, *tokenizer, writer);
     for (const std::string& path : files[split]) {
       reader.read(path, [&](std::string_view piece, bool opens) { encoder.take(piece, opens); });

@@ -1,5 +1,6 @@
 // `sample`: a stored model continues a prompt, and its text appears as it is made.
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <iostream>
 #include <utility>
@@ -19,10 +20,30 @@ struct SampleFlags {
   bool interactive = false, ignore_eos = false;
 };
 
-void expect_utf8(const std::string& text, const char* what) {
-  if (const size_t valid = utf8::valid_prefix(text); valid < text.size()) {
-    throw InputError(what, " is not UTF-8 at byte ", valid, ": set the terminal to UTF-8");
+// A larger batch would gain little, and keep the reader waiting.
+constexpr int64_t largest_batch = 64;
+
+struct Guess {
+  int id;
+  double probability;  // at temperature 1
+};
+
+std::vector<Guess> likeliest(Tensor logits, int64_t count) {
+  const std::vector<float> z = download(logits);
+  const float largest = *std::max_element(z.begin(), z.end());
+  std::vector<Guess> all;
+  double sum = 0;
+  for (const float logit : z) {
+    all.push_back({static_cast<int>(all.size()), std::exp(double{logit} - largest)});
+    sum += all.back().probability;
   }
+  if (!std::isfinite(sum)) throw std::runtime_error("the model's logits are NaN or infinite");
+
+  std::stable_sort(all.begin(), all.end(),
+                   [](const Guess& a, const Guess& b) { return a.probability > b.probability; });
+  all.resize(std::min<int64_t>(count, all.size()));
+  for (Guess& guess : all) guess.probability /= sum;
+  return all;
 }
 
 class Conversation {
@@ -36,11 +57,7 @@ class Conversation {
 
   void continue_from(const std::string& prompt) {
     expect_utf8(prompt, "the prompt");
-    name_unknown(prompt);
-    if (const std::string special = tokenizer_.special_in(prompt); !special.empty()) {
-      run_.note(json_string(special),
-                " in the prompt is text. --allow-special makes it the token.");
-    }
+    note_unusual_tokens(run_, tokenizer_, prompt);
     const std::vector<int> ids = tokenizer_.encode(prompt);
     // A few have just been named. Past that, a reader would take the text for an answer.
     if (const size_t unknown = std::count(ids.begin(), ids.end(), tokenizer_.unknown_id());
@@ -49,14 +66,13 @@ class Conversation {
           fixed(100.0 * unknown / ids.size(), 0), "% of the prompt's tokens are unknown ",
           "to the model, so it cannot go on from it. Use words from its training text");
     }
-    for (int64_t sample = 0; sample < flags_.samples; ++sample) {
+    for (int64_t sample = 0; sample < flags_.samples;) {
       const int64_t cut = sampler_.start(ids);
       if (sample == 0 && cut > 0) {
         run_.note("The model reads ", window_, " tokens, so the prompt's first ", cut, " are cut.");
       }
       if (sample == 0 && flags_.likeliest > 0) show_likeliest();
-      if (flags_.samples > 1) run_.heading(concat("Sample ", sample + 1));
-      write(prompt, ids);
+      sample += write_batch(prompt, ids, sample);
     }
   }
 
@@ -70,17 +86,9 @@ class Conversation {
   }
 
  private:
-  void name_unknown(const std::string& prompt) {
-    const std::vector<std::string> unknown = tokenizer_.unknown_in(prompt);
-    std::string names;
-    for (size_t i = 0; i < unknown.size() && i < 20; ++i) names += " " + json_string(unknown[i]);
-    if (unknown.size() > 20) names += concat(" and ", unknown.size() - 20, " more");
-    if (!unknown.empty()) run_.note("The model never saw these, and reads them as unknown:", names);
-  }
-
   void show_likeliest() {
     std::vector<std::vector<std::string>> rows = {{"next token", "probability"}};
-    for (const auto& [id, probability] : sampler_.likeliest(flags_.likeliest)) {
+    for (const auto& [id, probability] : likeliest(sampler_.logits(), flags_.likeliest)) {
       const std::string path = concat("likeliest/", rows.size() - 1);
       run_.record(path + "/id", id);
       run_.record(path + "/token", utf8::mended(tokenizer_.token(id)));
@@ -90,24 +98,55 @@ class Conversation {
     run_.table(rows);
   }
 
-  void write(const std::string& prompt, const std::vector<int>& prompt_ids) {
-    // A word tokenizer puts the spaces between words back itself, and the prompt may end in one.
-    bool spaced = tokenizer_.kind() == "word" && !prompt_ids.empty() && prompt.back() == ' ';
+  // Writes as many samples at once as the model can, from number `first` on, and returns how many.
+  // Only the first of them can be shown as it is made.
+  int64_t write_batch(const std::string& prompt, const std::vector<int>& prompt_ids,
+                      int64_t first) {
+    bool spaced = false;  // a word tokenizer puts spaces back itself, and the prompt may end in one
     std::string completion;
-    run_.write(prompt);
-    const Random random = Random(run_.context().seed()).stream("sampling").stream(written_);
+    const auto begin = [&](int64_t sample) {
+      spaced = tokenizer_.kind() == "word" && !prompt_ids.empty() && prompt.back() == ' ';
+      completion.clear();
+      if (flags_.samples > 1) run_.heading(concat("Sample ", sample + 1));
+      run_.write(prompt);
+    };
+    const auto show = [&](std::string piece) {
+      if (std::exchange(spaced, false) && piece.rfind(' ', 0) == 0) piece.erase(0, 1);
+      completion += piece;
+      run_.write(piece);
+    };
+
+    begin(first);
+    const int64_t room =
+        window_ > 0 ? window_ - static_cast<int64_t>(sampler_.text().size()) : INT64_MAX;
     const double start = seconds_now();
+    const int64_t wanted = std::min(flags_.samples - first, largest_batch);
+    const int64_t texts = wanted > 1 ? sampler_.branch(wanted, flags_.tokens) : 1;
+    std::vector<Random> randoms;
+    for (int64_t i = 0; i < texts; ++i) {
+      randoms.push_back(Random(run_.context().seed()).stream("sampling").stream(written_ + i));
+    }
     Stops stops = {flags_.tokens, tokenizer_.stop_ids(), flags_.stop};
     if (flags_.ignore_eos) stops.ids.clear();
-    const Written written =
-        write_text(sampler_, tokenizer_, stops, flags_.sampling, random, [&](std::string piece) {
-          if (std::exchange(spaced, false) && piece.rfind(' ', 0) == 0) piece.erase(0, 1);
-          completion += piece;
-          run_.write(piece);
-        });
+    const std::vector<Written> all =
+        write_texts(sampler_, tokenizer_, stops, flags_.sampling, randoms, show);
     seconds_ += seconds_now() - start;
+
+    for (int64_t i = 0; i < texts; ++i) {
+      if (i > 0) {
+        begin(first + i);
+        show(all[i].text);
+      }
+      outgrown_ =
+          outgrown_ || static_cast<int64_t>(all[i].ids.size()) - 1 > room;  // its last is not read
+      end(prompt, completion, all[i]);
+    }
+    run_.record("batch", largest_ = std::max(largest_, texts));
+    return texts;
+  }
+
+  void end(const std::string& prompt, const std::string& completion, const Written& written) {
     tokens_ += written.ids.size();
-    outgrown_ = outgrown_ || sampler_.forgot();
     run_.write("\n");
     if (written.reason == "eos" && completion.empty()) {
       run_.note("The model ended the text at once. --ignore-eos makes it go on.");
@@ -128,7 +167,7 @@ class Conversation {
   const Tokenizer& tokenizer_;
   const int64_t window_;
   Sampler sampler_;
-  int64_t written_ = 0, tokens_ = 0;
+  int64_t written_ = 0, tokens_ = 0, largest_ = 0;
   double seconds_ = 0;
   bool outgrown_ = false;
 };
@@ -174,7 +213,7 @@ void add_sample_command(Program& program, const Toolkit& kit) {
       .add("--top-k", f->sampling.top_k, "Draw only from so many of the likeliest tokens; 0 is all",
            0, 1e18)
       .add("--top-p", f->sampling.top_p, "Draw only from the likeliest that add up to this", 0, 1)
-      .add("--samples", f->samples, "How many continuations to write", 1, 1e6)
+      .add("--samples", f->samples, "How many continuations to write, as one batch", 1, 1e6)
       .add("--likeliest", f->likeliest, "First list so many of the likeliest next tokens", 0, 1e9)
       .add("--interactive", f->interactive, "Read one prompt after another from the keyboard");
   kit.data->add_flags(flags);

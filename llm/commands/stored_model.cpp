@@ -36,9 +36,14 @@ Checkpoint::Rename renaming(const Architecture& architecture, const JsonField& c
 
 std::string find_model(const Architecture& architecture, const std::string& name) {
   if (name.empty()) return newest_run(architecture);
-  if (path_exists(name) || name.find('/') != std::string::npos) return name;
+  if (path_exists(name) || (contains(name, "/") && !is_hub_name(name))) return name;
   const std::string download = data_folder() + "/" + name;
   if (path_exists(download)) return download;
+  if (is_hub_name(name) && !path_exists(name.substr(0, name.find('/'))) &&
+      !starts_with(name, "runs/")) {
+    throw InputError("there is no folder ", name,
+                     ". If it is a model at Hugging Face, fetch it: ./course get ", name);
+  }
 
   const std::vector<std::string>& known = architecture.downloads;
   if (std::find(known.begin(), known.end(), name) == known.end()) return name;

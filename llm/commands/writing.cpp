@@ -1,69 +1,100 @@
 #include "llm/commands/writing.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "common/support/json.hpp"
+#include "common/support/utf8.hpp"
 
 namespace pop {
-namespace {
+
+Writer::Writer(const Tokenizer& tokenizer, const Stops& stops, const std::vector<int>& prompt,
+               std::vector<int> silent)
+    : stops_(stops), silent_(std::move(silent)), stream_(tokenizer) {
+  for (const int id : prompt) stream_.push(id);  // so that it knows whether a space comes first
+}
+
+bool Writer::done() const {
+  return written_.reason != "length" || static_cast<int64_t>(written_.ids.size()) >= stops_.tokens;
+}
+
+std::string Writer::push(int id) {
+  written_.ids.push_back(id);
+  const bool ends = std::count(stops_.ids.begin(), stops_.ids.end(), id) > 0;
+  if (ends) written_.reason = "eos";
+  if (ends || std::count(silent_.begin(), silent_.end(), id) > 0) return "";
+  return release(stream_.push(id));
+}
+
+std::string Writer::finish() {
+  const std::string text = release(stream_.finish());
+  written_.text += waiting_;
+  return text + std::exchange(waiting_, "");
+}
 
 // A stop text may come in several tokens, so whatever could be the start of one has to wait.
-class StopTexts {
- public:
-  explicit StopTexts(const std::vector<std::string>& texts) : texts_(texts) {}
-  bool found() const { return found_; }
-
-  std::string push(const std::string& piece) {  // returns what has proved to be no part of one
-    if (found_) return "";
-    waiting_ += piece;
-    size_t safe = waiting_.npos;
-    for (const std::string& text : texts_) safe = std::min(safe, waiting_.find(text));
-    found_ = safe != waiting_.npos;
-    if (!found_) {
-      for (safe = 0; safe < waiting_.size() && !begins_one(safe);) ++safe;
+std::string Writer::release(const std::string& piece) {
+  if (written_.reason == "stop") return "";
+  waiting_ += piece;
+  size_t safe = waiting_.npos;
+  for (const std::string& text : stops_.texts) safe = std::min(safe, waiting_.find(text));
+  if (safe != waiting_.npos) {
+    written_.reason = "stop";
+    waiting_.resize(safe);
+  } else {
+    const auto begins_here = [&](const std::string& text) {
+      return starts_with(text, std::string_view(waiting_).substr(safe));
+    };
+    for (safe = 0; safe < waiting_.size(); ++safe) {
+      if (std::any_of(stops_.texts.begin(), stops_.texts.end(), begins_here)) break;
     }
-    std::string text = waiting_.substr(0, safe);
-    waiting_.erase(0, found_ ? waiting_.npos : safe);
-    return text;
   }
-
-  const std::string& rest() const { return waiting_; }
-
- private:
-  bool begins_one(size_t from) const {
-    return std::any_of(texts_.begin(), texts_.end(), [&](const std::string& text) {
-      return starts_with(text, std::string_view(waiting_).substr(from));
-    });
-  }
-
-  const std::vector<std::string>& texts_;
-  std::string waiting_;
-  bool found_ = false;
-};
-
-}  // namespace
+  std::string text = waiting_.substr(0, safe);
+  waiting_.erase(0, safe);
+  written_.text += text;
+  return text;
+}
 
 // [region write]
 Written write_text(Sampler& sampler, const Tokenizer& tokenizer, const Stops& stops,
-                   const Sampling& sampling, Random random,
-                   const std::function<void(const std::string&)>& out) {
-  TextStream stream(tokenizer);
-  for (const int id : sampler.text())
-    stream.push(id);  // so that it knows whether a space comes first
-  StopTexts watch(stops.texts);
-
-  std::vector<int> ids;
-  bool ended = false;
-  for (int64_t t = 0; t < stops.tokens && !ended && !watch.found(); ++t) {
+                   const Sampling& sampling, Random random, const ShowText& out) {
+  Writer writer(tokenizer, stops, sampler.text());
+  for (int64_t t = 0; !writer.done(); ++t) {
     const int id = sampler.draw(sampling, random.stream(t));
     sampler.add(id);
-    ids.push_back(id);
-    ended = std::count(stops.ids.begin(), stops.ids.end(), id) > 0;
-    if (!ended) out(watch.push(stream.push(id)));
+    out(writer.push(id));
   }
-  out(watch.push(stream.finish()));
-  out(watch.rest());
-  return {ids, watch.found() ? "stop" : ended ? "eos" : "length"};
+  out(writer.finish());
+  return writer.written();
 }
 // [endregion]
+
+// [region batch]
+std::vector<Written> write_texts(Sampler& sampler, const Tokenizer& tokenizer, const Stops& stops,
+                                 const Sampling& sampling, const std::vector<Random>& randoms,
+                                 const ShowText& out) {
+  std::vector<Writer> writers(randoms.size(), Writer(tokenizer, stops, sampler.text()));
+  std::vector<int> ids(writers.size());  // a text that has ended repeats its last, to keep in step
+  for (int64_t t = 0; !std::all_of(writers.begin(), writers.end(), std::mem_fn(&Writer::done));
+       ++t) {
+    for (size_t i = 0; i < writers.size(); ++i) {
+      if (writers[i].done()) continue;
+      ids[i] = sampler.draw(sampling, randoms[i].stream(t), i);
+      const std::string piece = writers[i].push(ids[i]);
+      if (i == 0) out(piece);
+    }
+    for (size_t i = 0; i < writers.size(); ++i) sampler.add(ids[i], i);
+  }
+  // [endregion]
+
+  out(writers[0].finish());
+  std::vector<Written> all;
+  for (Writer& writer : writers) {
+    writer.finish();
+    all.push_back(writer.written());
+  }
+  return all;
+}
 
 std::string sample_text(Context& context, Model& model, const Tokenizer& tokenizer,
                         const std::vector<int>& prompt, int64_t tokens, const Sampling& sampling) {
@@ -77,6 +108,26 @@ std::string sample_text(Context& context, Model& model, const Tokenizer& tokeniz
   write_text(sampler, tokenizer, stops, sampling, random,
              [&](const std::string& piece) { text += piece; });
   return text;
+}
+
+void expect_utf8(const std::string& text, const char* what) {
+  if (const size_t valid = utf8::valid_prefix(text); valid < text.size()) {
+    throw InputError(what, " is not UTF-8 at byte ", valid, ": set the terminal to UTF-8");
+  }
+}
+
+void note_unusual_tokens(Output& output, const Tokenizer& tokenizer, const std::string& prompt) {
+  const std::vector<std::string> unknown = tokenizer.unknown_in(prompt);
+  std::string names;
+  for (size_t i = 0; i < unknown.size() && i < 20; ++i) names += " " + json_string(unknown[i]);
+  if (unknown.size() > 20) names += concat(" and ", unknown.size() - 20, " more");
+  const char* fate = tokenizer.unknown_id() < 0 ? "skips them:" : "reads them as unknown:";
+  if (!unknown.empty()) output.note("The model never saw these, and ", fate, names);
+
+  if (const std::string special = tokenizer.special_in(prompt); !special.empty()) {
+    output.note(json_string(special),
+                " in the prompt is text. --allow-special makes it the token.");
+  }
 }
 
 }  // namespace pop

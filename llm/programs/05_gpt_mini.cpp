@@ -8,6 +8,7 @@ void pop::add_model_commands(Program& program) {
   add_train_command(program, kit);
   add_eval_command(program, kit);
   add_sample_command(program, kit);
+  add_describe_command(program, kit);
   add_tokenize_command(program);
   add_prepare_command(program);
   add_gpt_experiments(program, kit);

@@ -8,6 +8,8 @@ void pop::add_model_commands(Program& program) {
   add_train_command(program, kit);
   add_eval_command(program, kit);
   add_sample_command(program, kit);
+  add_chat_command(program, kit);
+  add_describe_command(program, kit);
   add_tokenize_command(program);
   add_prepare_command(program);
 }

@@ -63,7 +63,9 @@ class Kitchen : public Workshop {
 
   Ids shard(const std::string& name) const {
     const Shard file(*this / name + "_000000.bin");
-    return {file.tokens(), file.tokens() + file.size()};
+    std::vector<int> ids;
+    for (int64_t t = 0; t < file.size(); ++t) ids.push_back(file[t]);
+    return ids;
   }
   std::map<std::string, std::string> files_in(const std::string& folder) const {
     std::map<std::string, std::string> files;

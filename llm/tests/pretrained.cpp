@@ -172,7 +172,7 @@ TEST_CASE("a start token is followed, and other settings that change the ids are
             .number("tokens") == 3);
 
   for (const std::string setting : {R"("add_prefix_space": true)", R"("add_eos_token": true)",
-                                    R"("tokenizer_class": "Qwen2Tokenizer")", R"("eos_token": 5)",
+                                    R"("tokenizer_class": "LlamaTokenizer")", R"("eos_token": 5)",
                                     R"("added_tokens_decoder": {"x": {"content": "y"}})"}) {
     shop.write("m/tokenizer_config.json", "{" + setting + "}");
     shop.refuse(shop.sample(), setting.substr(0, setting.find(':')));
@@ -335,7 +335,8 @@ TEST_CASE("documents are parted by the model's own end token, and other shards a
   shop.write("d.jsonl", "{\"text\": \"hot butter\"}\n{\"text\": \"and a little salt on top\"}\n");
   shop.succeed({"prepare", "--data", "d.jsonl", "--merges", "m", "--out", "own"});
   const Shard shard(shop / "own/train_000000.bin");
-  CHECK(Ids(shard.tokens(), shard.tokens() + 4) == Ids{pad, topping, pad} + bytes("a"));
+  const Ids expected = Ids{pad, topping, pad} + bytes("a");
+  for (int t = 0; t < 4; ++t) CHECK(shard[t] == expected[t]);
   shop.succeed(shop.tune("own", "tuned"));
   shop.refuse(shop.tune("own", "x") + Words{"--allow-special"},
               "give --allow-special to `prepare`");

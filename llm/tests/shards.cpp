@@ -92,7 +92,7 @@ TEST_CASE("a file that is no whole shard, or is from another tokenizer, is named
   refused(shard_bytes(0, 9, 10), "tokens need 1,044");
   refused(shard_bytes(0, 11, 10), "tokens need 1,044");
   refused(shard_bytes(0, 0, -512), "tokens need");
-  refused(shard_bytes(0, 10, 10, 20240801), "Llama");
+  refused(shard_bytes(0, 10, 10, 20240801), "only version 7");
   refused(shard_bytes(95, 10, 10), "id 100 at position 5");
 }
 
@@ -115,7 +115,7 @@ Ids prepared(const std::string& folder, const std::string& prefix) {
   for (const std::string& name : names_in(folder)) {
     if (name.find(prefix) != 0) continue;
     const Shard shard(folder + "/" + name);
-    ids.insert(ids.end(), shard.tokens(), shard.tokens() + shard.size());
+    for (int64_t t = 0; t < shard.size(); ++t) ids.push_back(shard[t]);
   }
   return ids;
 }

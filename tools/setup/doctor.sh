@@ -41,6 +41,7 @@ check_host() {
       ninja-build) absent "$package" "make is used instead" ;;
       libopenblas*) absent "$package" "the fast CPU path uses its own matmul, which is slower without AVX" ;;
       libpcre2*) absent "$package" "needed only for GPT-2's tokenizer" ;;
+      libutf8proc*) absent "$package" "needed only for Qwen's tokenizer" ;;
       zlib*) absent "$package" "needed only for data in gzip" ;;
       libarchive*) absent "$package" "needed only for data in xz, bzip2 or zstd" ;;
       libseccomp*) absent "$package" "needed only to grade a class" ;;

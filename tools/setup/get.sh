@@ -11,8 +11,11 @@ Usage: ./course get NAME      (into $POP_DATA)
   gpt2-medium       1.5 GB   355M
   gpt2-large        3.2 GB   774M
   gpt2-xl           6.4 GB   1.5B
+  smollm2           272 MB   SmolLM2-135M-Instruct, by Hugging Face, to chat with
+  OWNER/NAME                 Any model at Hugging Face of the type gpt2, llama, qwen2 or qwen3
 
   pyarrow            50 MB   The Python package that reads Parquet and Arrow, into ~/.cache
+  jinja2              1 MB   The Python package that reads chat templates, likewise
 END
 }
 
@@ -21,12 +24,18 @@ sha256_of() { if have sha256sum; then sha256sum; else shasum -a 256; fi <"$1" | 
 # No file of ours starts with "<". The log-in page of a hotel's network does, and comes as a success.
 is_web_page() { [[ $(head -c 512 "$1" | LC_ALL=C tr -cd '!-~' | head -c 1) == "<" ]]; }
 
+# The token goes to the hub alone: curl drops it when it is sent on to another host.
+authorization_for() {
+  if [[ -n ${HF_TOKEN:-} && $1 == "$hub"/* ]]; then echo "Authorization: Bearer $HF_TOKEN"; fi
+}
+
 # fetch URL FILE HEADERS [OPTION...]: one try. Prints the last HTTP status.
 fetch() {
   local show=--silent
   if [[ -t 2 ]]; then show=--progress-bar; fi
-  curl "$show" --show-error --fail --location --connect-timeout 30 --speed-limit 1 --speed-time 300 \
-    --write-out '%{http_code}' --output "$2" --dump-header "$3" "${@:4}" "$1"
+  authorization_for "$1" |
+    curl "$show" --show-error --fail --location --connect-timeout 30 --speed-limit 1 --speed-time 300 \
+      --header @- --write-out '%{http_code}' --output "$2" --dump-header "$3" "${@:4}" "$1"
 }
 
 # download URL FILE [SHA256]. The file gets its name only once it is whole and its hash is right.
@@ -68,8 +77,8 @@ download() {
   mv "$part" "$file"
 }
 
-# get_model REPOSITORY [SHA256]. The folder, too, gets its name last.
-get_model() {
+# get_gpt2 REPOSITORY [SHA256]. The folder, too, gets its name last.
+get_gpt2() {
   local folder=$POP_DATA/${1#*/} file
   local target=$folder
   [[ -d $folder ]] || target=$folder.part
@@ -79,6 +88,83 @@ get_model() {
   download "$hub/$1/resolve/main/model.safetensors" "$target/model.safetensors" "${2:-}"
   [[ $target == "$folder" ]] || mv "$target" "$folder"
   say "$folder is ready: ./course run 05 sample --model ${1#*/} --prompt \"Once upon a time\""
+}
+
+# hub_has REPOSITORY FILE: asks, and downloads nothing. Fails if the hub keeps the model from us.
+hub_has() {
+  local url=$hub/$1/resolve/main/$2 answer
+  answer=$(authorization_for "$url" | curl --silent --show-error --head --location --max-time 300 \
+    --connect-timeout 30 --header @- --write-out '%{http_code}' "$url") ||
+    fail 1 "could not reach $hub; the same command goes on where it stopped"
+  if grep -qi '^x-error-code: *GatedRepo' <<<"$answer"; then
+    fail 1 "$1 is gated: ask for access at $hub/$1, and put your access token in HF_TOKEN"
+  fi
+  case ${answer: -3} in
+    401 | 403) fail 1 "$hub has no public model $1: check the spelling. A private one needs HF_TOKEN" ;;
+    404) return 1 ;;
+  esac
+}
+
+# hub_files REPOSITORY FOLDER FILE...: downloads those that the model has.
+hub_files() {
+  local file
+  for file in "${@:3}"; do
+    if [[ ! -f $2/$file ]] && hub_has "$1" "$file"; then
+      download "$hub/$1/resolve/main/$file" "$2/$file"
+    fi
+  done
+}
+
+# stage_for REPOSITORY FOLDER: prints the stage that has models of this type.
+stage_for() {
+  local type
+  type=$(grep -Eo '"model_type" *: *"[A-Za-z0-9_.-]+"' "$2/config.json" | cut -d'"' -f4 | paste -sd+ || true)
+  case $type in
+    gpt2) echo 05 ;;
+    llama | qwen2 | qwen3) echo 06 ;;
+    *) fail 2 "$1 is not supported: its type is ${type:-not given}, not gpt2, llama, qwen2 or qwen3" ;;
+  esac
+}
+
+# get_weights REPOSITORY FOLDER [SHA256]: one file, or an index and the parts that it names.
+get_weights() {
+  local index=model.safetensors.index.json file parts
+  if [[ -f $2/model.safetensors ]] || hub_has "$1" model.safetensors; then
+    download "$hub/$1/resolve/main/model.safetensors" "$2/model.safetensors" "${3:-}"
+    return
+  fi
+  hub_files "$1" "$2" "$index"
+  parts=$(grep -sEo '"[A-Za-z0-9][A-Za-z0-9_.-]*\.safetensors"' "$2/$index" | tr -d '"' | sort -u) ||
+    fail 2 "$1 is not supported: it has no weights as safetensors"
+  for file in $parts; do download "$hub/$1/resolve/main/$file" "$2/$file"; done
+}
+
+# get_model REPOSITORY NAME [SHA256]. The small files come first. Unless the model is one that we
+# know by its hash, the program that is to run it then says whether it can.
+get_model() {
+  local folder=$POP_DATA/$2 stage
+  local target=$folder
+  [[ -d $folder ]] || target=$folder.part
+  rm -f "$folder.part"/*.{json,jinja,txt} # they are small, and may have changed since a refusal
+  hub_files "$1" "$target" config.json
+  [[ -f $target/config.json ]] || fail 2 "$hub has no model $1 with a config.json: check the spelling"
+  stage=$(stage_for "$1" "$target")
+  hub_files "$1" "$target" tokenizer.json tokenizer_config.json special_tokens_map.json \
+    added_tokens.json generation_config.json chat_template.jinja
+  [[ -f $target/tokenizer.json ]] || hub_files "$1" "$target" merges.txt vocab.json
+  if [[ -z ${3:-} ]]; then
+    "$0" run "$stage" describe --model "$target" >&2 ||
+      fail $? "$1 cannot run here, for the reason above, so its weights were not downloaded"
+  fi
+  get_weights "$1" "$target" "${3:-}"
+  [[ $target == "$folder" ]] || mv "$target" "$folder"
+
+  if [[ $stage == 06 ]] && grep -qs '{%' "$folder"/{tokenizer_config.json,chat_template.jinja}; then
+    require "" python3-venv # for the chat template
+    say "$folder is ready: ./course run 06 chat --model $2"
+  else
+    say "$folder is ready: ./course run $stage sample --model $2 --prompt \"Once upon a time\""
+  fi
 }
 
 # get_text NAME URL SHA256 ADVICE
@@ -123,13 +209,24 @@ course_get() {
           "./course run 05 prepare --data $name --allow-special --out data/stories"
         ;;
       distilgpt2)
-        get_model "distilbert/$name" e1ff18884359fe8beb795a5f414feb85a6ce3d929ad019c0d958c039d2b94a1b
+        get_gpt2 "distilbert/$name" e1ff18884359fe8beb795a5f414feb85a6ce3d929ad019c0d958c039d2b94a1b
         ;;
       gpt2)
-        get_model "openai-community/$name" 248dfc3911869ec493c76e65bf2fcf7f615828b0254c12b473182f0f81d3a707
+        get_gpt2 "openai-community/$name" 248dfc3911869ec493c76e65bf2fcf7f615828b0254c12b473182f0f81d3a707
         ;;
-      gpt2-medium | gpt2-large | gpt2-xl) get_model "openai-community/$name" ;;
+      gpt2-medium | gpt2-large | gpt2-xl) get_gpt2 "openai-community/$name" ;;
+      smollm2)
+        get_model HuggingFaceTB/SmolLM2-135M-Instruct "$name" \
+          5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c
+        ;;
       pyarrow) get_package "$name" 14.0.1 ;;
+      jinja2) get_package "$name" 3.1.6 ;;
+      */*)
+        name=${name#https://huggingface.co/}
+        [[ $name =~ ^[A-Za-z0-9][A-Za-z0-9_.-]*/[A-Za-z0-9][A-Za-z0-9_.-]*$ ]] ||
+          fail 2 "'$name' is not a model's name, such as Qwen/Qwen3-0.6B"
+        get_model "$name" "$name"
+        ;;
       *)
         list_downloads >&2
         fail 2 "there is no download named '$name'"

@@ -13,6 +13,7 @@ has_package() {
     nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
     libopenblas-openmp-dev) has_header '*/openblas_config.h' || has_header openblas_config.h ;;
     libpcre2-dev) has_header pcre2.h ;;
+    libutf8proc-dev) has_header utf8proc.h ;;
     zlib1g-dev) has_header zlib.h ;;
     libarchive-dev) has_header archive.h ;;
     libseccomp-dev) has_header seccomp.h ;;
@@ -76,5 +77,5 @@ require() {
 # CMake downloads the three header libraries if they are not installed.
 build_tools="g++ cmake binutils"
 build_libraries="ninja-build doctest-dev libcli11-dev nlohmann-json3-dev"
-build_libraries+=" libopenblas-openmp-dev libpcre2-dev libboost-context-dev"
+build_libraries+=" libopenblas-openmp-dev libpcre2-dev libutf8proc-dev libboost-context-dev"
 build_libraries+=" zlib1g-dev libarchive-dev libseccomp-dev libthrust-dev"

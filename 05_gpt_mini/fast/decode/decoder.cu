@@ -61,6 +61,9 @@ class TokenDecoder : public CachedDecoder {
     d.logits = logits_.floats();
   }
 
+  // These kernels read one text. A batch would go through others, which round in another way.
+  int64_t branch(int64_t, int64_t) override { return 1; }
+
  private:
   struct Layer {
     Tensor weight, bias, norm_weight, norm_bias;

@@ -33,14 +33,15 @@ class AddedTokens {
   explicit AddedTokens(std::vector<AddedToken> tokens);
   size_t longest() const { return longest_; }
 
+  // In two rounds: first at the tokens that are not normalized, and then the rest at the others.
   std::vector<Part> split(std::string_view text, bool allow_special) const;
+  void split_once(std::vector<Part>& parts, std::string_view text, bool normalized,
+                  bool allow_special) const;
 
   // Whether cutting the text here could change a token, now or when more text follows.
   bool reach(std::string_view text, size_t at) const;
 
  private:
-  void split_once(std::vector<Part>& parts, std::string_view text, bool normalized,
-                  bool allow_special) const;
   const AddedToken* longest_at(std::string_view text, bool normalized) const;
 
   // A trie. Nodes 0 and 1 are the roots of the tokens that are not normalized, and of the others.

@@ -17,12 +17,20 @@ std::vector<std::string> mergeable(const std::vector<std::string>& spellings) {
   return tokens;
 }
 
+std::vector<AddedToken> as_they_are_looked_for(const TokenizerFiles& files) {
+  std::vector<AddedToken> tokens = files.added;
+  for (AddedToken& token : tokens) {
+    if (token.normalized) token.content = files.pre_tokenizer.normalized(token.content);
+  }
+  return tokens;
+}
+
 }  // namespace
 
 BpeTokenizer::BpeTokenizer(TokenizerFiles files)
     : files_(std::move(files)),
-      pairs_(mergeable(files_.spellings), files_.merges),
-      added_(files_.added) {
+      pairs_(mergeable(files_.spellings), files_.merges, files_.ignore_merges),
+      added_(as_they_are_looked_for(files_)) {
   for (const std::string& spelling : files_.spellings) tokens_.push_back(unspell(spelling));
 
   // A pad token is often added to a tokenizer and not to its model. It does no harm until it is
@@ -41,20 +49,54 @@ std::vector<int> BpeTokenizer::encode(std::string_view text) const {
 }
 
 std::vector<int> BpeTokenizer::encode_rest(std::string_view text) const {
+  return encode_rest(text, allows_special_);
+}
+
+std::vector<int> BpeTokenizer::encode_rest(std::string_view text, bool allow_special) const {
   std::vector<int> ids;
-  for (const auto& [part, token] : added_.split(text, allows_special_)) {
-    if (!token) {
-      pairs_.encode(ids, part);
-    } else if (token->id < vocabulary_size()) {
-      ids.push_back(token->id);
-    } else {
-      throw InputError(
-          "the text has \"", excerpt(token->content), "\", which was added to the ",
-          "tokenizer but not to its model. In transformers, resize_token_embeddings() ",
-          "gives it a row");
+  const auto merge = [&](std::string_view part, const Pattern* last) {
+    pairs_.encode(ids, part, last);
+  };
+  std::vector<AddedTokens::Part> coarse, fine;
+  added_.split_once(coarse, text, false, allow_special);
+  for (const AddedTokens::Part& part : coarse) {
+    if (part.token) {
+      ids.push_back(id_of(*part.token));
+      continue;
+    }
+    const std::string normal = files_.pre_tokenizer.normalized(part.text);
+    fine.clear();
+    added_.split_once(fine, normal, true, allow_special);
+    for (const auto& [some, token] : fine) {
+      token ? ids.push_back(id_of(*token)) : files_.pre_tokenizer.each_part(some, merge);
     }
   }
   return ids;
+}
+
+int BpeTokenizer::id_of(const AddedToken& token) const {
+  if (token.id < vocabulary_size()) return token.id;
+  throw InputError("the text has \"", excerpt(token.content), "\", which was added to the ",
+                   "tokenizer but not to its model. In transformers, resize_token_embeddings() ",
+                   "gives it a row");
+}
+
+std::vector<int> BpeTokenizer::special_ids() const {
+  std::vector<int> ids;
+  for (const AddedToken& token : files_.added) {
+    if (token.special) ids.push_back(token.id);
+  }
+  return ids;
+}
+
+std::vector<std::string> BpeTokenizer::unknown_in(std::string_view text) const {
+  std::vector<std::string> unknown;
+  for (std::string_view one; !(one = first_character(text)).empty();
+       text.remove_prefix(one.size())) {
+    if (std::all_of(one.begin(), one.end(), [&](char byte) { return pairs_.has(byte); })) continue;
+    if (std::find(unknown.begin(), unknown.end(), one) == unknown.end()) unknown.emplace_back(one);
+  }
+  return unknown;
 }
 
 std::string BpeTokenizer::special_in(std::string_view text) const {
@@ -65,6 +107,15 @@ std::string BpeTokenizer::special_in(std::string_view text) const {
   return "";
 }
 
+// Judged by the text nearby. Some patterns keep a line end with the punctuation before it.
+bool BpeTokenizer::ends_a_piece(std::string_view text, size_t at) const {
+  constexpr size_t reach = 64;
+  const size_t before = std::min(at, reach);
+  const std::vector<size_t> ends =
+      files_.pre_tokenizer.piece_ends(text.substr(at - before, before + reach));
+  return std::binary_search(ends.begin(), ends.end(), before);
+}
+
 // Any end of a piece will do, unless the piece is white space, whose cutting depends on what
 // follows it. The commonest such place is quickly found: white space after anything else.
 size_t BpeTokenizer::last_safe_cut(std::string_view text) const {
@@ -72,18 +123,18 @@ size_t BpeTokenizer::last_safe_cut(std::string_view text) const {
     return !ends_in_white_space(text.substr(0, at)) && !added_.reach(text, at);
   };
   for (size_t at = text.size(); at-- > 1;) {
-    if ((text[at] == ' ' || text[at] == '\n') && safe(at)) return at;
+    if ((text[at] == ' ' || text[at] == '\n') && safe(at) && ends_a_piece(text, at)) return at;
   }
+  if (files_.pre_tokenizer.normalized(text) != text) return 0;  // its pieces would be others
 
   // The last pieces may yet grow, or turn out to be the start of an added token.
   const size_t margin = added_.longest() + 8;
   std::vector<size_t> ends;
   for (const auto& [part, token] : added_.split(text, allows_special_)) {
-    size_t end = part.data() - text.data();
-    Pieces pieces(token ? "" : part);
-    for (auto piece = token ? part : pieces.next(); !piece.empty(); piece = pieces.next()) {
-      end += piece.size();
-      if (end + margin <= text.size()) ends.push_back(end);
+    const size_t start = part.data() - text.data();
+    for (const size_t end :
+         token ? std::vector{part.size()} : files_.pre_tokenizer.piece_ends(part)) {
+      if (start + end + margin <= text.size()) ends.push_back(start + end);
     }
   }
   const auto last = std::find_if(ends.rbegin(), ends.rend(), safe);

@@ -1,5 +1,5 @@
-// GPT-2's kind of tokenizer, whole: byte pairs, the tokens that were added to them, and the files
-// in which transformers keeps both. Its kind() is "gpt2".
+// GPT-2's kind of tokenizer, which Llama 3, Qwen and SmolLM2 have too: byte pairs, the tokens that
+// were added to them, and the files in which transformers keeps both. Its kind() is "gpt2".
 //
 //   merges.txt, vocab.json     the merges; the ids, which may also follow from the merges alone
 //   tokenizer.json             both in one, with the added tokens and the way that text is cut
@@ -16,6 +16,7 @@
 #include "01_embedding/tokenizer.hpp"
 #include "05_gpt_mini/bpe/byte_pairs.hpp"
 #include "llm/checkpoint/huggingface/added_tokens.hpp"
+#include "llm/checkpoint/huggingface/pre_tokenizer.hpp"
 
 namespace pop {
 
@@ -25,6 +26,8 @@ constexpr std::string_view end_of_text_mark = "<|endoftext|>";
 struct TokenizerFiles {
   std::vector<std::string> spellings;  // of each token, as in vocab.json
   std::vector<Merge> merges;
+  PreTokenizer pre_tokenizer;
+  bool ignore_merges = false;     // for a piece that is a token already
   std::vector<AddedToken> added;  // one that the vocabulary has too keeps its id there
 
   int end_of_text = -1;
@@ -32,6 +35,9 @@ struct TokenizerFiles {
   int empty_prompt = -1;
   std::vector<int> stops;
   std::optional<int> model_vocabulary;  // the rows of the embedding, if there is a model
+
+  std::string chat_template;                 // empty if there is none
+  std::map<std::string, std::string> roles;  // such as "eos_token", with that token's text
 
   std::map<std::string, std::string> passed_on;  // the other files, by name, to save as they are
 
@@ -51,6 +57,8 @@ class BpeTokenizer : public Tokenizer {
 
   std::vector<int> encode(std::string_view text) const override;  // threads may share the object
   std::vector<int> encode_rest(std::string_view text) const override;
+  std::vector<int> encode_rest(std::string_view text, bool allow_special) const;
+  std::vector<std::string> unknown_in(std::string_view text) const override;  // they are skipped
   int vocabulary_size() const override { return static_cast<int>(tokens_.size()); }
   const std::string& token(int id) const override { return tokens_.at(id); }
   int unknown_id() const override { return -1; }
@@ -63,14 +71,20 @@ class BpeTokenizer : public Tokenizer {
   void allow_special() override { allows_special_ = true; }
   bool allows_special() const override { return allows_special_; }
   std::string special_in(std::string_view text) const override;
+  std::vector<int> special_ids() const;
+  int id_of(const AddedToken& token) const;  // throws InputError if the model lacks it
 
   // A place near the end of a text such that encoding both sides apart gives the same tokens as
   // encoding them together, whatever follows. 0 if there is none.
   size_t last_safe_cut(std::string_view text) const;
 
   const BytePairs& pairs() const { return pairs_; }
+  const AddedTokens& added() const { return added_; }
+  const TokenizerFiles& files() const { return files_; }
 
  private:
+  bool ends_a_piece(std::string_view text, size_t at) const;
+
   TokenizerFiles files_;
   BytePairs pairs_;
   AddedTokens added_;

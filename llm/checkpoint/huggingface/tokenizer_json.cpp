@@ -38,24 +38,14 @@ Json plain_config() {
   return config;
 }
 
-// Refuses a setting that would make Hugging Face's ids differ from ours.
-void require(const JsonField& setting, const Json& ours) {
-  if (!setting || setting.value() == ours) return;
-  throw InputError(setting.origin(), " is not ", dumped(ours),
-                   ", so this tokenizer does not work as GPT-2's does");
-}
-
-// The steps that BpeTokenizer has. Another kind of tokenizer.json differs in one of these.
-void require_gpt2_steps(const JsonField& file) {
-  require(file["normalizer"], nullptr);
-  require(file["pre_tokenizer"]["type"], "ByteLevel");
-  require(file["pre_tokenizer"]["add_prefix_space"], false);
-  require(file["pre_tokenizer"]["use_regex"], true);
-  require(file["model"]["type"], "BPE");
-  require(file["model"]["ignore_merges"], false);
-  require(file["model"]["dropout"], 0);
-  require(file["model"]["continuing_subword_prefix"], "");
-  require(file["model"]["end_of_word_suffix"], "");
+// Llama 2's and Mistral's tokenizers, which come from SentencePiece, have byte_fallback.
+void require_byte_pairs(const JsonField& file) {
+  require_setting(file["model"]["type"], "BPE");
+  require_setting(file["model"]["byte_fallback"], false);
+  require_setting(file["model"]["dropout"], 0);
+  require_setting(file["model"]["continuing_subword_prefix"], "");
+  require_setting(file["model"]["end_of_word_suffix"], "");
+  require_setting(file["decoder"]["type"], "ByteLevel");
 }
 
 // The ids that a post-processor puts before a text. It may put none after it.
@@ -69,7 +59,7 @@ std::vector<int> opening_of(const JsonField& processor) {
     }
     return ids;
   }
-  require(processor["type"], "TemplateProcessing");
+  require_setting(processor["type"], "TemplateProcessing");
   const std::vector<JsonField> parts = processor["single"].items();
   if (parts.empty() || !parts.back()["Sequence"]) {
     throw InputError(processor.origin(), " puts a token after every text (add_eos_token), so no ",
@@ -124,9 +114,11 @@ class Reader {
     read_vocabulary();
     read_roles();
     read_added_tokens();
-    vocabulary_.check(files_.added);
+    vocabulary_.check(files_.added, files_.ignore_merges);
+    if (vocabulary_.lacks_a_byte()) require_setting(whole_["model"]["unk_token"], nullptr);
     read_opening();
     read_stops();
+    read_chat_template();
     gather_files();
     files_.spellings = std::move(vocabulary_.spellings);
     files_.merges = std::move(vocabulary_.merges);
@@ -151,22 +143,28 @@ class Reader {
     const auto add_tokens = [&](const JsonField& ids) {
       for (const auto& [spelling, id] : ids.members()) vocabulary_.add_token(spelling, id_in(id));
     };
-    require(config()["add_prefix_space"], false);
+    require_setting(config()["add_prefix_space"], false);
     const std::string text = read_text(path_);
     const size_t start = text.find_first_not_of(" \t\n");
     if (!ends_with(path_, ".json") && (start == text.npos || text[start] != '{')) {
       const JsonField kind = config()["tokenizer_class"];  // which alone says how text is cut
-      if (kind.value() != "GPT2TokenizerFast") require(kind, "GPT2Tokenizer");
+      if (kind.value() == "Qwen2Tokenizer" || kind.value() == "Qwen2TokenizerFast") {
+        files_.pre_tokenizer = PreTokenizer::of_qwen();
+      } else if (kind.value() != "GPT2TokenizerFast") {
+        require_setting(kind, "GPT2Tokenizer");
+      }
       if (!has(folder_, "vocab.json")) return vocabulary_.number_by_merges(text);
       add_tokens(file("vocab.json"));
       return vocabulary_.add_merges(text);
     }
 
     whole_ = parse_json(text, path_);
+    if (whole_["model"].value().is_object()) require_byte_pairs(whole_);
     if (!whole_["pre_tokenizer"].value().is_object()) {
       throw InputError(path_, " is not a tokenizer.json of GPT-2's kind. Name that, or merges.txt");
     }
-    require_gpt2_steps(whole_);
+    files_.pre_tokenizer = PreTokenizer(whole_);
+    files_.ignore_merges = whole_["model"]["ignore_merges"].flag();
     add_tokens(whole_["model"]["vocab"]);
     for (const JsonField& merge : whole_["model"]["merges"].items()) {  // "a b", or ["a", "b"]
       if (merge.value().is_string()) {
@@ -203,11 +201,14 @@ class Reader {
       } else {
         continue;
       }
-      content_of_role_[key] = named_.back().content;
+      files_.roles[key] = named_.back().content;
     }
     for (const auto& [key, token] : config().members()) {  // such as "image_token"
       const bool known = std::find(std::begin(roles), std::end(roles), key) != std::end(roles);
-      if (!known && ends_with(key, "_token") && token.value().is_string()) name(token);
+      if (!known && ends_with(key, "_token") && token.value().is_string()) {
+        name(token);
+        files_.roles[key] = token.text();
+      }
     }
     for (const char* key : {"extra_special_tokens", "additional_special_tokens"}) {
       if (!role(key).value().is_object()) {
@@ -276,14 +277,14 @@ class Reader {
   }
 
   int id_of_role(const std::string& key) {
-    return content_of_role_.count(key) ? files_.added[place_of_.at(content_of_role_[key])].id : -1;
+    return files_.roles.count(key) ? files_.added[place_of_.at(files_.roles[key])].id : -1;
   }
 
   void read_opening() {
     if (whole_) {
       files_.opening = opening_of(whole_["post_processor"]);
     } else {
-      require(config()["add_eos_token"], false);
+      require_setting(config()["add_eos_token"], false);
       const int start = id_of_role("bos_token");
       if (config()["add_bos_token"].flag(false) && start >= 0) files_.opening = {start};
     }
@@ -337,6 +338,20 @@ class Reader {
         file_text(own ? fit_to_pass_on(generation.value()) : ids);
   }
 
+  // Of several templates, the one named "default" is for a conversation without tools.
+  void read_chat_template() {
+    const JsonField listed = config()["chat_template"];
+    if (has(folder_, "chat_template.jinja")) {
+      files_.chat_template = read_text(folder_ + "/chat_template.jinja");
+    } else if (listed.value().is_array()) {
+      for (const JsonField& each : listed.items()) {
+        if (each["name"].value() == "default") files_.chat_template = each["template"].text();
+      }
+    } else if (listed) {
+      files_.chat_template = listed.text();
+    }
+  }
+
   void gather_files() {
     if (has(folder_, "special_tokens_map.json")) {
       files_.passed_on["special_tokens_map.json"] =
@@ -363,7 +378,7 @@ class Reader {
       }
     }
     if (has(folder_, "chat_template.jinja")) {
-      const std::string text = read_text(folder_ + "/chat_template.jinja");
+      const std::string& text = files_.chat_template;
       if (templates.empty()) {
         files_.passed_on["chat_template.jinja"] = text;
       } else {
@@ -382,7 +397,6 @@ class Reader {
   std::optional<std::map<int, AddedToken>> listed_;
   std::set<int> flagged_;
   std::vector<AddedToken> named_, unnamed_;
-  std::map<std::string, std::string> content_of_role_;
   std::unordered_map<std::string, size_t> place_of_;  // in files_.added, by content
   TokenizerFiles files_;
 };

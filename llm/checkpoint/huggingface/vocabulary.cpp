@@ -63,11 +63,17 @@ void Vocabulary::number_by_merges(std::string_view text) {
   append(std::string(end_of_text_mark));
 }
 
-void Vocabulary::check(const std::vector<AddedToken>& added) const {
+bool Vocabulary::lacks_a_byte() const {
+  const std::vector<std::string> bytes = byte_tokens();
+  return std::any_of(bytes.begin(), bytes.end(),
+                     [&](const std::string& byte) { return id_of(spell(byte)) < 0; });
+}
+
+void Vocabulary::check(const std::vector<AddedToken>& added, bool ignore_merges) const {
+  if (spellings.empty()) refuse("its vocabulary is empty");
   std::vector<int> id_of_byte(256);
   for (const std::string& byte : byte_tokens()) {
-    const int id = id_of_byte[static_cast<unsigned char>(byte[0])] = id_of(spell(byte));
-    if (id < 0) refuse("its vocabulary lacks the byte " + spell(byte));
+    id_of_byte[static_cast<unsigned char>(byte[0])] = id_of(spell(byte));
   }
 
   std::vector<bool> explained(spellings.size() + added.size());
@@ -76,9 +82,10 @@ void Vocabulary::check(const std::vector<AddedToken>& added) const {
   const Merges table(merges);
   for (size_t id = 0; id < spellings.size(); ++id) {
     if (spellings[id].empty()) refuse(concat("no token has the id ", id));
-    if (explained[id] || spellings[id] == end_of_text_mark) continue;
+    if (explained[id] || ignore_merges || spellings[id] == end_of_text_mark) continue;
     std::vector<int> parts;
     for (const unsigned char byte : unspell(spellings[id])) parts.push_back(id_of_byte[byte]);
+    if (std::count(parts.begin(), parts.end(), -1) > 0) continue;
     table.apply(parts);  // a token that is only held in reserve falls into more than two
     if (parts.size() == 2) refuse(concat("no merge makes token ", id, ", so it may be cut short"));
   }

@@ -24,7 +24,8 @@ class Vocabulary {
   void number_by_merges(std::string_view text);
 
   int id_of(const std::string& spelling) const;  // -1 if there is no such token
-  void check(const std::vector<AddedToken>& added) const;
+  bool lacks_a_byte() const;
+  void check(const std::vector<AddedToken>& added, bool ignore_merges) const;
 
   std::vector<std::string> spellings;
   std::vector<Merge> merges;

@@ -46,8 +46,8 @@ int64_t shuffled(int64_t n, int64_t count, const Random& random) {
 // [endregion]
 
 int checked_id(const Shard& shard, int64_t place, int vocabulary) {
-  const int id = shard.tokens()[place];
-  if (id < vocabulary) return id;
+  const int64_t id = shard[place];
+  if (id < vocabulary) return static_cast<int>(id);
   throw InputError(shard.path(), " has the id ", id, " at position ", place,
                    ", but the vocabulary has ", vocabulary,
                    " tokens. Use the tokenizer that it was prepared with");
@@ -182,8 +182,8 @@ uint64_t fingerprint(uint64_t hash, const Stretch& stretch) {
   for (int64_t sample = 0; sample < 16; ++sample) {
     const int64_t first = stretch.size * sample / 16;
     const int64_t end = std::min(stretch.size * (sample + 1) / 16, first + 16'384);
-    const uint16_t* tokens = stretch.shard->tokens() + stretch.first;
-    for (int64_t t = first; t < end; ++t) hash = Random(hash).bits(tokens[t]);
+    const Shard& shard = *stretch.shard;
+    for (int64_t t = first; t < end; ++t) hash = Random(hash).bits(shard[stretch.first + t]);
   }
   return hash;
 }

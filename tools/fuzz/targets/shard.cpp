@@ -17,24 +17,28 @@ void check_shard(const std::string& input) {
   if (bytes.size() >= fields_bytes) bytes.insert(fields_bytes, header_bytes - fields_bytes, '\0');
   const Shard shard(as_file(bytes));
   const size_t offset = shard.has_header() ? header_bytes : 0;
-  expect(shard.size() >= 0 && offset + 2 * shard.size() == bytes.size(),
+  expect(shard.size() >= 0 && offset + shard.token_bytes() * shard.size() == bytes.size(),
          "the tokens do not fill the file");
-  expect(std::memcmp(shard.tokens(), &bytes[offset], 2 * shard.size()) == 0,
-         "the tokens are not those of the file");
+  for (int64_t place = 0; place < shard.size(); ++place) {
+    uint32_t token = 0;
+    std::memcpy(&token, &bytes[offset + shard.token_bytes() * place], shard.token_bytes());
+    expect(shard[place] == token, "the tokens are not those of the file");
+  }
 }
 
-std::string shard_of(int32_t tokens) {
-  const int32_t fields[] = {20240520, 1, tokens};
+std::string shard_of(int32_t tokens, bool wide = false) {
+  const int32_t fields[] = {wide ? 20240801 : 20240520, wide ? 7 : 1, tokens};
   return std::string(reinterpret_cast<const char*>(fields), fields_bytes) +
-         std::string(2 * static_cast<size_t>(tokens), 'x');
+         std::string((wide ? 4 : 2) * static_cast<size_t>(tokens), 'x');
 }
 
 }  // namespace
 
 Target shard() {
-  return {"shard",
-          {shard_of(0), shard_of(1), shard_of(9), std::string("\x0b\0\x50\xc4", 4)},
-          check_shard};
+  return {
+      "shard",
+      {shard_of(0), shard_of(1), shard_of(9), shard_of(3, true), std::string("\x0b\0\x50\xc4", 4)},
+      check_shard};
 }
 
 }  // namespace pop::fuzz
