@@ -39,7 +39,7 @@ bool prepare_classifier(Context& context, Tensor losses, Tensor d_features, Tens
   check_targets_on_cpu(targets, head.vocabulary);  // before anything has added to the gradients
   if (d_features) {
     expect_shape("d_features", d_features.matrix(), features.shape);
-    expect(counted && head.d_weight, "going backward needs the count and the head's gradients");
+    expect(counted.rank() > 0, "going backward needs the count of targets");
   }
   clear_padding(context, features, targets);
   return targets.count() > 0;

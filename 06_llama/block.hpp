@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "05_gpt_mini/kv_cache.hpp"
+#include "06_llama/lora.hpp"
 #include "06_llama/rms_norm.hpp"
 #include "06_llama/rope.hpp"
 #include "06_llama/swiglu.hpp"
@@ -35,23 +36,24 @@ struct LlamaConfig {
 
   float dropout = 0;        // on both branches
   bool zero_start = false;  // whether the branches, and an untied head, give zeros at first
+  int64_t lora_rank = 0;    // if above 0, the weights are frozen, and updates of this rank learn
 };
 // [endregion]
 
 // The first linear layers of a branch read the stream. Their weights start at a size that gives
 // outputs of one size at every width. GPT-2's 0.02 would leave a narrow SwiGLU's product near zero.
-inline LinearLayer from_stream(Transformer& model, const LlamaConfig& config,
-                               const std::string& name, int64_t outputs, bool biased) {
+inline TunableLinear from_stream(Transformer& model, const LlamaConfig& config,
+                                 const std::string& name, int64_t outputs, bool biased) {
   const Initialiser start = Initialiser::uniform(1 / std::sqrt(1.0f * config.width));
-  return {model, name, config.width, outputs, start, biased, /*transposed=*/true};
+  return {{model, name, config.width, outputs, start, biased, /*transposed=*/true}};
 }
 
 // The last one writes what is added to the stream, and starts as small as GPT-2's.
-inline LinearLayer to_stream(Transformer& model, const LlamaConfig& config, const std::string& name,
-                             int64_t inputs, bool biased) {
+inline TunableLinear to_stream(Transformer& model, const LlamaConfig& config,
+                               const std::string& name, int64_t inputs, bool biased) {
   const Initialiser start =
       config.zero_start ? all_zeros : Initialiser::normal(0.02f / std::sqrt(2.0f * config.layers));
-  return {model, name, inputs, config.width, start, biased, /*transposed=*/true};
+  return {{model, name, inputs, config.width, start, biased, /*transposed=*/true}};
 }
 
 // Where several layers read one tensor, its gradient is the sum of theirs. Returns `total`.
@@ -99,7 +101,7 @@ struct RotaryLayer {
   std::string name;
   int64_t heads;
   int64_t width = heads * config.head_size;
-  LinearLayer project = from_stream(model, config, name + "_proj", width, config.qkv_bias);
+  TunableLinear project = from_stream(model, config, name + "_proj", width, config.qkv_bias);
   std::optional<RmsNormLayer> norm = norm_of_heads(model, config, name + "_norm", heads);
   const Tensor& d_projected = model.activations.add(name, width, Activations::gradients);
 
@@ -127,8 +129,8 @@ struct GroupedAttentionLayer {
   int64_t heads = config.heads, kv_heads = config.kv_heads;
   RotaryLayer to_q{model, config, name + ".q", heads};
   RotaryLayer to_k{model, config, name + ".k", kv_heads};
-  LinearLayer to_v = from_stream(model, config, name + ".v_proj", to_k.width, config.qkv_bias);
-  LinearLayer project =
+  TunableLinear to_v = from_stream(model, config, name + ".v_proj", to_k.width, config.qkv_bias);
+  TunableLinear project =
       to_stream(model, config, name + ".o_proj", to_q.width, config.projection_bias);
   const Tensor& mixed = model.activations.add(name, to_q.width);
   const Tensor& saved = model.activations.add(name, heads, Activations::of_attention);
@@ -162,9 +164,10 @@ struct SwigluLayer {
   Transformer& model;
   const LlamaConfig& config;
   std::string name;
-  LinearLayer gate = from_stream(model, config, name + ".gate_proj", config.inner, config.mlp_bias);
-  LinearLayer up = from_stream(model, config, name + ".up_proj", config.inner, config.mlp_bias);
-  LinearLayer down = to_stream(model, config, name + ".down_proj", config.inner, config.mlp_bias);
+  TunableLinear gate =
+      from_stream(model, config, name + ".gate_proj", config.inner, config.mlp_bias);
+  TunableLinear up = from_stream(model, config, name + ".up_proj", config.inner, config.mlp_bias);
+  TunableLinear down = to_stream(model, config, name + ".down_proj", config.inner, config.mlp_bias);
   const Tensor& gated = model.activations.add(name, config.inner);
   const Tensor& d_gate = model.activations.add(name, config.inner, Activations::gradients);
 

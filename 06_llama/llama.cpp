@@ -35,7 +35,25 @@ Llama::Llama(const LlamaConfig& sizes)
       norm_{*this, "model.norm", config.epsilon},
       head_(config.tied ? tokens_
                         : add_table(*this, "lm_head.weight",
-                                    config.zero_start ? all_zeros : Initialiser::normal(0.02f))) {}
+                                    config.zero_start ? all_zeros : Initialiser::normal(0.02f))) {
+  if (config.lora_rank > 0) freeze_and_add_lora();
+}
+
+// [region freeze]
+// The trainer, the optimiser and a checkpoint see only `parameters`. So to freeze the weights is to
+// move them to another table, which gets no gradients.
+void Llama::freeze_and_add_lora() {
+  std::swap(frozen, parameters);
+  for (LlamaBlock& block : blocks_) {
+    GroupedAttentionLayer& attention = block.attention;
+    for (TunableLinear* layer :
+         {&attention.to_q.project, &attention.to_k.project, &attention.to_v, &attention.project,
+          &block.mlp.gate, &block.mlp.up, &block.mlp.down}) {
+      layer->add_lora(config.lora_rank);
+    }
+  }
+}
+// [endregion]
 
 // [region passes]
 Tensor Llama::forward(const Pass& pass) {
@@ -52,14 +70,19 @@ void Llama::backward(const Pass& pass, Tensor d_features) {
   for (auto block = blocks_.rbegin(); block != blocks_.rend(); ++block) {
     block->backward(pass, d_x_, angles_);
   }
-  scatter_add(pass.context, tokens_.gradient, d_x_, pass.ids);
+  if (tokens_.gradient) scatter_add(pass.context, tokens_.gradient, d_x_, pass.ids);
 }
 // [endregion]
 
 Head Llama::head() const { return {config.vocabulary, head_.value, {}, head_.gradient, {}}; }
 
 std::unique_ptr<Decoder> Llama::decoder(Context& context) {
-  return std::make_unique<CachedDecoder>(context, std::make_unique<Llama>(config), parameters);
+  return decoder_of(context, std::make_unique<Llama>(config));
+}
+
+std::unique_ptr<Decoder> Llama::decoder_of(Context& context, std::unique_ptr<Llama> copy) const {
+  copy->frozen.share(frozen);
+  return std::make_unique<CachedDecoder>(context, std::move(copy), parameters);
 }
 
 // The rest is about sizes: which can work, and how much memory and arithmetic they take.

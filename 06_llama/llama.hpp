@@ -29,8 +29,12 @@ class Llama : public Transformer {
   int64_t scratch_bytes(const Context& context) const override;
 
   const LlamaConfig config;
+  Parameters frozen;  // with LoRA, the model's own weights: `parameters` has only the updates
 
  protected:
+  std::unique_ptr<Decoder> decoder_of(Context& context, std::unique_ptr<Llama> copy) const;
+  void freeze_and_add_lora();
+
   const Parameter& tokens_;
   std::vector<LlamaBlock> blocks_;
   RmsNormLayer norm_;

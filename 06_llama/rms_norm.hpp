@@ -10,6 +10,9 @@
 //   rrms     f32 [rows]: the reciprocal of the root mean square, saved for backward
 #pragma once
 
+#include <optional>
+
+#include "common/buffer.hpp"
 #include "common/versions.hpp"
 
 namespace pop {
@@ -30,9 +33,15 @@ inline void rms_norm(Context& context, Tensor out, Tensor rrms, Tensor in, Tenso
 //   d_in     += rrms * (d_unit - unit * average(d_unit * unit))
 //   d_weight += the sum over the rows of d_out * unit
 //
-// It adds to d_in because `in` is the residual stream, which has other readers too.
+// It adds to d_in because `in` is the residual stream, which has other readers too. If the weight
+// is frozen, d_weight is left out, and what the kernel finds for it on the way is dropped.
 inline void rms_norm_backward(Context& context, Tensor d_in, Tensor d_weight, Tensor d_out,
                               Tensor rrms, Tensor in, Tensor weight) {
+  std::optional<Scratch> dropped;
+  if (!d_weight) {
+    d_weight = dropped.emplace(context, weight.shape);
+    zero(d_weight);
+  }
   rms_norm_backward_versions().run(context, d_in, d_weight, d_out, rrms, in, weight);
 }
 

@@ -96,6 +96,7 @@ Tensor Tensor::slice(int dimension, int64_t first, int64_t length) const {
 }
 
 Tensor Tensor::transposed(int a, int b) const {
+  if (!*this) return {};  // an argument that was left out stays so
   Tensor view = *this;
   std::swap(view.shape.sizes[resolve(a, shape)], view.shape.sizes[resolve(b, shape)]);
   std::swap(view.strides[resolve(a, shape)], view.strides[resolve(b, shape)]);

@@ -40,6 +40,43 @@ Tensor rows_of(Tensor tensor, int64_t first, int64_t count) {
   return tensor ? tensor.slice(0, first, count) : Tensor();
 }
 
+// Where only answers count, most targets are masked. On the CPU the host can see which, and a large
+// head is worth gathering the other rows for. A GPU's step has the same shapes every time.
+bool gains_from_gathering(const Context& context, const Head& head, Tensor targets) {
+  if (context.on_gpu() || head.vocabulary < 8192) return false;
+  const int64_t tokens = targets.count();
+  return 4 * std::count(targets.ints(), targets.ints() + tokens, masked) >= tokens;
+}
+
+void loss_of_counted_rows(int64_t rows_at_once, Context& context, Tensor losses, Tensor d_features,
+                          Tensor features, const Head& head, Tensor targets, Tensor counted) {
+  const Scratch own_features(context, features.shape), own_d_features(context, features.shape);
+  const Scratch own_targets(context, targets.shape, Type::i32), own_losses(context, losses.shape);
+  const auto each_counted = [&](const auto& visit) {  // returns how many there are
+    int64_t row = 0;
+    for (int64_t t = 0; t < targets.count(); ++t) {
+      if (targets.ints()[t] != masked) visit(row++, t);
+    }
+    return row;
+  };
+
+  const int64_t rows = each_counted([&](int64_t row, int64_t t) {
+    copy(own_features[row], features[t]);
+    own_targets.ints()[row] = targets.ints()[t];
+  });
+  const auto used = [&](Tensor tensor) { return tensor.slice(0, 0, rows); };
+  classifier_loss_by(rows_at_once, context, used(own_losses),
+                     d_features ? used(own_d_features) : Tensor(), used(own_features), head,
+                     used(own_targets), counted);
+
+  zero(losses);
+  if (d_features) zero(d_features);
+  each_counted([&](int64_t row, int64_t t) {
+    losses.floats()[t] = own_losses.floats()[row];
+    if (d_features) copy(d_features.matrix()[t], own_d_features[row]);
+  });
+}
+
 }  // namespace
 
 int64_t rows_of_a_part(const Context& context, int64_t tokens, const Head& head) {
@@ -59,7 +96,9 @@ int64_t workspace_bytes(const Context& context) {
 void classifier_loss_in_parts(Context& context, Tensor losses, Tensor d_features, Tensor features,
                               const Head& head, Tensor targets, Tensor counted) {
   const int64_t rows = rows_of_a_part(context, targets.count(), head);
-  classifier_loss_by(rows, context, losses, d_features, features, head, targets, counted);
+  const auto loss =
+      gains_from_gathering(context, head, targets) ? loss_of_counted_rows : classifier_loss_by;
+  loss(rows, context, losses, d_features, features, head, targets, counted);
 }
 
 void classifier_loss_by(int64_t rows_at_once, Context& context, Tensor losses, Tensor d_features,
@@ -92,7 +131,7 @@ void classifier_loss_by(int64_t rows_at_once, Context& context, Tensor losses, T
 
     const Tensor d_logits = logits;  // written in their place
     tuned_linear_backward(context, part(d_features),
-                          head.d_weight.slice(0, 0, columns).transposed(),
+                          rows_of(head.d_weight, 0, columns).transposed(),
                           rows_of(head.d_bias, 0, columns), d_logits, part(features), weight);
   }
   // [endregion]

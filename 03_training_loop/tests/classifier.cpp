@@ -233,3 +233,15 @@ GPU_TEST("the classifier takes more than 2^31 logits at once") {
   CHECK_CLOSE(tail(in_parts.d_features, last * width), wanted.d_features, limit);
   CHECK(relative_error(in_parts.d_weight, run(tuned, all, tokens).d_weight) < 0.01);
 }
+
+TEST_CASE("a large head that skips the masked rows gives what the reference gives") {
+  Context plain, fast(Settings{Device::cpu, Kernels::fast});
+  Problem p(12, 8200, 4);
+  for (const int t : {0, 2, 3, 7, 11}) p.targets[t] = masked;
+  const Outcome actual = run(fast, p), expected = run(plain, p);
+  CHECK_CLOSE(actual.losses, expected.losses, 1e-5);
+  CHECK_CLOSE(actual.d_features, expected.d_features, 1e-5);
+  CHECK_CLOSE(actual.d_weight, expected.d_weight, 1e-5);
+  CHECK_CLOSE(actual.d_bias, expected.d_bias, 1e-5);
+  check_extremes(fast, 12, 8200, 4);
+}

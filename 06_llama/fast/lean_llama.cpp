@@ -31,6 +31,7 @@ std::unique_ptr<Llama> best_form(Context& context, const LlamaConfig& config, Re
 // real one, and the second has as many heads.
 void hold_llama_to_plain(Context& context, const LlamaConfig& config, Recompute recompute) {
   LlamaConfig small = config;
+  small.lora_rank = 0;  // both forms have the same layer for that
   const auto make = [&](Context& each) { return best_form(each, small, recompute); };
   fast::hold_to_plain(context, try_swiglu);
 
@@ -129,13 +130,14 @@ void LeanLlama::backward(const Pass& pass, Tensor d_features) {
     const bool overwritten = block != blocks_.rbegin();
     if (overwritten && recompute_ != Recompute::none) recompute(pass, *block);
     block->backward(pass, d_x_, angles_);
-    if (gradient_ready) gradient_ready(block->attention.to_q.project.weight.gradient);
+    const TunableLinear& first = block->attention.to_q.project;
+    if (gradient_ready) gradient_ready(first.lora ? first.lora->a.gradient : first.weight.gradient);
   }
-  scatter_add(pass.context, tokens_.gradient, d_x_, pass.ids);
+  if (tokens_.gradient) scatter_add(pass.context, tokens_.gradient, d_x_, pass.ids);
 }
 
 std::unique_ptr<Decoder> LeanLlama::decoder(Context& context) {
-  return std::make_unique<CachedDecoder>(context, std::make_unique<LeanLlama>(config), parameters);
+  return decoder_of(context, std::make_unique<LeanLlama>(config));
 }
 
 }  // namespace pop

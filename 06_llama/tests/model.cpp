@@ -148,6 +148,52 @@ DEVICE_TEST("sharing memory and recomputing change no bit, and each saves memory
   }
 }
 
+// W + B A is the weight of a plain model. If its gradient is G, then d_A = Bᵀ G and d_B = G Aᵀ.
+DEVICE_TEST("with LoRA, the losses and gradients follow from those of the merged weights") {
+  Context host;
+  for_each_context(float_types, [&](Context& context) {
+    LlamaConfig config = with_every_part();
+    Rig merged(host, std::make_unique<Llama>(config), {1, 3});
+    config.lora_rank = context.fast() ? 3 : 1;
+    std::unique_ptr<Llama> made = context.fast()
+                                      ? std::make_unique<LeanLlama>(config, Recompute::full)
+                                      : std::make_unique<Llama>(config);
+    Parameters& frozen = made->frozen;
+    Rig tuned(context, std::move(made), {1, 3});
+    frozen.allocate(context, tuned.arena, false);
+    copy(frozen.masters, merged.model->parameters.masters);
+    frozen.publish();
+
+    const std::deque<Parameter>& table = tuned.model->parameters.table();
+    REQUIRE(table.size() == 2 * 7 * 2);
+    const auto on_host = [&](const Parameter& p) {
+      return upload(host, download(p.master), p.shape);
+    };
+    const auto weight_of = [&](const Parameter& a) -> const Parameter& {
+      const size_t first = a.name.find("model.layers"), end = a.name.find("lora_A");
+      return merged.model->parameters[a.name.substr(first, end - first) + "weight"];
+    };
+    for (size_t i = 0; i < table.size(); i += 2) {
+      const Tensor weight = weight_of(table[i]).master;
+      matmul(host, weight, on_host(table[i + 1]), on_host(table[i]), weight);
+    }
+
+    const double limit = model_tolerance(context.type());
+    CHECK_CLOSE(tuned.run(), merged.run(), limit);
+    for (size_t i = 0; i < table.size(); i += 2) {
+      const Parameter &a = table[i], &b = table[i + 1];
+      INFO(a.name);
+      const Buffer d_a(host, "d_A", a.shape), d_b(host, "d_B", b.shape);
+      matmul(host, d_a, on_host(b).transposed(), weight_of(a).gradient);
+      matmul(host, d_b, weight_of(a).gradient, on_host(a).transposed());
+      CHECK_CLOSE(tuned.gradient(a), download(d_a), limit);
+      CHECK_CLOSE(tuned.gradient(b), download(d_b), limit);
+    }
+    CHECK_CLOSE(download(tuned.model->decoder(context)->feed(tuned.ids)),
+                download(merged.model->decoder(host)->feed(merged.ids)), limit);
+  });
+}
+
 DEVICE_TEST("reading through the KV cache gives the logits of reading at once") {
   const int length = emulated() ? 5 : 1030;  // for which the cache has to grow
   LlamaConfig config = with_every_part();
