@@ -30,7 +30,7 @@ void add_sample_command(Program& program, const Toolkit& kit);
 // These need stage 05.
 void add_describe_command(Program& program, const Toolkit& kit);
 void add_tokenize_command(Program& program);
-void add_prepare_command(Program& program);
+void add_prepare_command(Program& program, const Toolkit& kit);
 void add_gpt_experiments(Program& program, const Toolkit& kit);
 
 void add_chat_command(Program& program, const Toolkit& kit);  // only stage 06 has it

@@ -171,7 +171,7 @@ void add_validation(DataFiles& files, const DataFiles& named) {
   files[Split::val].insert(files[Split::val].end(), validation.begin(), validation.end());
 }
 
-void prepare(Run& run, const Options& options) {
+void prepare(Run& run, const Options& options, const std::string& stage) {
   if (options.data.empty() || options.out.empty()) {
     throw InputError("name the text and a folder for its shards: --data FILE --out FOLDER");
   }
@@ -207,17 +207,18 @@ void prepare(Run& run, const Options& options) {
 
   run.record("tokens", tokens);
   run.record("seconds", seconds_now() - start);
-  run.say("Done in ", significant(seconds_now() - start),
-          " s. Train on them: ", "./course run 05 train --preset nano --data ", options.out);
+  run.say("Done in ", significant(seconds_now() - start), " s. Train on them: ./course run ", stage,
+          " train --preset nano --data ", options.out);
 }
 
 }  // namespace
 
-void add_prepare_command(Program& program) {
+void add_prepare_command(Program& program, const Toolkit& kit) {
   const auto options = std::make_shared<Options>();
   Flags& flags = program.command(
       "prepare", "Turn text into shards of tokens, to train on",
-      [options](Run& run) { prepare(run, *options); }, Program::Uses::host_alone);
+      [options, &kit](Run& run) { prepare(run, *options, kit.architecture.stage); },
+      Program::Uses::host_alone);
   flags.add("--data", options->data, "A file, a folder or a download, or - for a pipe")
       .add("--val-data", options->val_data, "The same, for validation (default: a part of --data)")
       .add("--out", options->out, "The folder for the shards")

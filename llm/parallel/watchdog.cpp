@@ -30,7 +30,7 @@ void Watchdog::end_if_in_trouble(int rank) const {
   for (const auto& [library, ask] : questions_) {
     const std::string trouble = ask();
     if (trouble.empty()) continue;
-    std::fprintf(stderr, "05_gpt_mini: rank %d has lost the others, so the run ends. %s\n", rank,
+    std::fprintf(stderr, "Rank %d has lost the others, so the run ends. %s\n", rank,
                  trouble.c_str());
     std::_Exit(1);
   }
@@ -50,7 +50,7 @@ void Watchdog::watch(int rank, double limit_seconds) {
     if (waited > seconds_before_asking) end_if_in_trouble(rank);
   }
   std::fprintf(stderr,
-               "05_gpt_mini: rank %d has waited %g s for the others, so the run ends. Look for a "
+               "Rank %d has waited %g s for the others, so the run ends. Look for a "
                "rank that died or hangs; if one is only slow, raise --rank-timeout\n",
                rank, limit_seconds);
   std::_Exit(1);  // destructors would wait for the same collective

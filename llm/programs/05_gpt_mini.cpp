@@ -10,7 +10,7 @@ void pop::add_model_commands(Program& program) {
   add_sample_command(program, kit);
   add_describe_command(program, kit);
   add_tokenize_command(program);
-  add_prepare_command(program);
+  add_prepare_command(program, kit);
   add_gpt_experiments(program, kit);
   parallel::add_lessons(program, job, kit);
 }

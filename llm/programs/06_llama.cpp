@@ -11,5 +11,5 @@ void pop::add_model_commands(Program& program) {
   add_chat_command(program, kit);
   add_describe_command(program, kit);
   add_tokenize_command(program);
-  add_prepare_command(program);
+  add_prepare_command(program, kit);
 }

@@ -63,7 +63,7 @@ DEVICE_TEST("a rank that is stopped ends all ranks within the time limit") {
   const Finished run = signal_a_rank(folder, 1, "STOP");
   INFO(run.err);
   CHECK(run.status != 0);
-  CHECK(times_in(run.err, concat("rank 0 has waited ", timeout_seconds, " s")) == 1);
+  CHECK(times_in(run.err, concat("Rank 0 has waited ", timeout_seconds, " s")) == 1);
 }
 
 DEVICE_TEST("SIGTERM to one rank makes all of them save and stop at the same step") {

@@ -210,7 +210,7 @@ TEST_CASE("the watchdog ends a wait that a library knows to be hopeless, long be
   REQUIRE(waitpid(child, &status, 0) == child);
   CHECK(WEXITSTATUS(status) == 1);
   CHECK(file_bytes(folder / "said") ==
-        "05_gpt_mini: rank 3 has lost the others, so the run ends. The cable is out.\n");
+        "Rank 3 has lost the others, so the run ends. The cable is out.\n");
 }
 
 TEST_CASE("--plan predicts the peak memory within a tenth, for each kind of recomputation") {
