@@ -103,6 +103,8 @@ foreach(stage ${stages})
   endforeach()
 endforeach()
 
+target_link_libraries(judge-06_llama PRIVATE pop_muon-checked)  # which an answer may not call
+
 foreach(part learner instructor autograder confinement upgrade projects speed)
   pop_script_tests(course/${part} tools/course/tests/test_${part}.py)
   set_tests_properties(course/${part} PROPERTIES ENVIRONMENT POP_BUILD_DIR=${CMAKE_BINARY_DIR})

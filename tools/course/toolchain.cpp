@@ -221,7 +221,8 @@ std::string check_object(const Exercise& exercise) {
 }
 
 Words stage_libraries(const std::string& stage, Flavour flavour) {
-  return Link(stage, flavour).files("libpop_0");
+  const Link link(stage, flavour);
+  return link.files("libpop_0") + link.files("libpop_muon");
 }
 
 Words libraries_of_the_judge(const std::string& stage) {

@@ -91,6 +91,8 @@ void say_farewell(Output& out, const Exercises& all, const std::string& track) {
             " pass. ./course list shows the others.");
   }
   out.say("Train a GPT on your kernels: ./course run 05", project ? " train" : "", " --mine");
+  if (!project)
+    out.say("Talk to a real model on them: ./course run 06 chat --model smollm2 --mine");
 }
 
 }  // namespace pop::course

@@ -22,10 +22,12 @@ std::string value_of(const Words& arguments, const std::string& flag) {
   return value;
 }
 
-bool is_a_lesson(const Words& arguments) {
-  const Words commands = {"train", "eval", "sample"};
-  return std::find_first_of(arguments.begin(), arguments.end(), commands.begin(), commands.end()) ==
-         arguments.end();
+// The command that runs a model. Empty for a lesson.
+std::string command_in(const Words& arguments) {
+  const Words commands = {"train", "eval", "sample", "chat"};
+  const auto found =
+      std::find_first_of(arguments.begin(), arguments.end(), commands.begin(), commands.end());
+  return found == arguments.end() ? "" : *found;
 }
 
 // A lesson runs under the checker. Training does without, and is several times as fast.
@@ -37,7 +39,7 @@ Flavour flavour_for(const Words& arguments) {
   }
   if (device == "gpu" && !has_gpu()) throw InputError("no usable GPU: see ./course doctor");
   if (device != "emulated" && has_gpu()) return Flavour::native;
-  return is_a_lesson(arguments) ? Flavour::checked : Flavour::emulated;
+  return command_in(arguments).empty() ? Flavour::checked : Flavour::emulated;
 }
 
 // The exercises of the stages that this one's program is made of.
@@ -53,7 +55,7 @@ Exercises within_reach(const Exercises& all, const std::string& stage, Flavour f
   return some;
 }
 
-Exercises those_that_pass(Output& out, const Exercises& exercises) {
+Exercises those_that_pass(Output& out, const Exercises& exercises, bool after_projects) {
   const std::vector<Status> status = statuses(exercises);
   Exercises mine;
   int yours[2] = {}, all[2] = {};  // kernels, and host code
@@ -65,37 +67,53 @@ Exercises those_that_pass(Output& out, const Exercises& exercises) {
     ++yours[exercises[i].on_host()];
     mine.push_back(exercises[i]);
   }
-  out.note(yours[0], " of the ", all[0], " kernels that you can write for this stage are yours",
+  out.note(yours[0], " of the ", all[0], after_projects ? " other" : "",
+           " kernels that you can write for this stage are yours",
            all[1] ? concat(", and ", yours[1], " of the ", all[1], " pieces of host code.") : ".");
   return mine;
 }
 
-// A lesson holds the GPU to the CPU's results in fp32, which a project's step may not match.
-std::vector<Piece> your_pieces(Output& out, const Exercises& exercises, Flavour flavour,
-                               bool lesson) {
-  Exercises written, steps;
-  for (const Exercise& exercise : exercises) {
-    if (exercise.kind == "write") written.push_back(exercise);
-    if (exercise.is_step()) steps.push_back(exercise);
-  }
-  const Exercises passed = those_that_pass(out, written);
+// A lesson holds the GPU to the CPU's results in fp32, which a project's step may not match. A chat
+// multiplies one row at a time and attends to a cache, and the projects are made for neither.
+Exercises your_projects(Output& out, const Exercises& exercises, Flavour flavour,
+                        const std::string& command) {
+  Exercises steps;
+  std::copy_if(exercises.begin(), exercises.end(), std::back_inserter(steps),
+               [](const Exercise& exercise) { return exercise.is_step(); });
+  if (!command.empty() && command != "chat") return furthest_steps(out, steps, flavour);
+
   const auto is_begun = [](const Exercise& step) {
     return !is_starter(step, read_answer(step).value_or(step.starter));
   };
-  if (lesson && std::any_of(steps.begin(), steps.end(), is_begun)) {
-    out.note("Your projects run in train, eval and sample, and not in a lesson.");
+  if (std::any_of(steps.begin(), steps.end(), is_begun)) {
+    out.note("Your projects run in train, eval and sample, and not in a ",
+             command.empty() ? "lesson." : "chat.");
   }
+  return {};
+}
 
-  const Exercises furthest = lesson ? Exercises() : furthest_steps(out, steps, flavour);
-  std::vector<Piece> pieces = pieces_for(furthest);
-  std::string linked, displaced;
-  for (const Exercise& exercise : passed) {
-    const bool gives_way = is_displaced(exercise, furthest);
-    (gives_way ? displaced : linked) += ' ' + exercise.id;
-    if (!gives_way) pieces.push_back({exercise, read_answer(exercise).value()});
+std::vector<Piece> your_pieces(Output& out, const Exercises& exercises, Flavour flavour,
+                               const std::string& command) {
+  const Exercises projects = your_projects(out, exercises, flavour, command);
+  Exercises written;
+  std::string displaced;
+  for (const Exercise& exercise : exercises) {
+    if (exercise.kind != "write") continue;
+    if (is_displaced(exercise, projects)) {
+      displaced += ' ' + exercise.id;
+    } else {
+      written.push_back(exercise);
+    }
+  }
+  if (!displaced.empty()) out.note("Giving way to your projects:", displaced);
+
+  std::vector<Piece> pieces = pieces_for(projects);
+  std::string linked;
+  for (const Exercise& exercise : those_that_pass(out, written, !projects.empty())) {
+    linked += ' ' + exercise.id;
+    pieces.push_back({exercise, read_answer(exercise).value()});
   }
   if (!linked.empty()) out.note("In place of the course's:", linked);
-  if (!displaced.empty()) out.note("Giving way to your projects:", displaced);
   return pieces;
 }
 
@@ -139,7 +157,7 @@ void run_mine(const Exercises& all, const std::string& stage, Words arguments) {
   upgrade_files(out, all);
   build_program(stage, flavour);
   const std::vector<Piece> mine =
-      your_pieces(out, within_reach(all, stage, flavour), flavour, is_a_lesson(arguments));
+      your_pieces(out, within_reach(all, stage, flavour), flavour, command_in(arguments));
 
   arguments.insert(arguments.begin(), link_with(mine, stage, flavour));
   arguments.insert(arguments.end(), {"--kernels", "plain", "--device",

@@ -1,0 +1,4 @@
+#include "06_llama/versions.hpp"
+#include "tools/course/checks/06_llama/rotations.hpp"
+
+void pop::course::specify(Check& check) { specify_rotations(check, cpu::rope, gpu::rope, "x"); }
