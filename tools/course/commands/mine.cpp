@@ -158,6 +158,10 @@ void run_mine(const Exercises& all, const std::string& stage, Words arguments) {
   build_program(stage, flavour);
   const std::vector<Piece> mine =
       your_pieces(out, within_reach(all, stage, flavour), flavour, command_in(arguments));
+  if (flavour == Flavour::emulated && command_in(arguments) == "chat") {
+    out.note("In the emulator, a model of SmolLM2's size takes several seconds for each token, ",
+             "and longer for the first. --tokens 10 keeps an answer short.");
+  }
 
   arguments.insert(arguments.begin(), link_with(mine, stage, flavour));
   arguments.insert(arguments.end(), {"--kernels", "plain", "--device",
