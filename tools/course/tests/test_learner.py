@@ -9,6 +9,8 @@ import select
 import subprocess
 import termios
 import time
+import unittest
+from importlib import metadata
 
 from tools.course.tests.workspace import ROOT, RUNNER, SCALE, Workspace, changed, starters, write
 
@@ -208,6 +210,11 @@ class Watching(Workspace):
         self.assertTrue(termios.tcgetattr(theirs)[3] & termios.ECHO)
 
 
+def has_jinja():
+    versions = (found.version for found in metadata.distributions(name="jinja2"))
+    return [int(part) for part in re.findall(r"\d+", next(versions, "0"))] >= [3, 1, 6]
+
+
 class Mine(Workspace):
     def test_the_stage_runs_on_answers_that_pass_and_no_others(self):
         signed = changed(SCALE, STORE, STORE + ' if (i == 0) printf("my kernel\\n");')
@@ -237,3 +244,19 @@ class Mine(Workspace):
             self.assertIn("my 03_training_loop/gpu/adamw.cu", trained.stdout)
             sampled = self.course("mine", stage, "sample", "--model", stage, "--tokens", "2")
             self.assertIn("my 03_training_loop/gpu/draw_token.cu", sampled.stdout)
+
+    @unittest.skipUnless(has_jinja(), "a chat template needs Jinja2 3.1.6")
+    def test_a_llama_chats_on_the_learners_kernels(self):
+        launch = "  CUDA_CHECK_LAUNCH();"
+        shipped = (ROOT / "06_llama/gpu/swiglu.cu").read_text()
+        signed = changed(shipped, launch, f'{launch} fputs("my gate\\n", stderr);')
+        write(self.folder / "06_llama/exercises/swiglu.cu", signed)
+        write(self.folder / "text.txt", "the corn pops in the pan\n" * 60)
+        small = ("--width", "16", "--layers", "1", "--context", "16", "--batch", "2")
+        run = ("--data", "text.txt", "--tokenizer", "bpe", "--steps", "1", "--out", "llama")
+        self.course("mine", "06", "train", *small, *run)
+        write(self.folder / "llama/chat_template.jinja", "{{ messages[0].content }}")
+        chat = ("--model", "llama", "--prompt", "the corn", "--tokens", "2")
+        said = self.course("mine", "06", "chat", *chat).stderr
+        self.assertIn("my gate", said)
+        self.assertIn("seconds for each token", said)

@@ -86,6 +86,7 @@ class Projects(Workspace):
         ran = set(re.findall(r"^ran (\S+)", mine.stderr, re.MULTILINE))
         self.assertEqual(ran, {"02-matmul-6", "04-flash-5", "04-flash-6"})
         self.assertEqual(set(re.findall(r"Your (\S+) does", mine.stderr)), ran)
+        self.assertRegex(mine.stderr, r"(?s)Your 04-flash-6 does.*0 of the \d+ other kernels")
 
         losses = [json.loads(done.stdout)["val_loss"] for done in (shipped, mine)]
         self.assertNotEqual(losses[0], losses[1])
