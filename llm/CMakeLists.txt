@@ -17,7 +17,7 @@ file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *
 list(FILTER files EXCLUDE REGEX "^(programs|tests)/")
 set(of_the_gpt "huggingface/|shards/|byte_pair|gpt2|commands/(describe|experiments|prepare|tokenize)")
 string(APPEND of_the_gpt "|parallel/(fast|lessons|job|launch|mpi|split|watchdog)")
-set(of_the_llama "models/llama|chat")
+set(of_the_llama "models/llama|chat|commands/merge")
 set(llama ${files})
 list(FILTER llama INCLUDE REGEX ${of_the_llama})
 list(FILTER files EXCLUDE REGEX ${of_the_llama})

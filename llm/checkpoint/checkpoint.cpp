@@ -22,7 +22,8 @@ Files open_weights(const std::string& folder) {
                      ": a model is a folder with config.json and model.safetensors");
   }
   settle_folder(folder);
-  const std::string whole = concat(folder, '/', names::weights), index = whole + ".index.json";
+  const std::string whole = concat(folder, '/', names::weights_in(folder));
+  const std::string index = whole + ".index.json";
   Files files;
   if (path_exists(whole)) {
     files.emplace_back(whole);
@@ -40,13 +41,16 @@ Files open_weights(const std::string& folder) {
                      "Load it in transformers, and save_pretrained() writes ", names::weights);
   }
   if (files.empty()) {
-    throw InputError("there is no checkpoint in ", folder, ": it has no ", names::weights);
+    throw InputError("there is no checkpoint in ", folder, ": it has no ",
+                     names::weights_in(folder));
   }
   return files;
 }
 
 JsonField read_config(const std::string& folder) {
-  const JsonField config = read_json(concat(folder, '/', names::config));
+  const std::string path = concat(folder, '/', names::config_in(folder));
+  if (names::is_adapter(folder) && !path_exists(path)) return {Json::object(), path};  // PEFT's own
+  const JsonField config = read_json(path);
   if (!config[names::notes]) return config;
 
   const int64_t version = config[names::notes]["format_version"].integer(1, INT32_MAX);
@@ -90,7 +94,9 @@ std::vector<Match> match(const Files& files, const std::vector<NamedTensor>& wan
       if (!name.empty()) stored[name].copies.push_back({&file, &entry});
     }
   }
-  const char* advice = ": do it and config.json belong to the same model?";
+  const char* advice = ends_with(files[0].path(), names::adapter_weights)
+                           ? ": do it, adapter_config.json and the base model belong together?"
+                           : ": do it and config.json belong to the same model?";
   std::vector<Match> matches;
   for (const auto& [name, tensor] : wanted) {
     const auto found = stored.extract(name);
@@ -107,6 +113,14 @@ std::vector<Match> match(const Files& files, const std::vector<NamedTensor>& wan
                      excerpt(name), advice);
   }
   return matches;
+}
+
+std::vector<NamedTensor> shapes_of(const Parameters& parameters) {
+  std::vector<NamedTensor> shapes;
+  for (const Parameter& parameter : parameters.table()) {
+    shapes.push_back({parameter.name, Tensor(nullptr, parameter.shape, Type::f32, Device::cpu)});
+  }
+  return shapes;
 }
 
 bool is_path(const Json& value) {
@@ -133,6 +147,19 @@ bool is_local(const std::string& key, const Json& value) {
 }
 
 }  // namespace
+
+bool names::is_adapter(const std::string& folder) {
+  return path_exists(concat(folder, '/', adapter_config)) &&
+         !path_exists(concat(folder, '/', config));
+}
+
+const char* names::config_in(const std::string& folder) {
+  return is_adapter(folder) ? config_of_adapter : config;
+}
+
+const char* names::weights_in(const std::string& folder) {
+  return is_adapter(folder) ? adapter_weights : weights;
+}
 
 std::string names::state(int64_t step) { return concat("state-", step, ".safetensors"); }
 
@@ -163,17 +190,13 @@ Checkpoint::Checkpoint(const std::string& folder)
     : folder_(folder), weights_(open_weights(folder)), config_(read_config(folder)) {
   const std::string run = weights_[0].metadata("run_id");
   if (!run.empty() && notes()["run_id"] && run != notes()["run_id"].text()) {
-    throw InputError(weights_[0].path(), " is from another run than the config.json beside it: ",
-                     "copy a model's whole folder");
+    throw InputError(weights_[0].path(), " is from another run than the ", names::config_in(folder),
+                     " beside it: copy a model's whole folder");
   }
 }
 
 void Checkpoint::check(const Parameters& parameters, const Rename& rename) const {
-  std::vector<NamedTensor> wanted;
-  for (const Parameter& parameter : parameters.table()) {
-    wanted.push_back({parameter.name, Tensor(nullptr, parameter.shape, Type::f32, Device::cpu)});
-  }
-  match(weights_, wanted, rename);
+  match(weights_, shapes_of(parameters), rename);
 }
 
 void Checkpoint::check(const Tokenizer& tokenizer, int64_t model_vocabulary) const {
@@ -185,7 +208,7 @@ void Checkpoint::check(const Tokenizer& tokenizer, int64_t model_vocabulary) con
   }
   // transformers keeps our notes when it saves the model again, perhaps with more tokens.
   if (!weights_[0].metadata("format_version").empty() && notes()["tokenizer_fingerprint"] &&
-      notes()["tokenizer_fingerprint"].text() != concat(fingerprint(tokenizer))) {
+      notes()["tokenizer_fingerprint"].text() != concat(pop::fingerprint(tokenizer))) {
     throw InputError("the tokenizer does not belong to the model in ", folder_,
                      ": the model was trained with other tokens");
   }
@@ -198,12 +221,35 @@ void Checkpoint::load_weights(Parameters& parameters, const Rename& rename) cons
   parameters.publish();
 }
 
+bool Checkpoint::has(const std::string& tensor) const {
+  const auto named = [&](const Safetensors::Entry& entry) { return entry.name == tensor; };
+  return std::any_of(weights_.begin(), weights_.end(), [&](const Safetensors& file) {
+    return std::any_of(file.entries().begin(), file.entries().end(), named);
+  });
+}
+
+uint64_t Checkpoint::fingerprint(const Parameters& parameters, const Rename& rename) const {
+  const std::vector<NamedTensor> shapes = shapes_of(parameters);
+  const std::vector<Match> matches = match(weights_, shapes, rename);
+  std::string all;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const auto [file, entry] = matches[i].copies[0];
+    const int64_t count = std::min<int64_t>(shapes[i].tensor.count(), 1024);
+    const std::vector<float> start(count);
+    file->read(view(start),
+               {"the start of " + entry->name, entry->type, {count}, entry->begin, entry->end});
+    all += checksums({{shapes[i].name, view(start)}});
+  }
+  return pop::fingerprint(all);
+}
+
 std::string Checkpoint::data() const {
   if (path_exists(concat(folder_, '/', names::state(step_of_weights())))) {
     return settings()["data"].text();
   }
   const std::string above = folder_ + "/..";
-  if (!weights_[0].metadata("best").empty() && path_exists(concat(above, '/', names::weights))) {
+  if (!weights_[0].metadata("best").empty() &&
+      path_exists(concat(above, '/', names::weights_in(above)))) {
     const Checkpoint run(above);
     if (run.config().value() == config_.value()) return run.data();
   }

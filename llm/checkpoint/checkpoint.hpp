@@ -7,6 +7,9 @@
 // No system can replace a whole folder in one move, but each can rename one file. So a save has one
 // commit point, the rename of model.safetensors. Before it the old checkpoint is whole, after it
 // the new one.
+//
+// A LoRA adapter's folder is the same but for two names, which PEFT and transformers call for: see
+// adapter.hpp.
 #pragma once
 
 #include <deque>
@@ -26,6 +29,13 @@ namespace checkpoint_names {
 constexpr char config[] = "config.json";
 constexpr char weights[] = "model.safetensors";
 constexpr char notes[] = "popcorn_to_gpt";  // our key in the config, beside the model's own
+constexpr char adapter_config[] = "adapter_config.json";
+constexpr char adapter_weights[] = "adapter_model.safetensors";
+constexpr char config_of_adapter[] = "popcorn_to_gpt.json";  // a config.json would mean a model
+
+bool is_adapter(const std::string& folder);
+const char* config_in(const std::string& folder);  // one of the two names
+const char* weights_in(const std::string& folder);
 
 std::string state(int64_t step);
 std::string seal(const std::string& checksums);  // what a state records of its weights
@@ -50,6 +60,11 @@ class Checkpoint {
   void check(const Parameters& parameters, const Rename& rename) const;
   void check(const Tokenizer& tokenizer, int64_t model_vocabulary) const;
   void load_weights(Parameters& parameters, const Rename& rename) const;
+
+  bool has(const std::string& tensor) const;
+
+  // Of the first numbers of every weight, which is enough to tell two models apart.
+  uint64_t fingerprint(const Parameters& parameters, const Rename& rename) const;
 
   // What it was trained on, as --data takes it; empty if that is not known. A path on the user's
   // machine is in the state alone, so that it is not passed on with the model.

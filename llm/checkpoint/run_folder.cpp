@@ -25,14 +25,18 @@ bool is_state(const std::string& name) {
          (name == names::state(step) || name == names::state(step) + ".partial");
 }
 
-bool is_written_later(const std::string& name) {
-  return is_state(name) || name == names::weights || name == concat(names::weights, ".partial") ||
+std::string weights_path(const std::string& folder) {
+  return in(folder, names::weights_in(folder));
+}
+
+bool is_written_later(const std::string& name, const char* weights) {
+  return is_state(name) || name == weights || name == concat(weights, ".partial") ||
          name == log_name;
 }
 
 bool holds_best_weights(const std::string& folder) {
   try {
-    return !Safetensors(in(folder, names::weights)).metadata("best").empty();
+    return !Safetensors(weights_path(folder)).metadata("best").empty();
   } catch (const InputError&) {
     return false;
   }
@@ -49,10 +53,12 @@ std::string name_for_best(const std::string& folder) {
 
 // The config and the tokenizer of the run in a folder. None if no run of ours wrote it.
 Paths fixed_files(const std::string& folder) {
-  if (!path_exists(in(folder, names::config))) return {};
-  const JsonField notes = read_json(in(folder, names::config))[names::notes];
+  const char* config = names::config_in(folder);
+  if (!path_exists(in(folder, config))) return {};
+  const JsonField notes = read_json(in(folder, config))[names::notes];
   if (!notes) return {};
-  Paths files = {names::config};
+  Paths files = {config};
+  if (names::is_adapter(folder)) files.emplace_back(names::adapter_config);
   for (const JsonField& json : notes["tokenizer_files"].items()) {
     const std::string name = json.text();
     if (name.find('/') == name.npos && fs::is_regular_file(in(folder, name))) files.push_back(name);
@@ -63,7 +69,8 @@ Paths fixed_files(const std::string& folder) {
 Paths best_files(const std::string& folder, const std::string& best) {
   Paths files = fixed_files(in(folder, best));
   if (files.empty()) return {};
-  files.insert(files.end(), {names::weights, concat(names::weights, ".partial")});
+  const char* weights = names::weights_in(in(folder, best));
+  files.insert(files.end(), {weights, concat(weights, ".partial")});
   for (std::string& name : files) name = in(best, name);
   return files;
 }
@@ -72,7 +79,7 @@ Paths files_of_run(const std::string& folder) {
   Paths files = fixed_files(folder);
   if (files.empty()) return {};
   for (const std::string& name : names_in(folder)) {
-    if (is_written_later(name)) files.push_back(name);
+    if (is_written_later(name, names::weights_in(folder))) files.push_back(name);
     if (!starts_with(name, "best") || !holds_best_weights(in(folder, name))) continue;
     for (const std::string& file : best_files(folder, name)) files.push_back(file);
   }
@@ -80,7 +87,7 @@ Paths files_of_run(const std::string& folder) {
 }
 
 void write_config(const std::string& folder, const Json& config) {
-  write_file(in(folder, names::config), dumped(config, 2) + "\n");
+  write_file(in(folder, names::config_in(folder)), dumped(config, 2) + "\n");
 }
 
 }  // namespace
@@ -90,7 +97,7 @@ RunFolder::RunFolder(const std::string& folder) : folder_(folder), best_(name_fo
 // A replacement that came to nothing leaves nothing.
 RunFolder::~RunFolder() {
   try {
-    if (!replacing() || path_exists(in(own_path(), names::weights)) || has_best()) return;
+    if (!replacing() || path_exists(weights_path(own_path())) || has_best()) return;
     for (const std::string& name : files_of_run(own_path())) fs::remove(in(own_path(), name));
     fs::remove(own_path());
   } catch (const std::exception&) {  // the error that ended the run is the one to tell
@@ -100,20 +107,24 @@ RunFolder::~RunFolder() {
 std::string RunFolder::to_resume(const std::string& folder) {
   const std::string replacement = in(folder, replacement_name);
   const bool can_go_on =
-      path_exists(in(replacement, names::weights)) && !path_exists(in(replacement, diverged_name));
+      path_exists(weights_path(replacement)) && !path_exists(in(replacement, diverged_name));
   return can_go_on ? replacement : folder;
 }
 
-void RunFolder::start(Json config, const Tokenizer& tokenizer, bool overwrite,
-                      const Paths& inputs) {
+void RunFolder::start(Json config, const Tokenizer& tokenizer, bool overwrite, const Paths& inputs,
+                      const std::string& adapter_config) {
   const Paths earlier = files_of_run(path());
-  const bool saved = path_exists(in(to_resume(path()), names::weights));
+  const bool saved = path_exists(weights_path(to_resume(path())));
   if ((!earlier.empty() || to_resume(path()) != path()) && !overwrite) {
     throw InputError(path(), " holds another run: ", saved ? "go on with --resume, " : "",
                      "replace it with --overwrite, or choose another --out");
   }
+  const bool adapter = !adapter_config.empty();
   for (const std::string& name : names_in(path())) {
-    if (!earlier.empty() || !is_written_later(name)) continue;
+    const bool in_the_way = is_written_later(name, names::weights_in(path())) ||
+                            name == (adapter ? names::adapter_weights : names::weights) ||
+                            (adapter && name == names::config);
+    if (!in_the_way || std::count(earlier.begin(), earlier.end(), name) > 0) continue;
     throw InputError(path(), " has a file ", name,
                      " that no run of ours wrote: choose another --out");
   }
@@ -130,6 +141,7 @@ void RunFolder::start(Json config, const Tokenizer& tokenizer, bool overwrite,
   const auto draft = [&](NewFolder& folder) {
     tokenizer.save(folder.draft());
     notes["tokenizer_files"] = names_in(folder.draft());
+    if (adapter) write_file(in(folder.draft(), names::adapter_config), adapter_config);
     write_config(folder.draft(), config);
   };
   draft(folder_);
@@ -176,22 +188,27 @@ void RunFolder::save(int64_t step, const Parameters& parameters,
   of_state["weights"] = names::seal(of_weights["checksums"]);
 
   write_safetensors(in(own_path(), names::state(step)), state, of_state);
-  write_safetensors(in(own_path(), names::weights), weights, of_weights);  // the commit point
+  write_safetensors(weights_path(own_path()), weights, of_weights);  // the commit point
   saved_step_ = step;
   remove_leftovers();
 }
 // [endregion]
 
+void RunFolder::save_weights(const Parameters& parameters) {
+  const auto weights = names::weight_tensors(parameters);
+  write_safetensors(weights_path(own_path()), weights, metadata(0, weights));
+}
+
 // The state before the last save, and whatever a save that was cut off left behind.
 void RunFolder::remove_leftovers() {
   for (const std::string& name : names_in(own_path())) {
     const bool current = saved_step_ && name == names::state(*saved_step_);
-    if ((is_state(name) && !current) || name == concat(names::weights, ".partial") ||
+    if ((is_state(name) && !current) || name == concat(names::weights_in(own_path()), ".partial") ||
         (name == diverged_name && fs::path(own_path()).filename() == replacement_name)) {
       fs::remove(in(own_path(), name));
     }
   }
-  if (has_best()) fs::remove(in(best_path(), concat(names::weights, ".partial")));
+  if (has_best()) fs::remove(weights_path(best_path()) + ".partial");
 }
 
 void RunFolder::finish() {
@@ -212,7 +229,7 @@ void RunFolder::save_best(int64_t step, const Parameters& parameters) {
   fs::create_directory(folder);
   Metadata of_weights = metadata(step, weights);
   of_weights["best"] = "true";
-  write_safetensors(in(folder, names::weights), weights, of_weights);
+  write_safetensors(in(folder, names::weights_in(own_path())), weights, of_weights);
   if (!first) return;
   for (const std::string& name : fixed_files(own_path())) {
     fs::copy_file(in(own_path(), name), in(folder, name));

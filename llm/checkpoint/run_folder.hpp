@@ -20,14 +20,16 @@ class RunFolder {
   static std::string to_resume(const std::string& folder);
 
   // For a new run, whose config has its notes. `overwrite` lets it replace an earlier run's files,
-  // and no others.
-  void start(Json config, const Tokenizer& tokenizer, bool overwrite, const Paths& inputs);
+  // and no others. With the text of an `adapter_config`, the folder is a LoRA adapter's.
+  void start(Json config, const Tokenizer& tokenizer, bool overwrite, const Paths& inputs,
+             const std::string& adapter_config = "");
   void resume(const Checkpoint& checkpoint);
 
   void save(int64_t step, const Parameters& parameters, const std::vector<NamedState>& optimizer,
             const std::string& settings);
-  void finish();    // the run has reached its last step
-  void diverged();  // and never will
+  void save_weights(const Parameters& parameters);  // of a model that no run goes on with
+  void finish();                                    // the run has reached its last step
+  void diverged();                                  // and never will
 
   // The best weights so far are a model of their own, in a folder inside this one.
   void save_best(int64_t step, const Parameters& parameters);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/support/cli/program.hpp"
+#include "llm/data/conversations.hpp"
 #include "llm/data/dataset.hpp"
 #include "llm/models/architecture.hpp"
 #include "llm/parallel/data_parallel.hpp"
@@ -21,6 +22,17 @@ struct Toolkit {
   Architecture architecture;
   std::unique_ptr<DataPipeline> data;
   Launcher* launcher = nullptr;  // null in a program that only runs alone
+
+  // Null in a program that has no chat templates.
+  Dataset (*conversation_dataset)(Corpus&, const Tokenizer&, const DataRequest&) = nullptr;
+
+  bool tunes_on(Corpus& corpus) const {  // whether it is conversations, and we can use them
+    return conversation_dataset && !data->holds_tokens(corpus) && holds_conversations(corpus);
+  }
+  Dataset open_data(Corpus& corpus, const Tokenizer& tokenizer, const DataRequest& request) const {
+    if (tunes_on(corpus)) return conversation_dataset(corpus, tokenizer, request);
+    return data->open_data(corpus, tokenizer, request);
+  }
 };
 
 void add_train_command(Program& program, const Toolkit& kit);
@@ -33,6 +45,8 @@ void add_tokenize_command(Program& program);
 void add_prepare_command(Program& program, const Toolkit& kit);
 void add_gpt_experiments(Program& program, const Toolkit& kit);
 
-void add_chat_command(Program& program, const Toolkit& kit);  // only stage 06 has it
+// Only stage 06 has these.
+void add_chat_command(Program& program, const Toolkit& kit);
+void add_merge_command(Program& program, const Toolkit& kit);
 
 }  // namespace pop

@@ -21,21 +21,25 @@ int64_t linux_reports(const std::string& field) {  // in bytes; 0 on another sys
 }  // namespace
 
 void show_plan(Output& output, const Context& context, Model& model, const TrainingConfig& config,
-               int64_t length, const TrainerOptions& options, const parallel::Ranks& ranks) {
+               int64_t length, const TrainerOptions& options, const parallel::Ranks& ranks,
+               const Frozen& frozen) {
   StepShape shape = own_step(context, model, config, length, options, ranks);
   std::string obstacle;
   try {
-    shape = fitted(context, model, shape, options, usable_bytes(context) / ranks.on_device);
+    const int64_t usable = usable_bytes(context) / ranks.on_device;
+    shape = fitted(context, model, shape, options, std::max<int64_t>(usable - frozen.bytes, 0));
   } catch (const InputError& error) {
     obstacle = error.what();
     shape.micro_batch = 1;
   }
   const MemoryPlan memory = plan_step(context, model, shape);
 
-  // Going backward takes two matmuls for each one going forward. Hoffmann and others (2022) found
-  // that a fixed budget of operations is best spent at about 20 tokens for each parameter.
+  // Going backward takes two matmuls for each one going forward, or one if the weight is frozen.
+  // Hoffmann and others (2022) found that a fixed budget of operations is best spent at about 20
+  // tokens for each parameter.
   const int64_t parameters = model.parameters.count(), optimal_tokens = 20 * parameters;
-  const double per_token = 3 * model.flops_per_token(length);
+  const double per_token = frozen.count > 0 ? 2 * model.flops_per_token(length) + 6.0 * parameters
+                                            : 3 * model.flops_per_token(length);
   const double per_step = static_cast<double>(config.batch) * length,
                tokens = per_step * config.steps;
 
@@ -54,18 +58,22 @@ void show_plan(Output& output, const Context& context, Model& model, const Train
     row(title, key, value, significant(value));
   };
   count("parameters", "parameters", parameters);
+  if (frozen.count > 0) count("frozen parameters", "frozen_parameters", frozen.count);
   count("sequences in one pass", "micro_batch", shape.micro_batch);
+  if (frozen.count > 0) bytes("memory: frozen weights", "memory/frozen", frozen.bytes);
   bytes("memory: weights and gradients", "memory/parameters", memory.parameters);
   bytes("memory: optimiser", "memory/optimizer", memory.optimizer);
   bytes("memory: activations", "memory/activations", memory.activations);
   bytes("memory: logits", "memory/logits", memory.logits);
   bytes("memory: other working space", "memory/scratch", memory.scratch);
-  bytes("memory in all", "planned_memory_bytes", memory.total());
+  bytes("memory in all", "planned_memory_bytes", frozen.bytes + memory.total());
   count("tokens in the run", "tokens", std::min(tokens, 9e18));
   count("operations for each token", "flops_per_token", static_cast<int64_t>(per_token));
   flops("operations in the run", "flops", per_token * tokens);
-  count("compute-optimal tokens", "compute_optimal_tokens", optimal_tokens);
-  flops("operations for those", "compute_optimal_flops", per_token * optimal_tokens);
+  if (frozen.count == 0) {
+    count("compute-optimal tokens", "compute_optimal_tokens", optimal_tokens);
+    flops("operations for those", "compute_optimal_flops", per_token * optimal_tokens);
+  }
   output.table(rows);
   output.record("fits", obstacle.empty());
   output.say(obstacle.empty() ? "It fits on this device." : "It does not fit here: " + obstacle);

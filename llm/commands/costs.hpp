@@ -6,9 +6,14 @@
 
 namespace pop {
 
+struct Frozen {  // the weights that LoRA leaves as they are, which no trainer knows of
+  int64_t count = 0, bytes = 0;
+};
+
 // Allocates nothing, so it can describe a model far too large for this machine.
 void show_plan(Output& output, const Context& context, Model& model, const TrainingConfig& config,
-               int64_t length, const TrainerOptions& options, const parallel::Ranks& ranks);
+               int64_t length, const TrainerOptions& options, const parallel::Ranks& ranks,
+               const Frozen& frozen);
 
 struct StepProfile {
   std::vector<Profile::Entry> entries;

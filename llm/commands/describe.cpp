@@ -8,7 +8,8 @@ namespace {
 
 void describe(Run& run, const Toolkit& kit, const std::string& name) {
   const std::string folder = find_model(kit.architecture, name);
-  const JsonField stored = without_marks(read_json(folder + "/config.json"));
+  const std::string whole = checkpoint_names::is_adapter(folder) ? find_base(folder) : folder;
+  const JsonField stored = without_marks(read_json(whole + "/config.json"));
   const JsonField config = kit.architecture.own_config(stored, {});
   const std::unique_ptr<Model> model = kit.architecture.make_model(run.context(), config, "none");
   const std::unique_ptr<Tokenizer> tokenizer = kit.data->open_tokenizer(folder);

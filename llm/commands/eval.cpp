@@ -167,7 +167,7 @@ Dataset own_data(Run& run, const Toolkit& kit, StoredModel& stored, DataRequest 
 
   Corpus corpus(run, data, saved_reading(notes));
   request.hold_out = request.split.empty() || request.split == "val";
-  Dataset dataset = kit.data->open_data(corpus, *stored.tokenizer, request);
+  Dataset dataset = kit.open_data(corpus, *stored.tokenizer, request);
   if (request.hold_out && notes["data_fingerprint"] &&
       notes["data_fingerprint"].text() != concat(dataset.fingerprint)) {
     throw InputError(data,
@@ -180,7 +180,7 @@ Dataset own_data(Run& run, const Toolkit& kit, StoredModel& stored, DataRequest 
 Dataset named_data(Run& run, const Toolkit& kit, const StoredModel& stored,
                    const DataRequest& request, const EvalFlags& flags) {
   Corpus corpus(run, flags.data, flags.reading);
-  Dataset dataset = kit.data->open_data(corpus, *stored.tokenizer, request);
+  Dataset dataset = kit.open_data(corpus, *stored.tokenizer, request);
   expect_mostly_known(dataset.unknown_share, flags.data);
   return dataset;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 
 namespace pop {
 namespace {
@@ -13,7 +14,8 @@ std::string newest_run(const Architecture& architecture) {
   std::string newest;
   fs::file_time_type latest;
   for (const std::string& name : names_in("runs")) {
-    const std::string weights = "runs/" + name + "/model.safetensors";
+    const std::string weights =
+        concat("runs/", name, '/', checkpoint_names::weights_in("runs/" + name));
     if (name.rfind(architecture.stage + "-", 0) != 0 || !path_exists(weights)) continue;
     if (const auto time = fs::last_write_time(weights); newest.empty() || time >= latest) {
       newest = "runs/" + name;
@@ -30,6 +32,21 @@ Checkpoint::Rename renaming(const Architecture& architecture, const JsonField& c
   return [config, name = architecture.parameter_name](const std::string& stored) {
     return name(config, stored);
   };
+}
+
+std::unique_ptr<Adapter> open_adapter(const Architecture& architecture, const Checkpoint& own) {
+  if (!checkpoint_names::is_adapter(own.folder())) return nullptr;
+  if (!architecture.frozen) {
+    throw InputError(own.folder(), " is a LoRA adapter, which only stage 06 reads");
+  }
+  return std::make_unique<Adapter>(own);
+}
+
+JsonField with_lora(const JsonField& config, std::optional<int64_t> rank) {
+  if (!rank) return config;
+  Json json = config.value();
+  json["lora_rank"] = *rank;
+  return {json, config.origin()};
 }
 
 }  // namespace
@@ -66,37 +83,97 @@ std::string new_run_folder(const Architecture& architecture, const std::string& 
 
 StoredModel::StoredModel(Output& output, Context& context, const Toolkit& kit,
                          const std::string& folder, std::optional<double> dropout,
-                         const std::string& recompute)
+                         const std::string& recompute, std::optional<int64_t> lora_rank)
     : checkpoint(folder),
-      config(kit.architecture.own_config(without_marks(checkpoint.config()), dropout)),
+      adapter(open_adapter(kit.architecture, checkpoint)),
+      config(kit.architecture.own_config(without_marks(whole().config()), dropout)),
       maths(kit.architecture, context),
-      model(kit.architecture.make_model(context, config, recompute)),
+      model(kit.architecture.make_model(context, with_lora(config, lora_rank), recompute)),
       tokenizer(kit.data->open_tokenizer(folder)),
       context_(context),
+      frozen_(lora_rank.has_value()),
+      weights_(frozen_ ? kit.architecture.frozen(*model) : model->parameters),
       rename_(renaming(kit.architecture, config)) {
   maths.admit(output, checkpoint);
+  if (adapter && !checkpoint.notes()) maths.admit(output, whole());  // ours has a probe of its own
   try {
-    checkpoint.check(model->parameters, rename_);
+    whole().check(weights_, rename_);
   } catch (const InputError& error) {
     if (!maths.edited() || checkpoint.notes()["probe"]) throw;
     throw InputError(error.what(), " If the edit has changed the parameters, train a new model");
   }
   checkpoint.check(*tokenizer, model->head().vocabulary);
+  if (!adapter) return;
+
+  adapter->read(weights_, rename_);
+  if (frozen_ && (!checkpoint.notes() || adapter->rank != lora_rank)) {
+    throw InputError(folder,
+                     " is an adapter already, and --lora goes on only with one of ours, at ",
+                     "its own rank of ", adapter->rank, ". For a new one, `merge` this one first");
+  }
 }
 
-void StoredModel::load_weights() const { checkpoint.load_weights(model->parameters, rename_); }
+void StoredModel::load_whole() const {
+  whole().load_weights(weights_, rename_);
+  if (!adapter || frozen_) return;
+  for (const Parameter& weight : weights_.table()) {
+    adapter->merge_into(weight.name, weight.stored(weights_.masters));
+  }
+  weights_.publish();
+}
+
+void StoredModel::load_weights() const {
+  if (!frozen_) return load_whole();
+  if (adapter) checkpoint.load_weights(model->parameters, nullptr);
+}
 
 void StoredModel::load_for_reading() {
+  allocate_weights();
+  load_whole();
+}
+
+Frozen StoredModel::frozen_size() const {
+  if (!frozen_) return {};
   Arena on_paper;
-  model->parameters.allocate(context_, on_paper, false);
+  weights_.allocate(context_, on_paper, false);
+  return {weights_.count(), on_paper.bytes()};
+}
+
+void StoredModel::load_frozen() {
+  if (!frozen_) return;
+  allocate_weights();
+  load_whole();
+}
+
+Paths StoredModel::files() const {
+  const auto config_of = [](const Checkpoint& each) {
+    return concat(each.folder(), '/', checkpoint_names::config_in(each.folder()));
+  };
+  return {config_of(checkpoint), config_of(whole())};
+}
+
+Json StoredModel::config_to_save() const {
+  Json json = without_marks(whole().config()).value();
+  json.erase(checkpoint_names::notes);
+  for (const char* key : {"dtype", "torch_dtype"}) {  // transformers would round our weights to it
+    if (json.contains(key)) json[key] = "float32";
+  }
+  json = fit_to_pass_on(json);
+  json.update(config.value());
+  maths.sign(json);
+  return json;
+}
+
+void StoredModel::allocate_weights() {
+  Arena on_paper;
+  weights_.allocate(context_, on_paper, false);
   if (const int64_t usable = usable_bytes(context_); on_paper.bytes() > usable) {
-    throw InputError("the weights in ", checkpoint.folder(), " need ", in_bytes(on_paper.bytes()),
+    throw InputError("the weights in ", whole().folder(), " need ", in_bytes(on_paper.bytes()),
                      ", and ", in_bytes(usable), " are free: try a smaller --model",
                      context_.on_gpu() ? ", or --device cpu" : "");
   }
   arena_ = Arena(context_);
-  model->parameters.allocate(context_, arena_, false);
-  load_weights();
+  weights_.allocate(context_, arena_, false);
 }
 
 void expect_context_fits(const Model& model, int64_t context) {

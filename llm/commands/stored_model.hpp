@@ -1,8 +1,10 @@
 // From what --model names to a model and its tokenizer.
 #pragma once
 
+#include "llm/checkpoint/adapter.hpp"
 #include "llm/checkpoint/probe.hpp"
 #include "llm/commands/commands.hpp"
+#include "llm/commands/costs.hpp"
 
 namespace pop {
 
@@ -13,22 +15,42 @@ std::string find_model(const Architecture& architecture, const std::string& name
 std::string new_run_folder(const Architecture& architecture, const std::string& preset);
 
 // Everything is checked against everything else before any large memory is taken.
+//
+// A LoRA adapter's folder gives its base model, with the updates merged into the weights. With a
+// `lora_rank` the weights are frozen instead, and the model's parameters are such updates.
 class StoredModel {
  public:
   StoredModel(Output& output, Context& context, const Toolkit& kit, const std::string& folder,
-              std::optional<double> dropout = {}, const std::string& recompute = "none");
+              std::optional<double> dropout = {}, const std::string& recompute = "none",
+              std::optional<int64_t> lora_rank = {});
 
   void load_weights() const;  // into the memory that a trainer gave the model
   void load_for_reading();    // into memory of its own, without gradients
 
+  Frozen frozen_size() const;  // it leaves them without memory
+  void load_frozen();          // if there are any, into memory of their own
+
+  const Checkpoint& whole() const { return adapter ? adapter->base : checkpoint; }
+  uint64_t weights_fingerprint() const { return whole().fingerprint(weights_, rename_); }
+  Paths files() const;  // one from each of its folders, to keep a run from replacing them
+
+  // With those keys of the stored config that are still true of the model once we have saved it.
+  Json config_to_save() const;
+
   const Checkpoint checkpoint;
-  const JsonField config;  // the keys that we write for it
+  const std::unique_ptr<Adapter> adapter;  // if that is what the folder holds
+  const JsonField config;                  // the keys that we write for it
   const Maths maths;
   const std::unique_ptr<Model> model;
   const std::unique_ptr<Tokenizer> tokenizer;
 
  private:
+  void load_whole() const;
+  void allocate_weights();
+
   const Context& context_;
+  const bool frozen_;
+  Parameters& weights_;  // those of the whole model, be they frozen or not
   Checkpoint::Rename rename_;
   Arena arena_;
 };

@@ -43,18 +43,24 @@ class Train {
                        " read its data from a pipe: give the same again, with --data");
     }
     Corpus corpus(run_, settings_.data, settings_.reading);
+    choose_context(corpus);
     choose_model(corpus);
     if (settings_.training.optimizer == "muon") {
       muon_ = make_muon(*context_, settings_.training, settings_.muon, architecture_.role);
     }
-    const int64_t length = settings_.sizes.context;
+    if (stored_) frozen_ = stored_->frozen_size();
     if (flags_.plan) {
-      return show_plan(run_, *context_, *model_, settings_.training, length, options(), ranks_);
+      const int64_t length =
+          conversations_ ? open_data(corpus).training->length() : settings_.sizes.context;
+      return show_plan(run_, *context_, *model_, settings_.training, length, options(), ranks_,
+                       frozen_);
     }
 
     const Dataset dataset = open_data(corpus);
+    if (dataset.tokenizer) tokenizer_ = dataset.tokenizer.get();
     expect_one_run(dataset);
     const PeakMemory peak(*context_);
+    if (stored_) stored_->load_frozen();
     parallel::ParallelTrainer trainer(*context_, *model_, settings_.training, *dataset.training,
                                       options(), ranks_);
     TrainingRun training(run_, *context_, trainer, dataset, folder_, plan(trainer, dataset));
@@ -128,7 +134,8 @@ class Train {
     }
     kit_.data->allow_special = settings_.allow_special;
     context_ = &resumed_context_.emplace(resumed_settings(run_, *saved_));
-    stored_.emplace(run_, *context_, kit_, folder, std::nullopt, settings_.recompute);
+    stored_.emplace(run_, *context_, kit_, folder, std::nullopt, settings_.recompute,
+                    settings_.lora);
     if (stored_->maths.edited() && !stored_->checkpoint.notes()["probe"]) {
       throw InputError("the run in ", flags_.resume, " would go on with an edited model: undo the ",
                        "edit, or start a new run from its weights with --model");
@@ -141,7 +148,8 @@ class Train {
       throw InputError("--out is the folder of --model, which would be lost: choose another");
     }
     settings_ = flags_.for_fine_tuning(architecture_);
-    stored_.emplace(run_, *context_, kit_, folder, settings_.sizes.dropout, settings_.recompute);
+    stored_.emplace(run_, *context_, kit_, folder, settings_.sizes.dropout, settings_.recompute,
+                    settings_.lora);
     if (const int64_t window = stored_->model->window(); window > 0 && !run_.given("--context")) {
       settings_.sizes.context = std::min(settings_.sizes.context, window);
     }
@@ -172,6 +180,14 @@ class Train {
     run_.refuse({settings_.tokenizer == "gpt2" ? "--vocab-size" : "--merges"}, tokenizer);
   }
 
+  // A sequence is only as long as the longest conversation, so the limit can be generous. The plan
+  // of a new model reads no data.
+  void choose_context(Corpus& corpus) {
+    conversations_ = (stored_ || !flags_.plan) && kit_.tunes_on(corpus);
+    if (!conversations_ || !fine_tuning() || run_.given("--context")) return;
+    settings_.sizes.context = std::min<int64_t>(stored_->model->window(), 1024);
+  }
+
   void choose_model(Corpus& corpus) {
     if (!stored_) {
       if (settings_.tokenizer != "gpt2" && kit_.data->holds_tokens(corpus)) {
@@ -194,7 +210,7 @@ class Train {
   }
 
   Dataset open_data(Corpus& corpus) {
-    Dataset dataset = kit_.data->open_data(
+    Dataset dataset = kit_.open_data(
         corpus, *tokenizer_, {settings_.sizes.context, context_->seed(), settings_.by_sentence});
     if (saved_ && (*saved_)["data_fingerprint"].text() != concat(dataset.fingerprint)) {
       throw InputError(corpus.name(), " is not the data that the run in ", flags_.resume,
@@ -220,10 +236,14 @@ class Train {
   TrainerOptions options() const {
     TrainerOptions options;
     options.micro_batch = settings_.micro_batch;
-    options.initialise = !stored_;
+    options.initialise = !stored_ || settings_.lora;
     if (muon_) options.optimizer = &*muon_;
     options.first_step = saved_ ? stored_->checkpoint.step() : 0;
-    options.memory_limit = flags_.memory_limit.value_or(0) << 20;
+    if (flags_.memory_limit) options.memory_limit = (*flags_.memory_limit << 20) - frozen_.bytes;
+    if (flags_.memory_limit && options.memory_limit <= 0) {
+      throw InputError("the frozen weights alone take ", in_bytes(frozen_.bytes),
+                       ": raise --memory-limit");
+    }
     if (options.first_step > settings_.training.steps) {
       throw InputError("--steps is ", settings_.training.steps, ", and the run is at ",
                        options.first_step);
@@ -231,17 +251,10 @@ class Train {
     return options;
   }
 
-  // With those keys of a stored config that are still true of the model once we have saved it.
   Json whole_config() const {
-    Json config = stored_ ? without_marks(stored_->checkpoint.config()).value() : Json::object();
-    config.erase(checkpoint_names::notes);
-    for (const char* key :
-         {"dtype", "torch_dtype"}) {  // transformers would round our weights to it
-      if (config.contains(key)) config[key] = "float32";
-    }
-    config = fit_to_pass_on(config);
-    config.update(config_->value());
-    (stored_ ? stored_->maths : Maths(architecture_, *context_)).sign(config);
+    if (stored_) return stored_->config_to_save();
+    Json config = config_->value();
+    Maths(architecture_, *context_).sign(config);
     return config;
   }
 
@@ -257,13 +270,19 @@ class Train {
     std::string run = concat(context_->seed(), ' ', dataset.fingerprint,
                              dumped(settings_.what_is_learned()), dumped(config_->value()));
     if (config["model_type"] != config_->value()["model_type"]) run += dumped(notes["probe"]);
+    std::string adapter;
+    if (settings_.lora) {
+      notes["base_fingerprint"] = concat(stored_->weights_fingerprint());
+      run += dumped(notes["base_fingerprint"]);
+      adapter = adapter_config(stored_->whole().folder(), *settings_.lora, stored_->maths.edited());
+    }
     notes["run_id"] = concat(fingerprint(run));
 
     Paths inputs = run_.inputs();
-    if (stored_) inputs.push_back(stored_->checkpoint.folder() + "/config.json");
+    for (const std::string& file : stored_ ? stored_->files() : Paths()) inputs.push_back(file);
     folder_.emplace(flags_.out.empty() ? new_run_folder(architecture_, settings_.name)
                                        : flags_.out);
-    folder_->start(config, *tokenizer_, flags_.overwrite, inputs);
+    folder_->start(config, *tokenizer_, flags_.overwrite, inputs, adapter);
   }
 
   RunPlan plan(const Trainer& trainer, const Dataset& dataset) {
@@ -299,9 +318,15 @@ class Train {
     run_.say(with_commas(model_->parameters.count()), " parameters, a vocabulary of ",
              with_commas(tokenizer_->vocabulary_size()), "; ", with_commas(config.steps),
              " steps of ", config.batch, " × ", shape.length, " tokens, ", learning_rates());
+    if (settings_.lora) {
+      run_.say("They are a LoRA adapter of rank ", *settings_.lora, ", beside ",
+               with_commas(frozen_.count), " that are frozen.");
+      run_.record("frozen_parameters", frozen_.count);
+    }
+    const int64_t bytes = frozen_.bytes + trainer.memory().plan.total();
     if (shape.micro_batch < shape.sequences) {
       run_.say("Each step takes ", shape.sequences / shape.micro_batch, " micro-batches of ",
-               shape.micro_batch, ", in ", in_bytes(trainer.memory().plan.total()), " of memory.");
+               shape.micro_batch, ", in ", in_bytes(bytes), " of memory.");
     }
     if (trainer.steps() >= last_step()) {
       run_.say("The run is at step ", trainer.steps(), " already. To train it further, raise ",
@@ -317,17 +342,37 @@ class Train {
     run_.record("ranks", ranks_.count);
     run_.record("parameters", model_->parameters.count());
     run_.record("micro_batch", shape.micro_batch);
-    run_.record("planned_memory_bytes", trainer.memory().plan.total());
+    run_.record("planned_memory_bytes", bytes);
+  }
+
+  void show_state(const std::string& when, double loss, const Dataset& dataset) {
+    run_.heading(concat("Validation loss ", fixed(loss, 4), " ", when, " fine-tuning. ",
+                        conversations_ ? "On held-out questions:" : "A sample:"));
+    run_.record(when + "/val_loss", loss);
+    conversations_ ? show_answers(when, dataset) : show_sample(when, dataset);
+  }
+
+  void show_answers(const std::string& when, const Dataset& dataset) {
+    Sampler sampler(*context_, *model_, *tokenizer_);
+    for (size_t i = 0; i < dataset.questions.size(); ++i) {
+      const auto& [question, prompt] = dataset.questions[i];
+      run_.say("> ", characters_in(question) > 200 ? excerpt(question) : question);
+      sampler.start(prompt);
+      const Written answer = write_text(sampler, *tokenizer_, {40, tokenizer_->stop_ids()}, {0},
+                                        Random(0), [](const std::string&) {});
+      run_.say(answer.text, answer.reason == "length" ? " ..." : "", '\n');
+      run_.record(concat(when, "/answers/", i, "/question"), question);
+      run_.record(concat(when, "/answers/", i, "/text"), answer.text);
+      if (i == 0) run_.record(when + "/text", answer.text);
+    }
   }
 
   // Both samples go on from the start of the held-out text, so that they can be compared.
-  void show_state(const std::string& when, double loss, const Dataset& dataset) {
+  void show_sample(const std::string& when, const Dataset& dataset) {
     Batch opening = read_batch(*dataset.validation, tokenizer_->vocabulary_size(), 0, 1);
     opening.ids.resize(std::min<int64_t>(opening.counted, 16));
     const std::string text = sample_text(*context_, *model_, *tokenizer_, opening.ids, 60, {0.8f});
-    run_.heading(concat("Validation loss ", fixed(loss, 4), " ", when, " fine-tuning. A sample:"));
     run_.say(text, '\n');
-    run_.record(when + "/val_loss", loss);
     run_.record(when + "/text", text);
   }
 
@@ -372,8 +417,9 @@ class Train {
     if (trainer.steps() < settings_.training.steps || folder_->replacing()) {
       run_.say(course, " train --resume ", quoted(folder_->path()));
     }
-    run_.say(course, " sample --model ",
-             quoted(better_ ? folder_->best_path() : folder_->own_path()));
+    const std::string model = quoted(better_ ? folder_->best_path() : folder_->own_path());
+    run_.say(course, conversations_ ? " chat" : " sample", " --model ", model);
+    if (settings_.lora) run_.say(course, " merge --model ", model);
   }
 
   Run& run_;
@@ -390,6 +436,8 @@ class Train {
   std::unique_ptr<Model> new_model_;
   std::unique_ptr<Tokenizer> new_tokenizer_;
   std::optional<Optimizer> muon_;
+  Frozen frozen_;
+  bool conversations_ = false;
   Model* model_ = nullptr;
   const Tokenizer* tokenizer_ = nullptr;
   std::string public_name_;  // of the data, if it is the story or a download

@@ -25,7 +25,7 @@ struct Number {
 // In place of a preset's name. Such a run has its sizes from the model's config.
 constexpr char fine_tuned[] = "tuned";
 
-constexpr size_t everyday = 10;  // --help shows the numbers after these among the advanced flags
+constexpr size_t everyday = 11;  // --help shows the numbers after these among the advanced flags
 
 // One table serves the flags, the saved settings and the limits of both. An architecture's missing
 // settings, such as an LSTM's heads, have no pointer.
@@ -56,6 +56,8 @@ std::vector<Number> numbers_of(TrainSettings& s) {
       real("dropout", a.dropout ? &*a.dropout : nullptr, 0, 0.99, "The share of values dropped"),
       whole("vocab_size", Kind::model, &s.vocab_size, 0, largest_vocabulary,
             "The most tokens in a new vocabulary; 0 keeps all"),
+      whole("lora", Kind::training, s.lora ? &*s.lora : nullptr, 1, 1024,
+            "Freeze --model's weights, and learn a LoRA adapter of this rank, such as 8"),
 
       whole("embedding_width", Kind::model, a.embedding_width > 0 ? &a.embedding_width : nullptr, 1,
             largest_width, "Numbers for each token in the embedding"),
@@ -169,6 +171,7 @@ TrainSettings TrainSettings::from(const JsonField& json) {
   if (json["kv_heads"]) s.sizes.kv_heads = 0;
   if (json["inner_width"]) s.sizes.inner = 0;
   if (json["dropout"]) s.sizes.dropout = 0;
+  if (json["lora"]) s.lora = 0;
   for (const Number& n : numbers_of(s)) {
     if (!n.required && !json[n.key]) continue;
     if (n.whole) *n.whole = json[n.key].integer(n.low, n.high);
@@ -196,6 +199,7 @@ void TrainFlags::add_to(Flags& flags, const Toolkit& kit) {
       .add("--profile", profile, "Time the last few steps operation by operation");
 
   TrainSettings example = from_preset(kit.architecture.presets[0]);
+  if (kit.architecture.frozen) example.lora = 0;
   const std::vector<Number> numbers = numbers_of(example);
   for (size_t i = 0; i < numbers.size(); ++i) {
     const Number& n = numbers[i];
@@ -230,6 +234,7 @@ TrainSettings TrainFlags::applied_to(TrainSettings s) const {
   if (!recompute.empty()) s.recompute = recompute;
   if (shard_optimizer) s.shard_optimizer = true;
   if (given(real, "dropout")) s.sizes.dropout = 0;
+  if (given(whole, "lora")) s.lora = 0;
   for (const Number& n : numbers_of(s)) {
     if (n.whole) *n.whole = given(whole, n.key).value_or(*n.whole);
     if (n.real) *n.real = given(real, n.key).value_or(*n.real);
@@ -238,6 +243,7 @@ TrainSettings TrainFlags::applied_to(TrainSettings s) const {
 }
 
 TrainSettings TrainFlags::for_new_run(const Architecture& architecture, bool merges_given) const {
+  if (given(whole, "lora")) throw InputError("--lora tunes a trained model: name one with --model");
   Preset chosen = preset.empty() ? architecture.presets[0] : architecture.preset(preset);
   if (merges_given) chosen.tokenizer = "gpt2", chosen.vocab_size = 0;
   if (!tokenizer.empty() && tokenizer != chosen.tokenizer) chosen.vocab_size = 0;
@@ -247,6 +253,7 @@ TrainSettings TrainFlags::for_new_run(const Architecture& architecture, bool mer
 TrainSettings TrainFlags::for_fine_tuning(const Architecture& architecture) const {
   TrainSettings settings = from_preset(architecture.fine_tuning);
   settings.name = fine_tuned;
+  if (given(whole, "lora")) settings.training.lr *= 10;  // B A starts at zero, and has far to go
   const auto refuse = [](const std::string& flag) {
     throw InputError(flag, " cannot be used with --model, which has its own sizes and tokenizer");
   };
@@ -258,6 +265,7 @@ TrainSettings TrainFlags::for_fine_tuning(const Architecture& architecture) cons
 }
 
 TrainSettings TrainFlags::for_resuming(const TrainSettings& saved) const {
+  if (given(whole, "lora") && !saved.lora) refuse_change("--lora", "not used");
   TrainSettings settings = applied_to(saved);
   if (!preset.empty()) settings.name = preset;
 

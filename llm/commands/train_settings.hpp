@@ -14,6 +14,7 @@ struct TrainSettings : Preset {
   int64_t eval_every = 0;  // 0 is ten times in a run
   int64_t save_every = 0;  // 0 is every five minutes
   std::string recompute = "none";
+  std::optional<int64_t> lora;  // the rank; empty if all weights learn
   bool allow_special = false, shard_optimizer = false;
 
   Json to_json() const;

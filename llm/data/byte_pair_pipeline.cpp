@@ -1,5 +1,6 @@
 // Byte-pair tokenizers and shards, for the commands of stage 05 and later.
 #include "common/error.hpp"
+#include "llm/checkpoint/adapter.hpp"
 #include "llm/checkpoint/huggingface/tokenizer.hpp"
 #include "llm/data/shards/dataset.hpp"
 
@@ -42,6 +43,10 @@ class BytePairPipeline : public DataPipeline {
   }
 
   std::unique_ptr<Tokenizer> open_tokenizer(const std::string& folder) const override {
+    if (checkpoint_names::is_adapter(folder)) {  // its own may have another chat template
+      if (!merges_.empty() || !has_bpe(folder)) return open_tokenizer(find_base(folder));
+      return with_flags(load_bpe(folder, find_base(folder)));
+    }
     if (!merges_.empty()) return with_flags(load_bpe(find_data(merges_), folder));
     if (has_vocabulary(folder)) return with_flags(DataPipeline::open_tokenizer(folder));
     if (has_bpe(folder)) return with_flags(load_bpe(folder));

@@ -23,6 +23,7 @@ class Corpus {
   std::string path() const;             // throws InputError if there is nothing there
   Output& output() { return output_; }  // for notices
 
+  const DataFiles& files();  // not for the story
   bool has(Split split);
 
   // To learn a tokenizer from: all but the test split, with a line end between two documents.
@@ -45,7 +46,6 @@ class Corpus {
     bool one_prose = false;
   };
 
-  const DataFiles& files();
   const Documents& read(Split split);
 
   Output& output_;

@@ -34,6 +34,15 @@ struct Dataset {
 
   // Validation losses to hold a model against: the bigram baseline, and the lowest possible.
   std::optional<double> baseline, floor;
+
+  // Only for conversations: a few that were held out, up to their first answer; and, if the
+  // tokenizer had no chat template, a copy with the one that was used.
+  struct Question {
+    std::string text;
+    std::vector<int> prompt;
+  };
+  std::vector<Question> questions;
+  std::unique_ptr<Tokenizer> tokenizer;
 };
 
 // A hash that tells data and tokenizers apart. It guards against mix-ups, not against forgery.

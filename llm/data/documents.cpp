@@ -117,7 +117,8 @@ class TextColumn {
     const std::string column = concat(place, ": \"", excerpt(key), '"');
     if (is_conversation(value)) {
       throw InputError(column, " is a conversation, which has no one text. Write each as the ",
-                       "model should read it, in a column \"text\"");
+                       "model should read it, in a column \"text\"; or tune a --model on a file of "
+                       "them in stage 06");
     }
     throw InputError(column, " should be text, and is of type ", value.type_name(),
                      value.is_structured() ? ". If the documents are inside it, give each a row of "

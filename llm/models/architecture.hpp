@@ -73,6 +73,10 @@ struct Architecture {
 
   RoleOf* role = nullptr;  // which parameters are Muon's, and which are embeddings
 
+  // Null if it does not take --lora. Else make_model() takes "lora_rank" in the config, and this
+  // gives the weights that such a model leaves out of its `parameters`.
+  Parameters& (*frozen)(Model& model) = nullptr;
+
   const Preset& preset(const std::string& name) const {
     for (const Preset& each : presets) {
       if (each.name == name) return each;

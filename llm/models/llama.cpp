@@ -251,7 +251,7 @@ std::string llama_parameter_name(const JsonField& config, const std::string& sto
 
 Role llama_role(const Parameter& parameter) {
   if (parameter.name == "model.embed_tokens.weight") return {Role::Kind::embedding};
-  const bool in_a_block = starts_with(parameter.name, "model.layers.");
+  const bool in_a_block = contains(parameter.name, "model.layers.");
   return {in_a_block && parameter.shape.rank == 2 ? Role::Kind::matrix : Role::Kind::other};
 }
 
@@ -274,11 +274,13 @@ Architecture llama_architecture() {
   llama.new_config = new_llama_config;
   llama.own_config = own_llama_config;
   llama.make_model = [](Context& context, const JsonField& config, const std::string& recompute) {
-    return std::unique_ptr<Model>(
-        make_llama(context, read_llama(config), recompute_named(recompute)));
+    LlamaConfig sizes = read_llama(config);
+    if (config["lora_rank"]) sizes.lora_rank = config["lora_rank"].integer(1, INT32_MAX);
+    return std::unique_ptr<Model>(make_llama(context, sizes, recompute_named(recompute)));
   };
   llama.parameter_name = llama_parameter_name;
   llama.role = llama_role;
+  llama.frozen = [](Model& model) -> Parameters& { return static_cast<Llama&>(model).frozen; };
   return llama;
 }
 
