@@ -1,9 +1,9 @@
 #include "llm/checkpoint/adapter.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "common/support/text.hpp"
 
@@ -32,14 +32,18 @@ void refuse_other_kinds(const JsonField& config) {
                      ", but this program has only plain LoRA. PEFT's merge_and_unload() makes a ",
                      "model that it can read");
   };
-  for (const char* key :
-       {"use_dora", "use_qalora", "lora_bias", "fan_in_fan_out", "rank_pattern", "alpha_pattern",
-        "layer_replication", "alora_invocation_tokens", "modules_to_save", "target_parameters"}) {
-    const JsonField setting = config[key];
-    if (!setting.value().empty() && setting.value() != false) refuse(setting);
+  const std::set<std::string> others = {
+      "lora_bias",         "fan_in_fan_out",          "rank_pattern",    "alpha_pattern",
+      "layer_replication", "alora_invocation_tokens", "modules_to_save", "target_parameters"};
+  for (const auto& [key, setting] : config.members()) {
+    if (setting.value().empty() || setting.value() == false) continue;
+    const bool variant = starts_with(key, "use_") || ends_with(key, "_config");  // such as use_dora
+    if (others.count(key) > 0 || (variant && key != "use_rslora" && key != "eva_config")) {
+      refuse(setting);
+    }
   }
 
-  // The others take the first update out of the base model's weights.
+  // Other ways to start take the first update out of the base model's weights.
   const JsonField start = config["init_lora_weights"];
   if (!start.value().is_string()) return;
   if (start.text() != "gaussian" && start.text() != "eva" && start.text() != "orthogonal") {
