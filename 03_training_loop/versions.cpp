@@ -139,6 +139,7 @@ const Versions<DrawToken>& draw_token_versions() {
   static const Versions<DrawToken> versions{
       "draw_token",
       {{"reference", Path::cpu_plain, cpu::draw_token},
+       {"pruned", Path::cpu_fast, fast::draw_token_pruned},
        {"plain", Path::gpu_plain, IF_GPU(gpu::draw_token)},
        {"1 many blocks", Path::gpu_fast, IF_CUDA(fast::draw_token_blocks),
         fast::one_long_reduction}},

@@ -53,6 +53,8 @@ inline bool in_fours(const Context&, const Update& update) {
   return update.masters.count() % 4 == 0 && update.decaying % 4 == 0;
 }
 
+DrawToken draw_token_pruned;  // on the CPU: it takes every problem
+
 inline bool one_long_reduction(const Context&, Tensor, Tensor logits, const Sampling& sampling,
                                Random) {
   return logits.count() > 2048 && admits_every_winner(sampling);
