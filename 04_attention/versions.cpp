@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "04_attention/fast/cpu_grouped_decode.hpp"
 #include "04_attention/fast/padding.hpp"
 #include "04_attention/gpu/flash.hpp"
 #include "common/flavour.hpp"
@@ -106,6 +107,7 @@ const Versions<Attention>& attention_versions() {
       {{"reference", Path::cpu_plain, cpu::attention},
        {"flash, in vectors", Path::cpu_fast, fast::cpu_flash_attention},
        {"query by query", Path::cpu_fast, fast::cpu_few_queries, fast::has_few_queries},
+       {"keys in parts", Path::cpu_fast, fast::cpu_grouped_decode, fast::is_grouped_decode},
        {"stored scores", Path::gpu_plain, IF_GPU_F32(gpu::attention)},
        {"plain flash", Path::gpu_fast, IF_GPU(gpu::flash_attention)},
        {"tensor cores", Path::gpu_fast, IF_CUDA(fast::attention_mma), fast::mma_accepts},

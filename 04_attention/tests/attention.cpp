@@ -37,6 +37,9 @@ std::vector<AttentionProblem> problems() {
                               {1, 9, 9, 1, 300},
                               AttentionProblem{2, 150, 150, 6, 64}.in_groups_of(2),
                               AttentionProblem{2, 65, 131, 4, 32, false, 0, 0.1f}.in_groups_of(4),
+                              AttentionProblem{2, 1, 700, 6, 64, true, 650}.in_groups_of(3),
+                              AttentionProblem{1, 1, 21, 4, 48, true, 18}.in_groups_of(2),
+                              AttentionProblem{1, 1, 5, 2, 16, true, -1}.in_groups_of(2),
                           });
   return list;
 }
