@@ -1,6 +1,7 @@
 #include "llm/checkpoint/safetensors.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <filesystem>
@@ -34,7 +35,21 @@ int64_t element_bytes(const JsonField& type) {
 }
 
 bool all_finite(const std::vector<float>& values) {
-  return std::all_of(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
+  int others = 0;  // a loop with no early end can run in vectors
+#pragma omp simd reduction(| : others)
+  for (size_t i = 0; i < values.size(); ++i) others |= !(std::fabs(values[i]) <= FLT_MAX);
+  return others == 0;
+}
+
+void widen(std::vector<float>& values, const std::vector<uint16_t>& halves, bool f16) {
+  if (f16) {
+    std::transform(halves.begin(), halves.end(), values.begin(), from_f16);
+    return;
+  }
+  float* to = values.data();
+  const uint16_t* from = halves.data();
+#pragma omp simd
+  for (size_t i = 0; i < halves.size(); ++i) to[i] = from_bf16(from[i]);
 }
 
 // The sum of (2i + 1) times the bits of number i, modulo 2^64. These numbers begin at i = `first`.
@@ -188,15 +203,14 @@ void Safetensors::read(Tensor to, const Entry& entry) const {
     values.resize(count);
     if (entry.type == "F32") {
       read_bytes(values.data(), data_start_ + entry.begin + 4 * first, 4 * count);
+      sum += checksum(values, first);
     } else {
       halves.resize(count);
       read_bytes(halves.data(), data_start_ + entry.begin + 2 * first, 2 * count);
-      std::transform(halves.begin(), halves.end(), values.begin(),
-                     entry.type == "F16" ? from_f16 : from_bf16);
+      widen(values, halves, entry.type == "F16");
     }
     if (!all_finite(values))
       throw InputError(path(), ": ", excerpt(entry.name), " holds NaN or infinity");
-    sum += checksum(values, first);
     copy(to.flat().slice(0, first, count), view(values));
   }
   if (entry.type == "F32" && checksums_.count(entry.name) &&
