@@ -56,9 +56,11 @@ void Llama::freeze_and_add_lora() {
 // [endregion]
 
 // [region passes]
+void Llama::look_up(const Pass& pass) { lookup(pass.context, embedded_, tokens_.value, pass.ids); }
+
 Tensor Llama::forward(const Pass& pass) {
   rope_table(pass.context, angles_, config.rope, start_of(*this));
-  lookup(pass.context, embedded_, tokens_.value, pass.ids);
+  look_up(pass);
   Tensor x = embedded_;
   for (LlamaBlock& block : blocks_) x = block(pass, x, angles_);
   return norm_(pass, x);

@@ -32,6 +32,7 @@ class Llama : public Transformer {
   Parameters frozen;  // with LoRA, the model's own weights: `parameters` has only the updates
 
  protected:
+  virtual void look_up(const Pass& pass);  // a model with 8-bit weights has its own
   std::unique_ptr<Decoder> decoder_of(Context& context, std::unique_ptr<Llama> copy) const;
   void freeze_and_add_lora();
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <optional>
 
 #include "05_gpt_mini/gpt.hpp"
@@ -47,12 +48,17 @@ struct LoraLayer {
 // backward pass is one matmul and not two.
 struct TunableLinear : LinearLayer {
   std::optional<LoraLayer> lora = {};
+  std::function<void(Context&, Tensor out, Tensor in)> stand_in = {};  // for weights in 8 bits
 
   void add_lora(int64_t rank) {  // under the name that Hugging Face's PEFT gives it
     lora.emplace(LoraLayer{model, "base_model.model." + name, inputs, outputs, rank});
   }
   Tensor operator()(const Pass& pass, Tensor x) {
-    LinearLayer::operator()(pass, x);
+    if (stand_in) {
+      stand_in(pass.context, out, x);
+    } else {
+      LinearLayer::operator()(pass, x);
+    }
     if (lora) (*lora)(pass, out, x);
     return out;
   }

@@ -3,11 +3,16 @@
 option(POP_CUDA "Build the GPU code if nvcc is found" ON)
 option(POP_EMULATOR "Build the programs that run kernels without a GPU" ${POP_ON_ITS_OWN})
 option(POP_WERROR "Treat compiler warnings as errors" OFF)
-# Every 64-bit Arm has the vectors that fast/ uses. There -march=native would gain little, and may
-# choose SVE, which a Mac's virtual machine lists but cannot run.
+# On Arm, -march=native may choose SVE, which a Mac's virtual machine lists but cannot run. There
+# fast/ wants only one extension, the dot products of bytes. Apple's compiler has it on by default.
 set(pop_cpu_flags "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64|i.86)$")
   set(pop_cpu_flags -march=native)
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND EXISTS /proc/cpuinfo)
+  file(READ /proc/cpuinfo pop_cpu_features)
+  if(pop_cpu_features MATCHES " asimddp")
+    set(pop_cpu_flags -march=armv8.2-a+dotprod)
+  endif()
 endif()
 set(POP_CPU_FLAGS "${pop_cpu_flags}" CACHE STRING "Instruction set of the tuned CPU code in fast/")
 

@@ -1,6 +1,6 @@
 # The production tool. pop_llm serves any model and needs only stage 03 and Muon; pop_llm_gpt adds
-# what needs stage 05, and pop_llm_llama what needs stage 06. Each file of programs/ is linked into
-# the program of the stage that it is named after.
+# what needs stage 05, and pop_llm_llama what needs stage 06. pop_llm_int8 has the 8-bit weights.
+# Each file of programs/ is linked into the program of the stage that it is named after.
 
 # The programs carry their Python scripts, so that they find them wherever they are copied.
 foreach(path data/tables.py chat/template.py)
@@ -15,6 +15,9 @@ set_source_files_properties(data/data_file.cpp chat/template.cpp PROPERTIES
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp *.cu)
 list(FILTER files EXCLUDE REGEX "^(programs|tests)/")
+set(int8 ${files})
+list(FILTER int8 INCLUDE REGEX "^int8/")
+list(FILTER files EXCLUDE REGEX "^int8/")
 set(of_the_gpt "huggingface/|shards/|byte_pair|gpt2|commands/(describe|experiments|prepare|tokenize)")
 string(APPEND of_the_gpt "|parallel/(fast|lessons|job|launch|mpi|split|watchdog)")
 set(of_the_llama "models/llama|chat|commands/merge")
@@ -60,7 +63,8 @@ if(TARGET 05_gpt_mini)
   pop_commands(05_gpt_mini llm_gpt)
 endif()
 if(TARGET 06_llama)
-  pop_llm_library(llm_llama FILES ${llama} USES llm_gpt 06_llama)
+  pop_library(llm_int8 FILES ${int8} USES 06_llama)
+  pop_llm_library(llm_llama FILES ${llama} USES llm_gpt llm_int8)
   pop_commands(06_llama llm_llama)
 endif()
 

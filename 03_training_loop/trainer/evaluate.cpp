@@ -73,7 +73,7 @@ Evaluation evaluate(Context& context, Model& model, int64_t sequences, const Bat
     const Batch batch = read_batch(source, head.vocabulary, first, sequences, total);
     copy(ids, view(batch.ids));
     copy(targets, view(batch.targets));
-    classifier_loss(context, losses, {}, model.forward({context, ids}), head, targets);
+    options.loss(context, losses, {}, model.forward({context, ids}), head, targets, {});
 
     const std::vector<float> each = download(losses);
     for (int64_t s = 0; s < sequences && first + s < total; ++s) {

@@ -17,6 +17,7 @@ struct Evaluation {
 struct EvaluationOptions {
   int64_t most_sequences = INT64_MAX;              // of a longer source, as thinned() picks them
   std::function<void(double)> progress = nullptr;  // is told the share that is done
+  ClassifierLoss* loss = classifier_loss;          // another for a head in another format
 };
 
 // Of a longer source, so many sequences, evenly spaced.

@@ -15,6 +15,9 @@ missing_instructions() {
 #ifdef __AVX512F__
   if (!__builtin_cpu_supports("avx512f")) return "AVX-512";
 #endif
+#ifdef __AVX512VNNI__
+  if (!__builtin_cpu_supports("avx512vnni")) return "AVX-512 VNNI";
+#endif
   return nullptr;
 }
 

@@ -243,6 +243,15 @@ uint64_t Checkpoint::fingerprint(const Parameters& parameters, const Rename& ren
   return pop::fingerprint(all);
 }
 
+std::function<void(Tensor, const std::string&)> Checkpoint::reader(const Parameters& parameters,
+                                                                   const Rename& rename) const {
+  const std::vector<NamedTensor> shapes = shapes_of(parameters);
+  const std::vector<Match> matches = match(weights_, shapes, rename);
+  std::map<std::string, Match> by_name;
+  for (size_t i = 0; i < shapes.size(); ++i) by_name[shapes[i].name] = matches[i];
+  return [by_name](Tensor to, const std::string& name) { by_name.at(name).read(to); };
+}
+
 std::string Checkpoint::data() const {
   if (path_exists(concat(folder_, '/', names::state(step_of_weights())))) {
     return settings()["data"].text();

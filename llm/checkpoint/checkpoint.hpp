@@ -61,6 +61,10 @@ class Checkpoint {
   void check(const Tokenizer& tokenizer, int64_t model_vocabulary) const;
   void load_weights(Parameters& parameters, const Rename& rename) const;
 
+  // For a table that has no memory: a function that reads one of its parameters, by name.
+  std::function<void(Tensor, const std::string&)> reader(const Parameters& parameters,
+                                                         const Rename& rename) const;
+
   bool has(const std::string& tensor) const;
 
   // Of the first numbers of every weight, which is enough to tell two models apart.

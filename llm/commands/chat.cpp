@@ -13,7 +13,7 @@ namespace pop {
 namespace {
 
 struct ChatFlags {
-  std::string model, system;
+  std::string model, system, quantize = "none";
   std::optional<std::string> prompt;
   std::optional<int64_t> tokens, context, top_k;
   std::optional<float> temperature, top_p, repetition_penalty;
@@ -158,7 +158,7 @@ void chat(Run& run, const Toolkit& kit, const ChatFlags& flags) {
   run.record("model", folder);
   const ChatSettings settings = settings_from(run, flags, stored);
   const ChatTemplate layout(*stored.tokenizer, folder);
-  stored.load_for_reading();
+  stored.load_for_reading(flags.quantize);
 
   const bool at_keyboard = !flags.prompt && isatty(STDIN_FILENO);
   Chat chat(run.context(), *stored.model, layout, settings);
@@ -201,6 +201,7 @@ void add_chat_command(Program& program, const Toolkit& kit) {
       .each("--stop", f->stop, "End an answer before this text; it may be given several times")
       .add("--context", f->context, "The most tokens to keep in view (default: all that it can)", 2,
            1e9);
+  add_quantize_flag(flags, kit, f->quantize);
   kit.data->add_flags(flags);
 }
 

@@ -12,7 +12,7 @@ namespace pop {
 namespace {
 
 struct EvalFlags {
-  std::string model, data, choices, split;
+  std::string model, data, choices, split, quantize = "none";
   DataOptions reading;
   std::optional<int64_t> context;
 };
@@ -98,7 +98,7 @@ struct Accuracy {
   double by_sum = 0, by_mean = 0;
 };
 
-Accuracy answer(Context& context, Model& model, const std::vector<Question>& questions,
+Accuracy answer(Context& context, const StoredModel& stored, const std::vector<Question>& questions,
                 const std::function<void(double)>& progress) {
   // Examples of about the same length go through together, so that little of a pass is padding.
   const auto group_of = [](const Example& example) { return example.ids.size() / 16; };
@@ -112,8 +112,10 @@ Accuracy answer(Context& context, Model& model, const std::vector<Question>& que
   for (auto& [group, examples] : groups) {
     const double count = examples.size();
     EvaluationOptions options;
+    options.loss = stored.loss;
     options.progress = [&](double share) { progress((done + share * count) / all); };
-    results[group] = evaluate(context, model, *padded_examples(std::move(examples)), options);
+    results[group] =
+        evaluate(context, *stored.model, *padded_examples(std::move(examples)), options);
     if (!std::isfinite(results[group].loss))
       throw std::runtime_error("the model's loss is NaN or infinite");
     done += count;
@@ -135,11 +137,12 @@ Accuracy answer(Context& context, Model& model, const std::vector<Question>& que
   return {accuracy.by_sum / questions.size(), accuracy.by_mean / questions.size()};
 }
 
-void eval_choices(Run& run, StoredModel& stored, const std::string& path, int64_t longest) {
+void eval_choices(Run& run, StoredModel& stored, const EvalFlags& flags, int64_t longest) {
+  const std::string& path = flags.choices;
   run.reads(find_data(path));
   const std::vector<Question> questions = read_questions(path, *stored.tokenizer, longest);
-  stored.load_for_reading();
-  const Accuracy accuracy = answer(run.context(), *stored.model, questions, [&](double done) {
+  stored.load_for_reading(flags.quantize);
+  const Accuracy accuracy = answer(run.context(), stored, questions, [&](double done) {
     run.progress(concat("answering: ", fixed(100 * done, 0), "%"));
   });
   run.say(with_commas(questions.size()), " questions: ", fixed(100 * accuracy.by_sum, 2),
@@ -196,7 +199,7 @@ void eval(Run& run, const Toolkit& kit, const EvalFlags& flags) {
     if (!flags.data.empty()) throw InputError("give either --data or --choices, not both");
     run.refuse({"--split"}, "with --choices");
     const int64_t longest = flags.context.value_or(window > 0 ? window : longest_context);
-    return eval_choices(run, stored, flags.choices, longest);
+    return eval_choices(run, stored, flags, longest);
   }
 
   // By default a text is cut as it was in training, so that its val split gives that run's
@@ -223,9 +226,10 @@ void eval(Run& run, const Toolkit& kit, const EvalFlags& flags) {
     run.say("Scoring its ", dataset.split, " split.");
   }
   run.record("split", dataset.split);
-  stored.load_for_reading();
+  stored.load_for_reading(flags.quantize);
 
   EvaluationOptions options;
+  options.loss = stored.loss;
   options.progress = [&](double done) {
     run.progress(concat("reading: ", fixed(100 * done, 0), "%"));
   };
@@ -256,6 +260,7 @@ void add_eval_command(Program& program, const Toolkit& kit) {
            longest_context)
       .add("--choices", f->choices, "A file of questions, in HellaSwag's layout");
   f->reading.add_to(flags);
+  add_quantize_flag(flags, kit, f->quantize);
   kit.data->add_flags(flags);
 }
 

@@ -13,7 +13,7 @@ namespace pop {
 namespace {
 
 struct SampleFlags {
-  std::string model, prompt;
+  std::string model, prompt, quantize = "none";
   int64_t tokens = 200, samples = 1, likeliest = 0;
   Sampling sampling = {0.8f};
   std::vector<std::string> stop;
@@ -175,7 +175,7 @@ class Conversation {
 void sample(Run& run, const Toolkit& kit, const SampleFlags& flags) {
   for (const std::string& text : flags.stop) expect_utf8(text, "--stop");
   StoredModel stored(run, run.context(), kit, find_model(kit.architecture, flags.model));
-  stored.load_for_reading();
+  stored.load_for_reading(flags.quantize);
   if (flags.model.empty()) run.note("The newest run is ", stored.checkpoint.folder(), ".");
   run.record("model", stored.checkpoint.folder());
 
@@ -216,6 +216,7 @@ void add_sample_command(Program& program, const Toolkit& kit) {
       .add("--samples", f->samples, "How many continuations to write, as one batch", 1, 1e6)
       .add("--likeliest", f->likeliest, "First list so many of the likeliest next tokens", 0, 1e9)
       .add("--interactive", f->interactive, "Read one prompt after another from the keyboard");
+  add_quantize_flag(flags, kit, f->quantize);
   kit.data->add_flags(flags);
 }
 

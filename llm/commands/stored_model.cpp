@@ -91,6 +91,7 @@ StoredModel::StoredModel(Output& output, Context& context, const Toolkit& kit,
       model(kit.architecture.make_model(context, with_lora(config, lora_rank), recompute)),
       tokenizer(kit.data->open_tokenizer(folder)),
       context_(context),
+      architecture_(kit.architecture),
       frozen_(lora_rank.has_value()),
       weights_(frozen_ ? kit.architecture.frozen(*model) : model->parameters),
       rename_(renaming(kit.architecture, config)) {
@@ -127,9 +128,21 @@ void StoredModel::load_weights() const {
   if (adapter) checkpoint.load_weights(model->parameters, nullptr);
 }
 
-void StoredModel::load_for_reading() {
+void StoredModel::load_for_reading(const std::string& quantize) {
+  if (quantize == "int8") return load_int8();
   allocate_weights();
   load_whole();
+}
+
+void StoredModel::load_int8() {
+  expect_room(weights_.count() * 33 / 32, false);  // a byte for each weight, and the scales
+  const auto read = whole().reader(weights_, rename_);
+  replaced_ = std::move(model);
+  model = architecture_.load_int8(context_, config, [&](Tensor to, const std::string& name) {
+    read(to, name);
+    if (adapter) adapter->merge_into(name, to);
+  });
+  loss = architecture_.int8_loss;
 }
 
 Frozen StoredModel::frozen_size() const {
@@ -167,13 +180,24 @@ Json StoredModel::config_to_save() const {
 void StoredModel::allocate_weights() {
   Arena on_paper;
   weights_.allocate(context_, on_paper, false);
-  if (const int64_t usable = usable_bytes(context_); on_paper.bytes() > usable) {
-    throw InputError("the weights in ", whole().folder(), " need ", in_bytes(on_paper.bytes()),
-                     ", and ", in_bytes(usable), " are free: try a smaller --model",
-                     context_.on_gpu() ? ", or --device cpu" : "");
-  }
+  expect_room(on_paper.bytes(), architecture_.load_int8 && !frozen_);
   arena_ = Arena(context_);
   weights_.allocate(context_, arena_, false);
+}
+
+void StoredModel::expect_room(int64_t bytes, bool can_quantize) const {
+  const int64_t usable = usable_bytes(context_);
+  if (bytes <= usable) return;
+  throw InputError("the weights in ", whole().folder(), " need ", in_bytes(bytes), ", and ",
+                   in_bytes(usable), " are free: try a smaller --model",
+                   can_quantize ? ", or --quantize int8" : "",
+                   context_.on_gpu() ? ", or --device cpu" : "");
+}
+
+void add_quantize_flag(Flags& flags, const Toolkit& kit, std::string& choice) {
+  if (!kit.architecture.load_int8) return;
+  flags.choose("--quantize", choice,
+               "Round the weights to 8 bits, for less memory and quicker text", {"none", "int8"});
 }
 
 void expect_context_fits(const Model& model, int64_t context) {

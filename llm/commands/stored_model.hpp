@@ -25,7 +25,9 @@ class StoredModel {
               std::optional<int64_t> lora_rank = {});
 
   void load_weights() const;  // into the memory that a trainer gave the model
-  void load_for_reading();    // into memory of its own, without gradients
+
+  // Into memory of its own, without gradients. With "int8", another model takes `model`'s place.
+  void load_for_reading(const std::string& quantize = "none");
 
   Frozen frozen_size() const;  // it leaves them without memory
   void load_frozen();          // if there are any, into memory of their own
@@ -41,19 +43,27 @@ class StoredModel {
   const std::unique_ptr<Adapter> adapter;  // if that is what the folder holds
   const JsonField config;                  // the keys that we write for it
   const Maths maths;
-  const std::unique_ptr<Model> model;
+  std::unique_ptr<Model> model;
+  ClassifierLoss* loss = classifier_loss;  // for its head
   const std::unique_ptr<Tokenizer> tokenizer;
 
  private:
   void load_whole() const;
+  void load_int8();
   void allocate_weights();
+  void expect_room(int64_t bytes, bool can_quantize) const;
 
-  const Context& context_;
+  Context& context_;
+  const Architecture& architecture_;
+  std::unique_ptr<Model> replaced_;  // by the one in 8 bits; its table still names the weights
   const bool frozen_;
   Parameters& weights_;  // those of the whole model, be they frozen or not
   Checkpoint::Rename rename_;
   Arena arena_;
 };
+
+// Does nothing for an architecture that has no 8-bit weights.
+void add_quantize_flag(Flags& flags, const Toolkit& kit, std::string& choice);
 
 // Refuses sequences longer than the model can read.
 void expect_context_fits(const Model& model, int64_t context);

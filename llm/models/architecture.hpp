@@ -77,6 +77,13 @@ struct Architecture {
   // gives the weights that such a model leaves out of its `parameters`.
   Parameters& (*frozen)(Model& model) = nullptr;
 
+  // Null if it does not take --quantize. Else the first makes the model with 8-bit weights, from a
+  // function that reads a parameter by its name, and the second scores such a model's head.
+  std::unique_ptr<Model> (*load_int8)(Context& context, const JsonField& config,
+                                      const std::function<void(Tensor, const std::string&)>& read) =
+      nullptr;
+  ClassifierLoss* int8_loss = nullptr;
+
   const Preset& preset(const std::string& name) const {
     for (const Preset& each : presets) {
       if (each.name == name) return each;

@@ -6,6 +6,7 @@
 #include "04_attention/versions.hpp"
 #include "06_llama/fast/lean_llama.hpp"
 #include "common/support/text.hpp"
+#include "llm/int8/int8_llama.hpp"
 #include "llm/models/architecture.hpp"
 
 namespace pop {
@@ -278,6 +279,10 @@ Architecture llama_architecture() {
     if (config["lora_rank"]) sizes.lora_rank = config["lora_rank"].integer(1, INT32_MAX);
     return std::unique_ptr<Model>(make_llama(context, sizes, recompute_named(recompute)));
   };
+  llama.load_int8 = [](Context& context, const JsonField& config, const ReadParameter& read) {
+    return load_int8_llama(context, read_llama(config), read);
+  };
+  llama.int8_loss = int8_classifier_loss;
   llama.parameter_name = llama_parameter_name;
   llama.role = llama_role;
   llama.frozen = [](Model& model) -> Parameters& { return static_cast<Llama&>(model).frozen; };

@@ -137,7 +137,9 @@ class Processor(Project):
         script = f"""set(CMAKE_SYSTEM_PROCESSOR ${{processor}})
             include([[{ROOT}/cmake/toolchain.cmake]])
             message(STATUS "flags=(${{POP_CPU_FLAGS}})")"""
-        for processor, flags in (("x86_64", "-march=native"), ("aarch64", ""), ("arm64", "")):
+        cpu = Path("/proc/cpuinfo")
+        arm = "-march=armv8.2-a+dotprod" if cpu.exists() and " asimddp" in cpu.read_text() else ""
+        for processor, flags in (("x86_64", "-march=native"), ("aarch64", arm), ("arm64", "")):
             options = ("-DPOP_CUDA=OFF", "-UPOP_CPU_FLAGS", f"-Dprocessor={processor}")
             self.assertIn(f"flags=({flags})", self.configure(script, *options))
 
