@@ -33,7 +33,7 @@ struct Problem {
   Floats features, weight, bias;
   std::vector<int> targets;
   float counted = 3;
-  bool biased = true;
+  bool biased = true, frozen = false;
 };
 
 struct Outcome {
@@ -53,8 +53,9 @@ Outcome run(Context& context, const Problem& p, int64_t rows_at_once = 0,
   const Buffer d_features = poisoned(context, features.shape, type);
   const Buffer d_weight(context, "d_weight", weight.shape), d_bias(context, "d_bias", bias.shape);
   zero(d_weight), zero(d_bias);
-  const Head head = p.biased ? Head{p.vocabulary, weight, bias, d_weight, d_bias}
-                             : Head{p.vocabulary, weight, {}, d_weight, {}};
+  Head head = p.biased ? Head{p.vocabulary, weight, bias, d_weight, d_bias}
+                       : Head{p.vocabulary, weight, {}, d_weight, {}};
+  if (p.frozen) head.d_weight = head.d_bias = {};
   if (rows_at_once == 0) {
     code(context, losses, d_features, features, head, targets, counted);
   } else {
@@ -178,6 +179,9 @@ KERNEL_TEST("the loss in the head's matmul matches the reference, also for very 
   }
   CHECK_CLOSE(actual.d_features, expected.d_features, tolerance(Type::bf16, p.vocabulary));
   CHECK_CLOSE(actual.d_weight, expected.d_weight, tolerance(Type::bf16, p.targets.size()));
+  Problem frozen = p;
+  frozen.frozen = true;
+  CHECK(run(tuned, frozen, 0, code).d_features == actual.d_features);
   if (emulated()) return;
 
   Context coarse(settings(Kernels::fast, Precision::fp8));

@@ -101,7 +101,8 @@ class Encoder {
 
   void report(Output& output) const {
     const std::string context = concat("Conversations longer than the --context of ", longest_);
-    unanswered_.report(output, "without_answer", "Conversations left out for want of an answer");
+    unanswered_.report(output, "without_answer",
+                       "Conversations left out for want of a question or an answer");
     cut_.report(output, "cut_short", context + ", which lose their end");
     too_long_.report(output, "too_long", context + " before any answer, and left out");
     if (special_.empty()) return;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "01_embedding/tokenizers/words.hpp"
+#include "common/context.hpp"
 #include "common/error.hpp"
 #include "llm/data/data_file.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 
 // The names that data sets give to each part of a row.
 const Columns lists = {"messages", "conversations", "conversation"};
-const Columns questions = {"instruction", "prompt", "question"};
+const Columns questions = {"instruction", "prompt", "question", "input"};
 const Columns inputs = {"input", "context"};
 const Columns answers = {"output", "response", "completion", "answer"};
 const Columns systems = {"system", "system_prompt"};
@@ -43,9 +44,6 @@ class RowReader {
   explicit RowReader(const std::string& place) { conversation_.place = place; }
 
   Conversation read(const Json& row, const std::string& key) {
-    if (const std::string system = text_of({row, systems}); !is_blank(system)) {
-      conversation_.turns.push_back({"system", system});
-    }
     const Cell list(row, key.empty() ? lists : Columns{key});
     const Cell question(row, questions), answer(row, answers);
     if (list.value) {
@@ -58,6 +56,11 @@ class RowReader {
     } else {
       add_history({row, {"history"}});
       add_pair(question, {row, inputs}, answer);
+    }
+    std::vector<Conversation::Turn>& turns = conversation_.turns;
+    const std::string system = text_of({row, systems});
+    if (!is_blank(system) && (turns.empty() || turns[0].role != "system")) {
+      turns.insert(turns.begin(), {"system", system});
     }
     return std::move(conversation_);
   }
@@ -87,7 +90,8 @@ class RowReader {
   }
 
   std::string role_of(const Json& message) const {
-    const std::string role = lower_case(text_of({message, {"role", "from"}}));
+    std::string role = lower_case(text_of({message, {"role", "from"}}));
+    role.erase(std::remove(role.begin(), role.end(), ' '), role.end());
     if (role == "system" || role == "developer") return "system";
     if (role == "user" || role == "human") return "user";
     if (role == "assistant" || role == "gpt" || role == "model") return "assistant";
@@ -124,11 +128,13 @@ class RowReader {
   }
 
   // Alpaca's input is what the instruction is about, and follows it after an empty line.
+  // Without an instruction, the input is the question.
   void add_pair(const Cell& question, const Cell& input, const Cell& answer) {
     if (question.is_list()) {
       add_messages(question, false);
     } else {
-      const std::string first = text_of(question), second = text_of(input);
+      const std::string first = text_of(question);
+      const std::string second = input.value == question.value ? "" : text_of(input);
       const std::string both = concat(first, "\n\n", second);
       add("user", is_blank(second) ? first : is_blank(first) ? second : both, false);
     }
@@ -185,6 +191,8 @@ bool holds_conversations(Corpus& corpus) {
 
 std::vector<Conversation> read_conversations(Corpus& corpus, Split split) {
   const DataOptions& options = corpus.options();
+  const int64_t room = Context().free_bytes() / 24;  // ids, targets and copies take the rest
+  int64_t bytes = 0;
   std::vector<Conversation> all;
   for (const std::string& path : corpus.files()[split]) {
     DataFile file(path, options.format);
@@ -193,6 +201,11 @@ std::vector<Conversation> read_conversations(Corpus& corpus, Split split) {
     }
     file.read_rows(wanted_columns(options.key), [&](const Json& row, const std::string& place) {
       all.push_back(RowReader(place).read(row, options.key));
+      for (const Conversation::Turn& turn : all.back().turns)
+        bytes += static_cast<int64_t>(turn.content.size());
+      if (bytes <= room) return;
+      throw InputError(place, " is past the ", in_bytes(room),
+                       " of conversations that the free memory can hold. Take a part of them");
     });
   }
   return all;

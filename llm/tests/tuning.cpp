@@ -60,6 +60,7 @@ TEST_CASE("conversations are read in the layouts that people save") {
         "s(s)a(hello)u(q)a(a)u(r)A(b);s(s)u(q)A(a);");
   CHECK(as_read(R"({"prompt": "r", "completion": " ", "input": null, "history": [["q", "a"]]})") ==
         "u(q)A(a)u(r)a( );");
+  CHECK(as_read(R"({"input": "q", "output": "a"})") == "u(q)A(a);");
   CHECK(as_read(R"({"good": [{"role": "user", "content": "q"}]})", "good") == "u(q);");
   CHECK(as_read(R"({"instruction": "q", "output": "a"})", "output") == "documents");
   CHECK(as_read(R"({"text": "t", "question": "q"})") == "documents");
