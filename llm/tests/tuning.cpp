@@ -234,6 +234,19 @@ DEVICE_TEST("LoRA learns, resumes to the same bytes, and gives one loss merged o
             .number("prompt_tokens") == std::string("User:\n3+1\n\nAssistant:\n").size());
 }
 
+DEVICE_TEST("LoRA's run on plain kernels has the loss of the one on the CPU's tuned code") {
+  const Base shop;
+  const Words train = split(
+      "train --model base --data q.jsonl --lora 2 --steps 2 --batch 1 --context 24 --lr 0.05 "
+      "--warmup-steps 0",
+      ' ');
+  const Finished tuned =
+      run_program(shop.program, train + split("--device cpu --json", ' '), shop.path());
+  const Finished plain = shop.succeed(train + Words{"--kernels", "plain"});
+  CHECK(plain.number("val_loss") == doctest::Approx(tuned.number("val_loss")).epsilon(1e-4));
+  CHECK(plain.number("val_loss") < plain.number("before/val_loss") - 0.01);
+}
+
 TEST_CASE("an adapter replaces nothing unasked, and knows its base") {
   Base shop;
   const std::string lora = "--lora 2 --steps 1 --out ";
