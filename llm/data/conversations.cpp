@@ -171,16 +171,17 @@ Columns wanted_columns(const std::string& key) {
 }  // namespace
 
 bool holds_conversations(Corpus& corpus) {
-  if (corpus.is_story() || corpus.options().version == 1 || is_pipe(corpus.path())) return false;
-  DataFile file(corpus.files().all().at(0), corpus.options().format);
-  if (!file.has_rows()) return false;
+  if (corpus.is_story() || corpus.options().version == 1) return false;
+  const std::string path = corpus.files().all().at(0), &key = corpus.options().key;
+  const std::shared_ptr<DataFile> file = corpus.open(path);
+  if (!file->has_rows()) return false;
+  if (is_pipe(path)) return is_conversation(file->first_row(), key);
 
   struct FirstRow {
     bool is_conversation;
   };
-  const std::string& key = corpus.options().key;
   try {
-    file.read_rows(wanted_columns(key), [&](const Json& row, const std::string&) {
+    file->read_rows(wanted_columns(key), [&](const Json& row, const std::string&) {
       throw FirstRow{is_conversation(row, key)};  // which ends the reading
     });
   } catch (const FirstRow& first) {
@@ -195,11 +196,11 @@ std::vector<Conversation> read_conversations(Corpus& corpus, Split split) {
   int64_t bytes = 0;
   std::vector<Conversation> all;
   for (const std::string& path : corpus.files()[split]) {
-    DataFile file(path, options.format);
-    if (!file.has_rows()) {
+    const std::shared_ptr<DataFile> file = corpus.open(path);
+    if (!file->has_rows()) {
       throw InputError(path, " is prose, and the files beside it are conversations: move it away");
     }
-    file.read_rows(wanted_columns(options.key), [&](const Json& row, const std::string& place) {
+    file->read_rows(wanted_columns(options.key), [&](const Json& row, const std::string& place) {
       all.push_back(RowReader(place).read(row, options.key));
       for (const Conversation::Turn& turn : all.back().turns)
         bytes += static_cast<int64_t>(turn.content.size());

@@ -15,7 +15,7 @@ struct Conversation {
   std::string place;  // for messages: "a.jsonl, line 3"
 };
 
-// Judged by the first row of the first file. A pipe never does, since a look would use it up.
+// Judged by the first row of the first file. In a pipe, that row must be JSON.
 bool holds_conversations(Corpus& corpus);
 
 // Throws InputError, with the file and the line, for a row that is no conversation.

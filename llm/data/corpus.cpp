@@ -5,6 +5,7 @@
 
 #include "01_embedding/story.hpp"
 #include "common/context.hpp"
+#include "llm/data/bytes.hpp"
 
 namespace pop {
 
@@ -31,6 +32,12 @@ bool Corpus::has(Split split) {
   return is_story() ? split == Split::train : !files()[split].empty();
 }
 
+std::shared_ptr<DataFile> Corpus::open(const std::string& path) {
+  const bool piped = files().all().size() == 1 && is_pipe(path);
+  if (piped && !pipe_) pipe_ = reader_->open(path);
+  return piped ? pipe_ : reader_->open(path);
+}
+
 const Corpus::Documents& Corpus::read(Split split) {
   if (splits_[split]) return *splits_[split];
   Documents& documents = splits_[split].emplace(Documents());
@@ -55,7 +62,7 @@ const Corpus::Documents& Corpus::read(Split split) {
   for (const std::string& path : files()[split]) {
     std::error_code pipe;
     expect_room(static_cast<int64_t>(std::filesystem::file_size(path, pipe)));
-    reader_->read(path, [&](std::string_view piece, bool opens_document) {
+    reader_->read(*open(path), [&](std::string_view piece, bool opens_document) {
       expect_room(static_cast<int64_t>(piece.size() + documents.starts.size()));
       if (opens_document && !documents.starts.empty()) documents.text += '\n';
       if (opens_document) documents.starts.push_back(documents.text.size());

@@ -26,6 +26,9 @@ class Corpus {
   const DataFiles& files();  // not for the story
   bool has(Split split);
 
+  // One of its files. A pipe is opened once, so that a look at its start loses nothing.
+  std::shared_ptr<DataFile> open(const std::string& path);
+
   // To learn a tokenizer from: all but the test split, with a line end between two documents.
   const std::string& text();
 
@@ -54,6 +57,7 @@ class Corpus {
   Reading reading_;
   std::optional<DataFiles> files_;
   std::optional<DocumentReader> reader_;
+  std::shared_ptr<DataFile> pipe_;
   BySplit<std::optional<Documents>> splits_;
   std::optional<std::string> joined_;
 };

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <csignal>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <utility>
 
@@ -122,6 +123,19 @@ void DataFile::read_rows(const Columns& wanted, const RowVisitor& visit) {
   JsonRows rows(bytes_.path() + ", line ", visit);
   read_text([&](std::string_view piece) { rows.feed(piece); });
   rows.finish();
+}
+
+Json DataFile::first_row() const {
+  Json first;
+  JsonRows rows("", [&](const Json& row, const std::string&) {
+    if (first.is_null()) first = row;
+  });
+  try {
+    if (format_ == "json") rows.feed(decoded_head(bytes_));
+    rows.finish();
+  } catch (const InputError&) {  // the head ends in the middle of a row
+  }
+  return first;
 }
 
 // tables.py turns a table into JSON Lines.

@@ -28,6 +28,9 @@ class DataFile {
   void read_text(const std::function<void(std::string_view piece)>& visit);
   void read_rows(const Columns& wanted, const RowVisitor& visit);
 
+  // The first row in JSON, or null if there is none in the first few kilobytes. It stays unread.
+  Json first_row() const;
+
  private:
   std::string find_format();
   TextReader text_reader(Reading reading);

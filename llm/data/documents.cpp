@@ -116,9 +116,9 @@ class TextColumn {
                                   const Json& value) {
     const std::string column = concat(place, ": \"", excerpt(key), '"');
     if (is_conversation(value)) {
-      throw InputError(column, " is a conversation, which has no one text. Write each as the ",
-                       "model should read it, in a column \"text\"; or tune a --model on a file of "
-                       "them in stage 06");
+      throw InputError(
+          column, " is a conversation, which has no one text. Write each as the ",
+          "model should read it, in a column \"text\"; or tune a --model on them in stage 06");
     }
     throw InputError(column, " should be text, and is of type ", value.type_name(),
                      value.is_structured() ? ". If the documents are inside it, give each a row of "
@@ -152,8 +152,11 @@ DocumentReader::DocumentReader(DataOptions options, Reading reading)
   if (options_.version == 1) options_.format = "text";
 }
 
-void DocumentReader::read(const std::string& path, const Visitor& visit) {
-  DataFile file(path, options_.format, reading_);
+std::shared_ptr<DataFile> DocumentReader::open(const std::string& path) const {
+  return std::make_shared<DataFile>(path, options_.format, reading_);
+}
+
+void DocumentReader::read(DataFile& file, const Visitor& visit) {
   if (!file.has_rows()) {
     bool first = true;
     return file.read_text(

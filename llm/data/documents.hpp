@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ struct DataOptions {
   void expect_unused(const std::string& data) const;  // for data that is not read from documents
 };
 
+class DataFile;
+
 class DocumentReader {
  public:
   // A long document comes in several pieces, none of them empty.
@@ -33,7 +36,9 @@ class DocumentReader {
 
   explicit DocumentReader(DataOptions options, Reading reading = Reading::tidy);
 
-  void read(const std::string& path, const Visitor& visit);
+  std::shared_ptr<DataFile> open(const std::string& path) const;
+  void read(DataFile& file, const Visitor& visit);
+  void read(const std::string& path, const Visitor& visit) { read(*open(path), visit); }
 
   int64_t rows() const { return rows_; }                       // so far, the empty ones included
   void report(Output& output, const std::string& data) const;  // at the end; refuses an idle --key

@@ -286,11 +286,11 @@ TEST_CASE("two ranks train an adapter as one process does") {
   const RanksFolder folder;
   const Base shop;
   setenv("GPT", program_path("06_llama").c_str(), 1);
-  const std::string train =
-      concat("\"$GPT\" train --device cpu --model '", shop / "base", "' --data '", shop / "q.jsonl",
-             "' --lora 2 --steps 20 --eval-every 10 --rank-timeout 120 ");
-  folder.succeeds(train + "--out alone");
-  folder.succeeds("mpirun -np 2 " + train + "--shard-optimizer --micro-batch 1 --out two");
+  const std::string train = concat("\"$GPT\" train --device cpu --model '", shop / "base",
+                                   "' --lora 2 --steps 20 --eval-every 10 --rank-timeout 120 ");
+  folder.succeeds(concat("cat '", shop / "q.jsonl", "' | ", train, "--data - --out alone"));
+  folder.succeeds("mpirun -np 2 " + train + "--shard-optimizer --micro-batch 1 --out two --data '" +
+                  shop / "q.jsonl" + "'");
   folder.check_same_run("two", "alone");
 }
 #endif
