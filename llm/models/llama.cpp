@@ -30,7 +30,7 @@ Preset speedrun() {
   training.optimizer = "muon";
   training.lr = 0.006;
   training.beta2 = 0.95;
-  training.weight_decay = 0;
+  training.weight_decay = 0.1;
   training.clip = 0;
   training.cooldown_share = 0.6;
   training.final_lr_share = 0;
