@@ -3,10 +3,9 @@
 
 #include <unistd.h>
 
-#include <csignal>
 #include <cstdio>
-#include <iostream>
 
+#include "llm/chat/keyboard.hpp"
 #include "llm/commands/stored_model.hpp"
 
 namespace pop {
@@ -19,42 +18,6 @@ struct ChatFlags {
   std::optional<float> temperature, top_p, repetition_penalty;
   std::vector<std::string> stop;
 };
-
-// While this lives, a first Ctrl-C is only noted, and breaks off a wait for the keyboard. A second
-// ends the program.
-class CtrlC {
- public:
-  explicit CtrlC(bool catches) {
-    pressed_ = 0;
-    struct sigaction action = {};
-    action.sa_handler = [](int) {
-      pressed_ = 1;
-      std::signal(SIGINT, SIG_DFL);
-    };
-    sigaction(SIGINT, catches ? &action : nullptr, &before_);
-  }
-  CtrlC(const CtrlC&) = delete;
-  ~CtrlC() { sigaction(SIGINT, &before_, nullptr); }
-  static bool pressed() { return pressed_ != 0; }
-
- private:
-  static inline volatile sig_atomic_t pressed_ = 0;  // a signal's handler can reach nothing else
-  struct sigaction before_ = {};
-};
-
-// A line, with the next ones for as long as it ends in a backslash. None at the end of the input.
-std::optional<std::string> read_message(bool at_keyboard) {
-  const CtrlC ends_the_input(at_keyboard);
-  std::optional<std::string> message;
-  for (std::string line;; message->back() = '\n') {
-    if (at_keyboard) std::fputs(message ? ". " : "> ", stderr);
-    if (!std::getline(std::cin, line)) break;
-    if (ends_with(line, "\r")) line.pop_back();
-    message = message.value_or("") + line;
-    if (!ends_with(line, "\\")) break;
-  }
-  return CtrlC::pressed() ? std::nullopt : message;
-}
 
 ChatSettings settings_from(Run& run, const ChatFlags& flags, const StoredModel& stored) {
   Generation g = Generation::read(run, stored.checkpoint.folder());
@@ -168,7 +131,8 @@ void chat(Run& run, const Toolkit& kit, const ChatFlags& flags) {
   if (at_keyboard) {
     run.note("Type a message and press Enter. Ctrl-C stops an answer, and Ctrl-D ends the chat.");
   }
-  while (const std::optional<std::string> message = read_message(at_keyboard)) {
+  const MessageReader reader(at_keyboard);
+  while (const std::optional<std::string> message = reader.next()) {
     if (message->find_first_not_of(" \t\n") == std::string::npos) continue;
     try {
       turns.take(*message);
