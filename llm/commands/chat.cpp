@@ -138,7 +138,7 @@ void chat(Run& run, const Toolkit& kit, const ChatFlags& flags) {
       turns.take(*message);
     } catch (const InputError& error) {
       if (!at_keyboard) throw;  // a script's later lines would go on without this one
-      run.note(CtrlC::pressed() ? "" : error.what());
+      run.note(CtrlC::pressed() ? "" : concat("No answer: ", error.what(), '.'));
     }
   }
   if (at_keyboard) std::fputs("\n", stderr);

@@ -14,7 +14,7 @@ using Floats = std::vector<float>;
 
 std::vector<Int8Problem> problems() {
   if (emulated()) return {{1, 5, 3}, {2, 600, 19}};
-  return {{1, 5, 3}, {1, 600, 131}, {2, 64, 16}, {19, 200, 37}};
+  return {{1, 5, 3}, {1, 600, 131}, {2, 64, 16}, {135, 200, 37}};
 }
 
 // Calls test(solve) for each version, where solve(problem) gives that version's results.
@@ -120,7 +120,7 @@ DEVICE_TEST("a Llama in 8 bits is close to the one in floats, and scores what it
   });
 }
 
-TEST_CASE("--quantize int8 changes eval's loss a little, and sample writes with it") {
+TEST_CASE("--quantize int8 changes eval's loss a little, also with an adapter, and sample writes") {
   Workshop shop;
   shop.program = "06_llama";
   shop.start_quickly();
@@ -131,6 +131,14 @@ TEST_CASE("--quantize int8 changes eval's loss a little, and sample writes with 
   const double rounded = shop.succeed(eval + int8).number("loss");
   CHECK(rounded != floats);
   CHECK(std::fabs(rounded - floats) < 0.01);
+
+  shop.succeed({"train", "--model", "m", "--data", "text.txt", "--context", "8", "--lora", "4",
+                "--lr", "0.02", "--steps", "120", "--out", "tuned"});
+  const Words tuned = {"eval", "--model", "tuned"};
+  const double merged = shop.succeed(tuned).number("loss");
+  REQUIRE(std::fabs(merged - floats) > 0.03);  // or a lost adapter would not show
+  CHECK(std::fabs(shop.succeed(tuned + int8).number("loss") - merged) < 0.01);
+
   const Words sample = {"sample", "--model",   "m", "--tokens",
                         "9",      "--samples", "3", "--ignore-eos"};
   CHECK(shop.succeed(sample + int8).number("samples/2/ids") == 9);

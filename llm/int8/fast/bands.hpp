@@ -9,6 +9,7 @@
 namespace pop::fast::dots {
 
 constexpr int vectors = band_rows / lanes;  // across a band
+constexpr int64_t tokens_in_cache = 128;    // every band reads these again
 
 struct Rounded : Int8Group {
   int32_t sum;  // of the values
@@ -42,6 +43,14 @@ struct Problem {
   const Int8Tile* weight;
   const float* bias;
   int64_t tokens, outputs, groups, out_stride;
+
+  Problem from(int64_t token) const {
+    Problem part = *this;
+    part.out += token * out_stride;
+    part.x += token * groups;
+    part.tokens = std::min(tokens_in_cache, tokens - token);
+    return part;
+  }
 
   void store(int64_t token, int64_t band, const Floats (&totals)[vectors]) const {
     const int64_t first = band * band_rows, rows = std::min<int64_t>(band_rows, outputs - first);
@@ -124,7 +133,10 @@ void multiply(Context& context, Tensor out, Tensor in, Tensor weight, Tensor bia
   const int parts = tokens * bands * groups >= 64 ? threads_at_work() : 1;
 #pragma omp parallel for schedule(static) if (parts > 1)
   for (int i = 0; i < parts; ++i) {
-    multiply_stretch<Tokens, Streams>(problem, bands * i / parts, bands * (i + 1) / parts);
+    for (int64_t token = 0; token < tokens; token += tokens_in_cache) {
+      multiply_stretch<Tokens, Streams>(problem.from(token), bands * i / parts,
+                                        bands * (i + 1) / parts);
+    }
   }
 }
 
