@@ -4,8 +4,9 @@
     python convert_hf_to_gguf.py data/smollm2 --outtype q8_0 --outfile data/smollm2-q8_0.gguf
     python -m llm.int8.peers [--peer NAME=LLAMA_BENCH ...]
 
-The converter and llama-bench are llama.cpp's. Both sides read a prompt of 128 tokens, and then
-write 128. They take turns, and the peer gets the best of its settings. It prints one JSON object.
+The converter and llama-bench are llama.cpp's. Compile that for this CPU: a package may use none of
+its vectors. Both sides read a prompt of 128 tokens, and then write 128. They take turns, and the
+peer gets the better of its two attentions. It prints one JSON object.
 """
 
 import argparse
