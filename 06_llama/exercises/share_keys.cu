@@ -7,7 +7,8 @@
 // Groups have made the cache several times smaller. But this kernel fetches each key again for
 // each head of its group, so it reads as much as ever.
 //
-// TODO: load each number of `keys` only once. A head has at most 128 numbers.
+// TODO: load each number of `keys` only once. You may load the queries again for each token. A head
+// has at most 128 numbers.
 // Read: docs/06_llama/4-grouped-queries.md#what-the-cache-costs
 //       docs/06_llama/4-grouped-queries.md#sharing-keys-and-values
 #include "common/context.hpp"
