@@ -10,7 +10,7 @@
 // word is no better than before, and it writes until it runs out of room.
 //
 // TODO: find two bugs and fix them.
-// Read: TUNING_MASK
+// Read: docs/06_llama/8-tuning.md#the-loss-on-answers-only
 #include <cstddef>
 #include <vector>
 

@@ -9,7 +9,7 @@
 // A text whose number is -1 has no adapter. The rank is at most 32, and the launch gives each text
 // a block of 8 warps. Mind the brackets: the check allows for one pass through A and one through B.
 //
-// Read: TUNING_LORA
+// Read: docs/06_llama/8-tuning.md#lora
 #include "common/context.hpp"
 #include "common/gpu/cuda.cuh"
 #include "common/gpu/warp.cuh"
