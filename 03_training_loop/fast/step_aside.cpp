@@ -190,8 +190,12 @@ void hold_sampling_to_plain(Context& context) {
   hold_to_plain(context, [](Context& each) {
     const Buffer logits = random_floats(each, 1, 2100, 4), token(each, "a token", {1}, Type::i32);
     Results tokens;
-    for (const float temperature : {0.0f, 0.5f, 1.0f, 2.0f}) {
-      draw_token(each, token, logits, {temperature}, Random(tokens.size()));
+    std::vector<Sampling> trials = {{0}, {0.5f}, {1}, {2}};
+    if (!each.on_gpu()) {  // only the CPU's tuned version has top-k and top-p
+      trials.insert(trials.end(), {{1, 5}, {2, 50}, {1, 0, 0.1f}, {2, 0, 0.5f}});
+    }
+    for (const Sampling& sampling : trials) {
+      draw_token(each, token, logits, sampling, Random(tokens.size()));
       tokens.push_back({{static_cast<float>(download_ints(token)[0])}});
     }
     return tokens;
