@@ -20,6 +20,8 @@ void declare(CLI::App& app, const Flags& flags, const Usage& command, bool advan
     if (flag.advanced != advanced) continue;
     const auto set = [&flag, &line](const CLI::results_t& texts) {
       line.given.push_back(flag.name);
+      const bool is_choice = flag.value.find('|') != std::string::npos;  // also known as "--a b"
+      if (is_choice) line.given.push_back(concat(flag.name, ' ', texts.back()));
       if (flag.name == "--data" && !flag.repeats && texts.size() > 1) {  // `prepare` takes several
         throw InputError("--data is given twice, and takes one path here: name a folder of both");
       }

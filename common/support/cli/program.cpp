@@ -10,9 +10,11 @@ namespace {
 
 void introduce(Run& run, const std::string& title, const DeviceChoice& choice, bool emulating) {
   run.record("device", run.context().device_name());
-  run.record("hardware", run.context().describe());
+  std::string hardware = run.context().describe();
+  if (run.given("--quantize int8")) hardware += " with int8 weights";
+  run.record("hardware", hardware);
   const std::string why = choice.no_gpu.empty() ? "" : concat(" (no GPU: ", choice.no_gpu, ")");
-  run.note(run.styled(Style::bold, title), " on ", run.context().describe(), why);
+  run.note(run.styled(Style::bold, title), " on ", hardware, why);
   if (emulating && !why.empty())
     run.note("The GPU's kernels run in the emulator, which checks them.");
 }
