@@ -76,7 +76,9 @@ void refuse_other_maths(const JsonField& json) {
     throw InputError(json.origin(), " does not describe a GPT-2: it has no \"model_type\". If ",
                      "another stage trained this model, give it to that stage");
   }
-  if (type && type.text() != "gpt2") refuse(type, "architecture, \"gpt2\"");
+  if (type && type.text() != "gpt2") {
+    refuse(type, "architecture, \"gpt2\". Stage 03 runs an LSTM, and stage 06 a Llama or a Qwen");
+  }
   const std::set<std::string> with_tanh = {"gelu_new", "gelu_fast", "gelu_accurate",
                                            "gelu_pytorch_tanh", "gelu_python_tanh"};
   if (activation && with_tanh.count(activation.text()) == 0) refuse(activation, "\"gelu_new\"");

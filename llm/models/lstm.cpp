@@ -59,7 +59,8 @@ Preset fine_tuning() {
 LstmConfig read_config(const JsonField& config) {
   if (const std::string type = config["model_type"].text(); type != "lstm") {
     throw InputError(config.origin(), " describes a model of the type \"", type,
-                     "\", and this stage runs only \"lstm\"; stage 05 runs \"gpt2\"");
+                     "\", and this stage runs only \"lstm\"; stage 05 runs \"gpt2\", and stage 06 "
+                     "a Llama or a Qwen");
   }
   return {config["vocab_size"].integer(1, largest_vocabulary),
           config["embedding_width"].integer(1, largest_width),

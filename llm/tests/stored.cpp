@@ -31,6 +31,10 @@ TEST_CASE("a GPT of format version 1 opens, gives its loss, and resumes") {
   CHECK(resumed.number("val_loss") < before);
 }
 
+TEST_CASE("a Llama is sent to its own stage") {
+  OldGpt().refuse({"describe", "--model", source_path("llm/tests/fixtures/llama")}, "stage 06");
+}
+
 TEST_CASE("a prompt or a sample that is longer than the context works, and the cut is said") {
   const OldGpt shop;
   const auto sample = [&](const std::string& prompt, int tokens) {
