@@ -45,8 +45,9 @@ std::vector<int> Chat::fit(Messages& messages) const {
     messages = shorter[i].messages;
   }
   if (ids.size() < context) return ids;
-  throw InputError("with its template the message has ", with_commas(ids.size()), " tokens, and ",
-                   "the context of ", with_commas(context), " must hold an answer too. Shorten it");
+  throw InputError("with its template", first > 0 ? " and the system prompt," : "",
+                   " the message has ", with_commas(ids.size()), " tokens, and the context of ",
+                   with_commas(context), " must hold an answer too. Shorten it");
 }
 
 Answer Chat::answer(const std::string& message,

@@ -14,6 +14,9 @@ namespace {
 
 constexpr size_t longest_typed_line = 4095;  // Linux drops the rest
 
+// Some editors begin a file with it, and `cat` may put several files in one pipe.
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 bool arrives_within(int milliseconds) {
   pollfd input = {STDIN_FILENO, POLLIN, 0};
   return poll(&input, 1, milliseconds) > 0;
@@ -47,6 +50,7 @@ std::optional<std::string> MessageReader::next() const {
     if (at_keyboard_ && line.size() >= longest_typed_line) {
       std::fputs("The terminal may have cut this line. Give a long text with --prompt.\n", stderr);
     }
+    if (starts_with(line, byte_order_mark)) line.erase(0, byte_order_mark.size());
     if (ends_with(line, "\r")) line.pop_back();
     message = message.value_or("") + line;
     if (ends_with(line, "\\")) {

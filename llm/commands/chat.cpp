@@ -68,6 +68,8 @@ class Turns {
     run_.record(concat("turns/", turns_++, "/prompt"), message);
   }
 
+  int64_t taken() const { return turns_; }
+
  private:
   void explain(const Answer& answer) {
     if (answer.dropped_turns > 0) {
@@ -137,7 +139,8 @@ void chat(Run& run, const Toolkit& kit, const ChatFlags& flags) {
     try {
       turns.take(*message);
     } catch (const InputError& error) {
-      if (!at_keyboard) throw;  // a script's later lines would go on without this one
+      // A script's later lines would go on without this one.
+      if (!at_keyboard) throw InputError("turn ", turns.taken() + 1, ": ", error.what());
       run.note(CtrlC::pressed() ? "" : concat("No answer: ", error.what(), '.'));
     }
   }

@@ -112,7 +112,8 @@ std::string sample_text(Context& context, Model& model, const Tokenizer& tokeniz
 
 void expect_utf8(const std::string& text, const char* what) {
   if (const size_t valid = utf8::valid_prefix(text); valid < text.size()) {
-    throw InputError(what, " is not UTF-8 at byte ", valid, ": set the terminal to UTF-8");
+    throw InputError(what, " is not UTF-8 at byte ", valid,
+                     ": set the terminal to UTF-8, or convert the text with iconv");
   }
 }
 

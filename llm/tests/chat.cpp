@@ -203,12 +203,14 @@ TEST_CASE(
   const Finished greedy = shop.succeed(ask);
   CHECK(greedy.number("ids") == 5);
   CHECK(greedy.text("finish_reason") == "length");
-  const Finished two = shop.piped("H\\\ni\r\n\n</s>", chat);
+  const Finished two = shop.piped("\ufeffH\\\ni\r\n\n</s>", chat);
   REQUIRE_MESSAGE(two.status == 0, two.err);
   CHECK(two.text("turns/0/prompt") == "H\ni");
   CHECK(two.text("text") == two.text("turns/1/text"));
   CHECK(has(two.err, "\"</s>\" in the prompt is text"));
-  CHECK(shop.piped("\xff\n", chat).status == 2);
+  const Finished latin = shop.piped("Hi\n\xff\n", chat);
+  CHECK(latin.status == 2);
+  CHECK(has(latin.err, "turn 2: the message is not UTF-8"));
 
   configure(R"("eos_token_id": 258, "temperature": 5, "do_sample": true, "min_p": 0.1)");
   const Finished drawn = shop.succeed(ask);
