@@ -20,7 +20,9 @@ struct ChatFlags {
 };
 
 ChatSettings settings_from(Run& run, const ChatFlags& flags, const StoredModel& stored) {
-  Generation g = Generation::read(run, stored.checkpoint.folder());
+  const std::string& own = stored.checkpoint.folder();  // PEFT leaves the file with the base
+  const bool has_own = path_exists(own + "/generation_config.json");
+  Generation g = Generation::read(run, has_own ? own : stored.whole().folder());
   if (flags.temperature == 0.0f) run.refuse({"--top-k", "--top-p"}, "with --temperature 0");
   if (flags.temperature || flags.top_k || flags.top_p) g.greedy = false;
   if (!flags.temperature && (flags.top_k || flags.top_p) && g.sampling.temperature == 0) {
