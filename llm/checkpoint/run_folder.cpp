@@ -116,7 +116,9 @@ void RunFolder::start(Json config, const Tokenizer& tokenizer, bool overwrite, c
   const Paths earlier = files_of_run(path());
   const bool saved = path_exists(weights_path(to_resume(path())));
   if ((!earlier.empty() || to_resume(path()) != path()) && !overwrite) {
-    throw InputError(path(), " holds another run: ", saved ? "go on with --resume, " : "",
+    const Paths latest = names_in(to_resume(path()));  // `merge` saves no state
+    const bool resumable = saved && std::any_of(latest.begin(), latest.end(), is_state);
+    throw InputError(path(), " holds another run: ", resumable ? "go on with --resume, " : "",
                      "replace it with --overwrite, or choose another --out");
   }
   const bool adapter = !adapter_config.empty();

@@ -172,6 +172,7 @@ class Train {
     if (settings_.training.optimizer != "muon") {
       run_.refuse({"--muon-lr", "--muon-momentum", "--embedding-lr"}, "without --optimizer muon");
     }
+    if (settings_.lora) run_.refuse({"--embedding-lr"}, "with --lora, which freezes the embedding");
     if (settings_.training.final_lr_share == 1) {
       run_.refuse({"--schedule-steps", "--cooldown-share"}, "while --final-lr-share is 1");
     }
@@ -190,6 +191,10 @@ class Train {
 
   void choose_model(Corpus& corpus) {
     if (!stored_) {
+      if (conversations_ && settings_.tokenizer != "gpt2") {
+        throw InputError(corpus.name(), " holds conversations. Name a model to tune with --model, ",
+                         "a new model's tokenizer with --merges, or one column with --key");
+      }
       if (settings_.tokenizer != "gpt2" && kit_.data->holds_tokens(corpus)) {
         run_.refuse({"--tokenizer", "--vocab-size"}, "on shards, which hold tokens already");
       }
@@ -307,6 +312,7 @@ class Train {
     const TrainingConfig& config = settings_.training;
     if (!muon_) return concat(config.optimizer, " at ", config.lr);
     const MuonConfig muon = settings_.muon.given(config.lr);
+    if (settings_.lora) return concat("muon at ", muon.lr);
     return concat("muon at ", muon.lr, ", with adamw at ", muon.embedding_lr,
                   " for embeddings and ", config.lr, " for the rest");
   }

@@ -220,6 +220,7 @@ DEVICE_TEST("LoRA learns, resumes to the same bytes, and gives one loss merged o
   CHECK((file_bytes(shop / "base/model.safetensors") == base));
 
   shop.succeed({"merge", "--model", "whole", "--out", "merged"});
+  shop.refuse({"merge", "--model", "whole", "--out", "merged"}, "another run: replace it");
   const auto is_the_runs = [&](double loss) {
     return loss ==
            doctest::Approx(whole.number("val_loss")).epsilon(device() == Device::gpu ? 1e-2 : 1e-5);
@@ -230,8 +231,11 @@ DEVICE_TEST("LoRA learns, resumes to the same bytes, and gives one loss merged o
   CHECK(
       is_the_runs(shop.succeed(split("train --model whole --data q.jsonl --lora 2 --steps 1", ' '))
                       .number("before/val_loss")));
-  CHECK(shop.succeed(split("chat --model whole --prompt 3+1 --temperature 0 --tokens 3", ' '))
-            .number("prompt_tokens") == std::string("User:\n3+1\n\nAssistant:\n").size());
+  std::filesystem::remove(shop / "whole/generation_config.json");
+  shop.write("base/generation_config.json", R"({"max_new_tokens": 1, "eos_token_id": 258})");
+  const Finished answered = shop.succeed(split("chat --model whole --prompt 3+1", ' '));
+  CHECK(answered.number("prompt_tokens") == std::string("User:\n3+1\n\nAssistant:\n").size());
+  CHECK(answered.number("ids") == 1);
 }
 
 DEVICE_TEST("LoRA's run on plain kernels has the loss of the one on the CPU's tuned code") {
@@ -261,6 +265,8 @@ TEST_CASE("an adapter replaces nothing unasked, and knows its base") {
   shop.refuse(split("merge --model base", ' '), "nothing to merge");
   shop.refuse(split("train --model a --lora 3", ' '), "its own rank of 2");
   shop.refuse(split("train --lora 3", ' '), "name one with --model");
+  shop.refuse(split("train --data q.jsonl", ' '), "Name a model to tune with --model");
+  shop.refuse(shop.tune("--lora 2 --optimizer muon --embedding-lr 1"), "no effect with --lora");
 
   const std::string settings = file_bytes(shop / "a/adapter_config.json");
   shop.write("a/adapter_config.json", "{\"use_dora\": true," + settings.substr(1));
