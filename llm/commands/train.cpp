@@ -134,8 +134,9 @@ class Train {
     }
     kit_.data->allow_special = settings_.allow_special;
     context_ = &resumed_context_.emplace(resumed_settings(run_, *saved_));
-    stored_.emplace(run_, *context_, kit_, folder, std::nullopt, settings_.recompute,
-                    settings_.lora);
+    std::optional<double> dropout;  // a whole model's config has it, and an adapter's base does not
+    if (settings_.lora) dropout = settings_.sizes.dropout;
+    stored_.emplace(run_, *context_, kit_, folder, dropout, settings_.recompute, settings_.lora);
     if (stored_->maths.edited() && !stored_->checkpoint.notes()["probe"]) {
       throw InputError("the run in ", flags_.resume, " would go on with an edited model: undo the ",
                        "edit, or start a new run from its weights with --model");

@@ -207,7 +207,7 @@ DEVICE_TEST("LoRA learns, resumes to the same bytes, and gives one loss merged o
   if (emulated()) skip("too many steps for the emulator");
   Base shop;
   const std::string base = file_bytes(shop / "base/model.safetensors");
-  const std::string lora = "--lora 2 --lr 0.03 --steps 8 --out ";
+  const std::string lora = "--lora 2 --lr 0.03 --dropout 0.1 --steps 8 --out ";
   const Finished whole = shop.succeed(shop.tune(lora + "whole"));
   CHECK(whole.number("after/val_loss") < whole.number("before/val_loss") - 0.02);
   CHECK(whole.text("after/answers/0/question") == "3+1");
