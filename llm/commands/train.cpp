@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "llm/commands/before_and_after.hpp"
 #include "llm/commands/stored_model.hpp"
 #include "llm/commands/train_settings.hpp"
 #include "llm/commands/training_run.hpp"
-#include "llm/commands/writing.hpp"
 #include "llm/data/bytes.hpp"
 
 namespace pop {
@@ -353,34 +353,8 @@ class Train {
   }
 
   void show_state(const std::string& when, double loss, const Dataset& dataset) {
-    run_.heading(concat("Validation loss ", fixed(loss, 4), " ", when, " fine-tuning. ",
-                        conversations_ ? "On held-out questions:" : "A sample:"));
-    run_.record(when + "/val_loss", loss);
-    conversations_ ? show_answers(when, dataset) : show_sample(when, dataset);
-  }
-
-  void show_answers(const std::string& when, const Dataset& dataset) {
-    Sampler sampler(*context_, *model_, *tokenizer_);
-    for (size_t i = 0; i < dataset.questions.size(); ++i) {
-      const auto& [question, prompt] = dataset.questions[i];
-      run_.say("> ", characters_in(question) > 200 ? excerpt(question) : question);
-      sampler.start(prompt);
-      const Written answer = write_text(sampler, *tokenizer_, {40, tokenizer_->stop_ids()}, {0},
-                                        Random(0), [](const std::string&) {});
-      run_.say(answer.text, answer.reason == "length" ? " ..." : "", '\n');
-      run_.record(concat(when, "/answers/", i, "/question"), question);
-      run_.record(concat(when, "/answers/", i, "/text"), answer.text);
-      if (i == 0) run_.record(when + "/text", answer.text);
-    }
-  }
-
-  // Both samples go on from the start of the held-out text, so that they can be compared.
-  void show_sample(const std::string& when, const Dataset& dataset) {
-    Batch opening = read_batch(*dataset.validation, tokenizer_->vocabulary_size(), 0, 1);
-    opening.ids.resize(std::min<int64_t>(opening.counted, 16));
-    const std::string text = sample_text(*context_, *model_, *tokenizer_, opening.ids, 60, {0.8f});
-    run_.say(text, '\n');
-    run_.record(when + "/text", text);
+    const auto show = conversations_ ? show_answers : show_sample;
+    show(run_, *context_, {when, loss, *model_, *tokenizer_}, dataset);
   }
 
   void conclude(const Trainer& trainer, TrainingRun& training, const Dataset& dataset,
