@@ -209,4 +209,11 @@ struct LlamaBlock {
 };
 // [endregion]
 
+// For LoRA, and for weights in 8 bits.
+inline std::vector<TunableLinear*> linear_layers(LlamaBlock& block) {
+  GroupedAttentionLayer& attention = block.attention;
+  return {&attention.to_q.project, &attention.to_k.project, &attention.to_v, &attention.project,
+          &block.mlp.gate,         &block.mlp.up,           &block.mlp.down};
+}
+
 }  // namespace pop

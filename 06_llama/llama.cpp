@@ -45,12 +45,7 @@ Llama::Llama(const LlamaConfig& sizes)
 void Llama::freeze_and_add_lora() {
   std::swap(frozen, parameters);
   for (LlamaBlock& block : blocks_) {
-    GroupedAttentionLayer& attention = block.attention;
-    for (TunableLinear* layer :
-         {&attention.to_q.project, &attention.to_k.project, &attention.to_v, &attention.project,
-          &block.mlp.gate, &block.mlp.up, &block.mlp.down}) {
-      layer->add_lora(config.lora_rank);
-    }
+    for (TunableLinear* layer : linear_layers(block)) layer->add_lora(config.lora_rank);
   }
 }
 // [endregion]

@@ -22,12 +22,7 @@ class Int8Llama : public LeanLlama {
   Int8Llama(const LlamaConfig& config, std::shared_ptr<Int8Weights> weights)
       : LeanLlama(config), weights_(std::move(weights)) {
     for (LlamaBlock& block : blocks_) {
-      GroupedAttentionLayer& attention = block.attention;
-      for (TunableLinear* layer :
-           {&attention.to_q.project, &attention.to_k.project, &attention.to_v, &attention.project,
-            &block.mlp.gate, &block.mlp.up, &block.mlp.down}) {
-        take_over(*layer);
-      }
+      for (TunableLinear* layer : linear_layers(block)) take_over(*layer);
     }
   }
 

@@ -207,15 +207,15 @@ TEST_CASE(
   REQUIRE_MESSAGE(two.status == 0, two.err);
   CHECK(two.text("turns/0/prompt") == "H\ni");
   CHECK(two.text("text") == two.text("turns/1/text"));
-  CHECK(has(two.err, "\"</s>\" in the prompt is text"));
+  CHECK(contains(two.err, "\"</s>\" in the prompt is text"));
   const Finished latin = shop.piped("Hi\n\xff\n", chat);
   CHECK(latin.status == 2);
-  CHECK(has(latin.err, "turn 2: the message is not UTF-8"));
+  CHECK(contains(latin.err, "turn 2: the message is not UTF-8"));
 
   configure(R"("eos_token_id": 258, "temperature": 5, "do_sample": true, "min_p": 0.1)");
   const Finished drawn = shop.succeed(ask);
   CHECK(ids_of(drawn) != ids_of(greedy));
-  CHECK(has(drawn.err, "\"min_p\" is not followed"));
+  CHECK(contains(drawn.err, "\"min_p\" is not followed"));
   configure(concat(R"("eos_token_id": [258, )", greedy.number("ids/0"), "]"));
   const Finished ended = shop.succeed(ask);
   CHECK(ended.text("finish_reason") == "eos");

@@ -35,7 +35,7 @@ void check_resuming() {
     const Finished whole = shop.succeed(shop.tiny("whole") + training);
     const Finished half =
         shop.succeed(shop.tiny("my halves") + training + Words{"--stop-after", "10"});
-    CHECK(has(half.err, "train --resume 'my halves'"));
+    CHECK(contains(half.err, "train --resume 'my halves'"));
     const Finished rest = shop.succeed({"train", "--resume", "my halves"});
     CHECK(shop.checkpoint("my halves", 20) == shop.checkpoint("whole", 20));
     CHECK(rest.number("train_loss") == whole.number("train_loss"));
@@ -51,15 +51,15 @@ GPU_TEST("on a GPU too, a resumed run gives the same bytes") { check_resuming();
 TEST_CASE("a flag that repeats one of a run's settings leaves the others as they were saved") {
   const Workshop shop;
   shop.succeed(shop.tiny("a") + Words{"--steps", "4", "--stop-after", "2", "--kernels", "plain"});
-  CHECK(has(shop.succeed({"train", "--resume", "a", "--precision", "fp32"}).text("hardware"),
-            "plain kernels"));
+  CHECK(contains(shop.succeed({"train", "--resume", "a", "--precision", "fp32"}).text("hardware"),
+                 "plain kernels"));
 }
 
 TEST_CASE("resuming a run that has nothing left to do says so, and changes nothing") {
   const Trained shop;
   const auto check = [&](const Words& flags, int step, const char* advice) {
     const std::string before = shop.checkpoint("a", step);
-    CHECK(has(shop.succeed(Words{"train", "--resume", "a"} + flags).err, advice));
+    CHECK(contains(shop.succeed(Words{"train", "--resume", "a"} + flags).err, advice));
     CHECK(shop.checkpoint("a", step) == before);
   };
   check({"--stop-after", "1"}, 2, "at step 2 already. To train it further, raise --stop-after");
@@ -79,7 +79,7 @@ TEST_CASE("resuming drops the log's later steps and a torn line, and nothing els
     shop.succeed({"train", "--resume", "a"});
     const std::string after = file_bytes(shop / "a/metrics.jsonl");
     CHECK(after.substr(0, log.size()) == log);
-    CHECK_FALSE(has(after, "\"loss\":1,"));
+    CHECK_FALSE(contains(after, "\"loss\":1,"));
   }
 }
 
@@ -110,7 +110,7 @@ TEST_CASE("resuming takes the data's path out of a config that the first release
   config["popcorn_to_gpt"]["data"] = "/secret/text.txt";
   shop.write("old/config.json", config.dump());
   shop.succeed({"train", "--resume", "old"});
-  CHECK_FALSE(has(file_bytes(shop / "old/config.json"), "secret"));
+  CHECK_FALSE(contains(file_bytes(shop / "old/config.json"), "secret"));
   shop.succeed({"eval", "--model", "old", "--split", "val"});
 }
 

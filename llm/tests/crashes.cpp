@@ -97,7 +97,7 @@ TEST_CASE(
     shop.refuse(shop.tiny("a") + Words{"--overwrite"}, "another run is writing");
     shop.refuse({"train", "--resume", "a"}, "the run in a is still running");
     CHECK(running.end(signal) == 0);
-    CHECK(has(file_bytes(shop / "log"), "Interrupted, and saved"));
+    CHECK(contains(file_bytes(shop / "log"), "Interrupted, and saved"));
 
     const int step = Checkpoint(shop / "a").step();
     shop.succeed(shop.tiny("b") + training + Words{"--stop-after", concat(step)});
@@ -135,7 +135,7 @@ TEST_CASE("a disk that fills up during a save leaves the last checkpoint") {
                  Words{"--steps", "4", "--stop-after", "2", "--optimizer", optimizer});
     const std::string before = shop.checkpoint("a", 2);
     CHECK(Running(shop, {"train", "--resume", "a"}, 5000).end() == 1);
-    CHECK(has(file_bytes(shop / "log"), "cannot write a/"));
+    CHECK(contains(file_bytes(shop / "log"), "cannot write a/"));
     CHECK(shop.checkpoint("a", 2) == before);
     CHECK(shop.succeed({"train", "--resume", "a"}).number("steps") == 4);
   }
@@ -148,10 +148,10 @@ TEST_CASE("a loss that turns NaN stops the run at that step, and keeps the last 
                                                        "--warmup-steps", "0", "--save-every", "2"});
   CHECK(run.status == 1);
   const int64_t kept = Checkpoint(shop / "a").step();
-  CHECK_MESSAGE((has(run.err, concat(" step ", kept + 1, ": ")) ||
-                 has(run.err, concat(" step ", kept + 2, ": "))),
+  CHECK_MESSAGE((contains(run.err, concat(" step ", kept + 1, ": ")) ||
+                 contains(run.err, concat(" step ", kept + 2, ": "))),
                 run.err);
-  CHECK(has(run.err, concat("a keeps step ", kept)));
+  CHECK(contains(run.err, concat("a keeps step ", kept)));
   shop.succeed({"eval", "--model", "a", "--split", "val"});
 }
 
@@ -168,8 +168,8 @@ TEST_CASE("--overwrite keeps the earlier model if the new run diverges or fills 
 
   const Finished diverged = shop.run(again + Words{"--lr", "1000", "--warmup-steps", "0"});
   CHECK(diverged.status == 1);
-  CHECK(has(diverged.err, "a/replacement.unfinished keeps step"));
-  CHECK(has(diverged.err, "The earlier model stays in a"));
+  CHECK(contains(diverged.err, "a/replacement.unfinished keeps step"));
+  CHECK(contains(diverged.err, "The earlier model stays in a"));
   CHECK(shop.checkpoint("a", 4) == before);
   CHECK(shop.succeed({"train", "--resume", "a"}).number("steps") == 4);
 
@@ -184,7 +184,7 @@ TEST_CASE("a replacement that is interrupted leaves the earlier model, and can b
   Running running(shop, shop.tiny("a") + Words{"--overwrite", "--steps", "100000000"});
   wait_for(shop / "a/replacement.unfinished/metrics.jsonl");
   CHECK(running.end(SIGTERM) == 0);
-  CHECK(has(file_bytes(shop / "log"), "The earlier model stays in a"));
+  CHECK(contains(file_bytes(shop / "log"), "The earlier model stays in a"));
   CHECK(shop.checkpoint("a", 4) == before);
 
   const int64_t step = Checkpoint(shop / "a/replacement.unfinished").step() + 5;

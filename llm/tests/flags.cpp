@@ -49,11 +49,12 @@ struct Gpt : Workshop {
   std::string outcome(const Finished& run) const {
     std::string text;
     for (const auto& [key, value] : parse_json(run.out, "the output").members()) {
-      const bool varies =
-          has(key, "second") || has(key, "ms_") || has(key, "_memory_") || key == "out";
+      const bool varies = contains(key, "second") || contains(key, "ms_") ||
+                          contains(key, "_memory_") || key == "out";
       if (!varies || key == "planned_memory_bytes") text += key + dumped(value.value());
     }
-    for (const std::string& line : split(run.err, '\n')) text += has(line, "validation") ? "v" : "";
+    for (const std::string& line : split(run.err, '\n'))
+      text += contains(line, "validation") ? "v" : "";
     for (const std::string& name : names_in(path())) text += name;
     return text;
   }
@@ -74,7 +75,7 @@ struct Gpt : Workshop {
 
     for (const auto& [flag, shown] : Help(program, {command[0]}).flags) {
       const std::string name = flag;
-      if (has(" --device --threads --json --seed ", " " + name + " "))
+      if (contains(" --device --threads --json --seed ", " " + name + " "))
         continue;  // every run keeps to these
       INFO(concat(command[0], " ", name));
       REQUIRE_MESSAGE(values.count(name), "this test needs a value for the new flag");
@@ -86,7 +87,7 @@ struct Gpt : Workshop {
       }
       const Finished run = start(words + Words{name} + values.at(name));
       if (run.status == 2) {
-        CHECK_MESSAGE(has(run.err, name), run.err);
+        CHECK_MESSAGE(contains(run.err, name), run.err);
       } else {
         REQUIRE_MESSAGE(run.status == 0, run.err);
         CHECK(outcome(run) != usual);
@@ -180,7 +181,7 @@ TEST_CASE("no command of any stage takes an empty path") {
       for (const auto& [flag, shown] : Help(program, command).flags) {
         if (shown != "TEXT" || flag == "--prompt") continue;
         const Finished run = run_program(program, command + Words{flag, ""});
-        CHECK_MESSAGE((run.status == 2 && has(run.err, flag + " is empty")), run.err);
+        CHECK_MESSAGE((run.status == 2 && contains(run.err, flag + " is empty")), run.err);
         ++tried;
       }
     }
@@ -245,14 +246,14 @@ TEST_CASE("a flag that could have no effect is refused by name") {
   for (int i = 0; i < 2; ++i) shop.succeed(split("cache --model a --tokens 2 --logits l", ' '));
 
   const Finished gpu = run_program(shop.program, {"tokenize", "--prompt", "a", "--device", "gpu"});
-  CHECK((gpu.status == 2 && has(gpu.err, "runs no kernels")));
+  CHECK((gpu.status == 2 && contains(gpu.err, "runs no kernels")));
 }
 
 TEST_CASE("a lesson that only checks its kernels refuses the flags of its learning") {
   if (!path_exists(program_path("05_gpt_mini-checked"))) skip("the emulator was not built");
   for (const Words& words : {Words{"--steps", "5"}, Words{"bench", "--only", "gpt2"}}) {
     const Finished run = run_program("05_gpt_mini-checked", words + Words{"--device", "emulated"});
-    CHECK_MESSAGE((run.status == 2 && has(run.err, "has no effect with --device emulated")),
+    CHECK_MESSAGE((run.status == 2 && contains(run.err, "has no effect with --device emulated")),
                   run.err);
   }
 }

@@ -143,7 +143,7 @@ TEST_CASE("--quantize int8 changes eval's loss a little, also with an adapter, a
                         "9",      "--samples", "3", "--ignore-eos"};
   const Finished written = shop.succeed(sample + int8);
   CHECK(written.number("samples/2/ids") == 9);
-  CHECK(has(written.err, "with int8 weights"));
-  CHECK(!has(shop.succeed(sample + Words{"--quantize", "none"}).text("hardware"), "int8"));
+  CHECK(contains(written.err, "with int8 weights"));
+  CHECK(!contains(shop.succeed(sample + Words{"--quantize", "none"}).text("hardware"), "int8"));
   shop.refuse(sample + Words{"--quantize", "int4"}, "int8");
 }

@@ -29,7 +29,7 @@ TEST_CASE("a run that overfits keeps its best weights, names them, and keeps the
   const Finished whole = shop.succeed(shop.train("a"));
   const int step = whole.number("best/step");
   CHECK(whole.number("best/val_loss") < whole.number("val_loss") - 0.3);
-  CHECK(has(whole.err, "sample --model a/best"));
+  CHECK(contains(whole.err, "sample --model a/best"));
   CHECK(shop.succeed({"eval", "--model", whole.text("best/model"), "--split", "val"})
             .number("loss") == doctest::Approx(whole.number("best/val_loss")));
 
@@ -50,7 +50,7 @@ TEST_CASE("last weights that are the best are stored once, and kept if the run i
       shop.train("a") + Words{"--steps", "27", "--schedule-steps", "100", "--eval-every", "10"};
   shop.write("a/best/notes.txt", "mine");
   const Finished first = shop.succeed(train);
-  CHECK_FALSE(has(first.out, "best"));
+  CHECK_FALSE(contains(first.out, "best"));
   CHECK_FALSE(path_exists(shop / "a/best-2"));
 
   const Finished more =
@@ -114,9 +114,9 @@ TEST_CASE("the files that are passed on hold no path, and the run still finds it
   for (const char* name :
        {"a/config.json", "a/vocabulary.json", "a/model.safetensors", "a/best/config.json",
         "a/metrics.jsonl", "a.html", "pictures/loss.svg"}) {
-    CHECK_FALSE(has(file_bytes(shop / name), "secret"));
+    CHECK_FALSE(contains(file_bytes(shop / name), "secret"));
   }
-  CHECK(has(file_bytes(shop / "a.html"), "…/text.txt"));
+  CHECK(contains(file_bytes(shop / "a.html"), "…/text.txt"));
   shop.succeed({"eval", "--model", "a"});
   shop.succeed({"train", "--resume", "a"});
   fs::remove(shop / "a/state-4.safetensors");
@@ -157,7 +157,7 @@ TEST_CASE("escapes in a name, a text or an error stay text") {
   for (const Words& words : {shop.tiny("a", name) + Words{"--steps", "2"}, sample,
                              Words{"eval", "--model", "\033[2J"}}) {
     const Finished run = shop.run(words);
-    CHECK(has(run.err, "\\x1b["));
+    CHECK(contains(run.err, "\\x1b["));
     CHECK((run.out + run.err).find_first_of("\033\a\x9b") == std::string::npos);
   }
   CHECK(starts_with(shop.succeed(sample).text("text"), sample.back()));

@@ -125,7 +125,7 @@ DEVICE_TEST("a Llama trains, resumes to the same bytes, evaluates, samples and i
                        "8",     "--batch",       "4",        "--dropout",   "0.1",  "--steps",
                        "6",     "--inner-width", "24"};
   const Finished whole = shop.succeed(train + Words{"--out", "whole"});
-  CHECK(!has(whole.err, "steps aside"));
+  CHECK(!contains(whole.err, "steps aside"));
   shop.succeed(train + Words{"--out", "parts", "--stop-after", "3"});
   shop.succeed({"train", "--resume", "parts"});
   CHECK(shop.checkpoint("parts", 6) == shop.checkpoint("whole", 6));

@@ -41,7 +41,7 @@ DEVICE_TEST("a model trains, eval repeats its validation loss, and sample finds 
   CHECK(train.number("steps") == steps);
   CHECK(train.number("ranks") == 1);
   if (!emulated()) CHECK(train.number("train_loss") < 3.1);
-  CHECK(has(train.err, "./course run 03 sample --model runs/03-mine"));
+  CHECK(contains(train.err, "./course run 03 sample --model runs/03-mine"));
 
   const Finished held_out = shop.succeed({"eval", "--split", "val"});
   CHECK(held_out.number("loss") == doctest::Approx(train.number("val_loss")));
@@ -64,12 +64,12 @@ TEST_CASE("--plan writes nothing, --profile names the operations, and the log ha
   CHECK(run.number("parameters") == plan.number("parameters"));
   CHECK(run.number("planned_memory_bytes") == plan.number("planned_memory_bytes"));
   for (const char* name : {"\"adamw\"", "\"classifier_loss/cross_entropy\"", "\"lookup\""})
-    CHECK(has(run.out, name));
-  CHECK(has(file_bytes(shop / "a.html"), "bigram baseline"));
+    CHECK(contains(run.out, name));
+  CHECK(contains(file_bytes(shop / "a.html"), "bigram baseline"));
   const std::string log = file_bytes(shop / "a/metrics.jsonl");
   const JsonField first = parse_json(log.substr(0, log.find('\n')), "the log");
   CHECK(first["tokens"].integer(0, 100) == 4 * 8);
-  CHECK(has(log, "\"step\":6,\"tokens\":192"));
+  CHECK(contains(log, "\"step\":6,\"tokens\":192"));
 }
 
 TEST_CASE("fine-tuning lowers the loss on the new text, and leaves the old model alone") {
@@ -97,8 +97,8 @@ TEST_CASE("sampling takes any prompt, and any setting that means something") {
   CHECK(text({"--prompt", ""}).size() >= 40);
   CHECK(text({"--prompt", std::string(1000, 'a')}).size() >= 1040);  // an LSTM has no window
   const Finished unknown = shop.succeed(sample + Words{"--prompt", "the é☃é"});
-  CHECK(has(unknown.err, "unknown: \"é\" \"☃\"\n"));
-  CHECK(has(unknown.text("text"), "the é☃é"));
+  CHECK(contains(unknown.err, "unknown: \"é\" \"☃\"\n"));
+  CHECK(contains(unknown.text("text"), "the é☃é"));
   shop.refuse(sample + Words{"--prompt", "caf\xe9"}, "not UTF-8 at byte 3");
 
   const std::string greedy = text({"--temperature", "0"});
@@ -152,7 +152,7 @@ TEST_CASE("a batch that does not fit is split, and a model that does not fit is 
   const Finished whole = shop.succeed(big + Words{"--out", "whole"});
   const Finished split = shop.succeed(big + Words{"--out", "split", "--memory-limit", "1"});
   CHECK(whole.number("micro_batch") == 48);
-  CHECK(has(split.err, concat(" micro-batches of ", split.number("micro_batch"))));
+  CHECK(contains(split.err, concat(" micro-batches of ", split.number("micro_batch"))));
   CHECK(split.number("train_loss") == doctest::Approx(whole.number("train_loss")));
   CHECK(split.number("val_loss") == doctest::Approx(whole.number("val_loss")));
 

@@ -103,7 +103,7 @@ TEST_CASE("preset speedrun starts from a blind guess, learns, and cools down to 
       split("train --preset speedrun --data text.txt --layers 1 --width 16 --context 8 --batch 8 "
             "--steps 50 --out a",
             ' '));
-  CHECK(has(run.err, "muon at 0.03, with adamw at 0.1 for embeddings and 0.006 for the rest"));
+  CHECK(contains(run.err, "muon at 0.03, with adamw at 0.1 for embeddings and 0.006 for the rest"));
   CHECK(run.number("val_loss") < 2.8);
 
   std::vector<float> lrs, losses;

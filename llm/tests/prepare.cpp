@@ -54,7 +54,7 @@ class Kitchen : public Workshop {
   }
   void bad(const Words& words, const std::string& message) const {
     const Finished finished = call(words);
-    CHECK_MESSAGE((finished.status == 2 && has(finished.err, message)), finished.err);
+    CHECK_MESSAGE((finished.status == 2 && contains(finished.err, message)), finished.err);
   }
   Finished shell(const std::string& script, const Words& arguments) const {
     return run_program("/bin/sh", Words{"-c", script, "sh", program_path(program)} + arguments,
@@ -106,7 +106,7 @@ TEST_CASE("all four commands make the same tokens of documents, and hold out the
     CHECK(shop.good(eval + Words{"--split", "val"}).number("loss") == doctest::Approx(loss));
     CHECK(shop.good(eval).number("tokens") == expected.size() - 1);
   }
-  for (const auto& file : shop.files_in("out")) CHECK_FALSE(has(file.second, shop.path()));
+  for (const auto& file : shop.files_in("out")) CHECK_FALSE(contains(file.second, shop.path()));
   shop.bad(shop.train("out", "n") + Words{"--key", "text"}, "not for shards");
 }
 
@@ -132,8 +132,9 @@ TEST_CASE("prepare keeps the splits apart, and training leaves the test alone") 
   CHECK(run.number("train/documents") == 10);
   CHECK(run.number("val/documents") == 3);
   CHECK(shop.tokenizer->decode(shop.shard("out/test")) == "<|endoftext|>oil 0<|endoftext|>oil 1");
-  CHECK(has(shop.good(shop.train("out", "m")).err,
-            concat(shop.shard("out/train").size(), " tokens, and ", shop.shard("out/val").size())));
+  CHECK(contains(
+      shop.good(shop.train("out", "m")).err,
+      concat(shop.shard("out/train").size(), " tokens, and ", shop.shard("out/val").size())));
   const Words eval = {"eval", "--model", "m", "--device", "cpu", "--data", "out"};
   CHECK(shop.good(eval).number("tokens") == shop.shard("out/val").size() - 1);
   CHECK(shop.good(eval + Words{"--split", "test"}).number("tokens") ==
@@ -155,7 +156,7 @@ TEST_CASE("the old shards outlive a full disk and a kill, and a second prepare i
   shop.write("long.txt", std::string(100'000, '!'));
   const Finished full = shop.shell("trap '' XFSZ; ulimit -f 64; \"$@\"",
                                    shop.prepare("long.txt") + Words{"--overwrite"});
-  CHECK_MESSAGE(has(full.err, "cannot write out/train_000000.bin"), full.err);
+  CHECK_MESSAGE(contains(full.err, "cannot write out/train_000000.bin"), full.err);
   CHECK(shop.files_in("out") == old);
 
   // The first has written its training shards, and waits for validation text that never comes.
@@ -163,8 +164,8 @@ TEST_CASE("the old shards outlive a full disk and a kill, and a second prepare i
       "mkfifo never; \"$@\" --val-data never & exec 3> never; \"$@\"; echo status $?; kill -9 $!; "
       "wait",
       shop.prepare("long.txt") + overwrite);
-  CHECK(has(second.out, "status 2"));
-  CHECK_MESSAGE(has(second.err, "another run is writing to out"), second.err);
+  CHECK(contains(second.out, "status 2"));
+  CHECK_MESSAGE(contains(second.err, "another run is writing to out"), second.err);
   CHECK(shop.files_in("out") == old);
   shop.good(shop.train("out", "m"));
   CHECK(shop.good(shop.prepare("long.txt") + overwrite).number("train/shards") == 101);
@@ -177,7 +178,8 @@ TEST_CASE("nanoGPT's bare ids are read once their tokenizer is named, and each i
   shop.write("nano/val.bin", bare<uint16_t>({ids.begin(), ids.begin() + 50}));
   const Words named = shop.train("nano", "m") + Words{"--merges", "t"};
   shop.bad(shop.train("nano", "m"), "--tokenizer gpt2, or --merges");
-  CHECK(has(shop.good(named).err, concat(with_commas(ids.size()), " tokens, and 50 held out")));
+  CHECK(
+      contains(shop.good(named).err, concat(with_commas(ids.size()), " tokens, and 50 held out")));
   const Words eval = {"eval", "--model", "m", "--device", "cpu", "--data"};
   CHECK(shop.good(eval + Words{"nano/train.bin"}).number("tokens") == ids.size() - 1);
 

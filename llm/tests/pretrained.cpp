@@ -227,7 +227,7 @@ TEST_CASE("--stop ends the text before it, across tokens and inside one") {
   const Pretrained shop(bytes("[é[é]") + Ids{topping});
   const auto until = [&](const Words& flags) {
     const Finished finished = shop.succeed(shop.sample() + flags);
-    CHECK(has(finished.err, finished.text("text") + "\n"));  // as it was streamed
+    CHECK(contains(finished.err, finished.text("text") + "\n"));  // as it was streamed
     return finished.text("completion") + "|" + finished.text("finish_reason");
   };
   CHECK(until({"--stop", "[é]"}) == "[é|stop");
@@ -245,11 +245,11 @@ TEST_CASE("an escape that a model writes, or that a token holds, stays text") {
   for (const Finished& finished :
        {sample, shop.succeed({"tokenize", "--model", "m", "--prompt", prompt})}) {
     for (const char* raw : {"\x1b", "\u009b", "\x7f", "\r", "\a"}) {
-      CHECK_FALSE(has(finished.err + finished.out, raw));
+      CHECK_FALSE(contains(finished.err + finished.out, raw));
     }
   }
   shop.succeed({"attention", "--model", "m", "--prompt", prompt, "--report", "maps.html"});
-  CHECK_FALSE(has(file_bytes(shop / "maps.html"), "\x1b"));
+  CHECK_FALSE(contains(file_bytes(shop / "maps.html"), "\x1b"));
 }
 
 TEST_CASE("a special token in a text is text unless --allow-special, in every command") {
@@ -258,7 +258,7 @@ TEST_CASE("a special token in a text is text unless --allow-special, in every co
   const Words sample = shop.sample() + Words{"--prompt", "<|end|>", "--tokens", "1"};
   const Finished as_text = shop.succeed(sample);
   CHECK(as_text.text("completion") == "g");  // the seventh position
-  CHECK(has(as_text.err, "--allow-special"));
+  CHECK(contains(as_text.err, "--allow-special"));
   CHECK(shop.succeed(sample + allow).text("completion") == "a");
 
   std::string text;
@@ -269,10 +269,10 @@ TEST_CASE("a special token in a text is text unless --allow-special, in every co
   shop.refuse({"attention", "--model", "m", "--prompt", "<|end|>", "--allow-special"}, "1 tokens");
 
   const Words half = {"--stop-after", "1"};
-  CHECK(has(shop.succeed(shop.tune("t.txt", "yes") + half + allow).err, ": 40 tokens"));
-  CHECK(has(shop.succeed({"train", "--resume", "yes"}).err, ": 40 tokens"));
-  CHECK(has(shop.succeed({"eval", "--model", "yes"}).err, ": 40 tokens"));
-  CHECK(has(shop.succeed(shop.tune("t.txt", "no") + half).err, ": 160 tokens"));
+  CHECK(contains(shop.succeed(shop.tune("t.txt", "yes") + half + allow).err, ": 40 tokens"));
+  CHECK(contains(shop.succeed({"train", "--resume", "yes"}).err, ": 40 tokens"));
+  CHECK(contains(shop.succeed({"eval", "--model", "yes"}).err, ": 40 tokens"));
+  CHECK(contains(shop.succeed(shop.tune("t.txt", "no") + half).err, ": 160 tokens"));
   shop.refuse({"train", "--resume", "no", "--allow-special"}, "began without --allow-special");
   shop.refuse({"train", "--tokenizer", "char", "--allow-special"}, "has no special tokens");
 }
@@ -307,15 +307,15 @@ TEST_CASE("fine-tuning carries over tokens, template, end tokens and config keys
   CHECK(value("config.json", "n_ctx") == "32");  // llama.cpp's converter needs it
   for (const auto& file : std::filesystem::directory_iterator(shop / "new")) {
     if (file.path().extension() != ".json") continue;
-    CHECK_FALSE(has(file_bytes(file.path()), shop.path()));
-    CHECK_FALSE(has(file_bytes(file.path()), "name_or_path"));
+    CHECK_FALSE(contains(file_bytes(file.path()), shop.path()));
+    CHECK_FALSE(contains(file_bytes(file.path()), "name_or_path"));
   }
 
   std::filesystem::create_directory(shop / "m/additional_chat_templates");
   shop.write("m/additional_chat_templates/tools.jinja", "T");
   shop.succeed(shop.tune("text.txt", "new") + Words{"--overwrite"});
-  CHECK(has(value("tokenizer_config.json", "chat_template"),
-            R"([{"name":"tools","template":"T"},{"name":"default","template":"{{ messages)"));
+  CHECK(contains(value("tokenizer_config.json", "chat_template"),
+                 R"([{"name":"tools","template":"T"},{"name":"default","template":"{{ messages)"));
   CHECK_FALSE(path_exists(shop / "new/chat_template.jinja"));  // which would hide the list
 }
 

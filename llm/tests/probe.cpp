@@ -174,7 +174,7 @@ struct Editor : Workshop {
               const char* words) const {
     const Finished finished = in_build(build, command);
     CHECK_MESSAGE(finished.status == status, finished.err);
-    CHECK_MESSAGE(has(finished.err, words), finished.err);
+    CHECK_MESSAGE(contains(finished.err, words), finished.err);
   }
 
   void check_marked(const std::string& model) const {
@@ -243,7 +243,7 @@ TEST_CASE("an edited build refuses a stock checkpoint, but loads one that has no
               "before this build's model was edited");
 
   const char* notice = "were trained without the edit";
-  CHECK_FALSE(has(shop.succeed({"sample", "--model", "old"}).err, notice));
+  CHECK_FALSE(contains(shop.succeed({"sample", "--model", "old"}).err, notice));
   shop.expect(build, {"sample", "--model", shop / "old", "--tokens", "3"}, 0, notice);
   shop.expect(build, {"train", "--model", shop / "old", "--steps", "2", "--out", shop / "new"}, 0,
               notice);

@@ -106,8 +106,8 @@ TEST_CASE("JSON gives the same documents however it is laid out, from a file or 
   }
   const Finished run = shop.succeed(shop.eval("lines.jsonl"));
   CHECK(run.number("empty_rows") == 1);
-  CHECK(has(run.err, "Empty rows skipped: 1 of 4"));
-  CHECK(has(run.err, "3 documents"));
+  CHECK(contains(run.err, "Empty rows skipped: 1 of 4"));
+  CHECK(contains(run.err, "3 documents"));
 
   shop.write("two.jsonl", replaced(json_lines, "\"text\"", "\"title\": \"x\", \"body\""));
   shop.refuse(shop.eval("two.jsonl"), "Choose one with --key: \"body\", \"title\"");
@@ -139,7 +139,7 @@ TEST_CASE("rows that give no document are refused, with their line and the cause
   const Finished endless = shop.shell(
       "{ echo '{\"text\":'; yes '\"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\"'; } | \"$@\"",
       shop.eval("-") + Words{"--format", "json"});
-  CHECK_MESSAGE(has(endless.err, "line 1 begins a row that is over 100 MB"), endless.err);
+  CHECK_MESSAGE(contains(endless.err, "line 1 begins a row that is over 100 MB"), endless.err);
 }
 
 TEST_CASE("prose stays prose, whatever it begins with") {
@@ -227,10 +227,10 @@ TEST_CASE("a table without its Python gets the command that installs it") {
   const Reader shop;
   shop.write("a.parquet", "PAR1\x15");
   const std::string bare = "PATH=/nowhere XDG_CACHE_HOME=/nowhere ";
-  CHECK(has(shop.shell(bare + "POP_COURSE= \"$@\"", shop.eval("a.parquet")).err,
-            "./course get pyarrow"));
-  CHECK(
-      has(shop.shell(bare + "\"$@\"", shop.eval(shop.write("a.csv", csv))).err, "install python3"));
+  CHECK(contains(shop.shell(bare + "POP_COURSE= \"$@\"", shop.eval("a.parquet")).err,
+                 "./course get pyarrow"));
+  CHECK(contains(shop.shell(bare + "\"$@\"", shop.eval(shop.write("a.csv", csv))).err,
+                 "install python3"));
 
   shop.write("course", "#!/bin/sh\necho \"$@\" > asked\n");
   shop.shell("chmod +x course; " + bare + "POP_COURSE=./course \"$@\"", shop.eval("a.parquet"));
@@ -244,8 +244,8 @@ TEST_CASE("compressed files are read, and a damaged one or a bomb is refused") {
             "four packers");
 #if !defined(POP_HAS_ARCHIVE) || !defined(POP_HAS_ZLIB)
   shop.shell("gzip -k a.jsonl; xz -k a.jsonl");
-  CHECK(has(shop.run(shop.eval("a.jsonl.gz")).err + shop.run(shop.eval("a.jsonl.xz")).err,
-            "apt install"));
+  CHECK(contains(shop.run(shop.eval("a.jsonl.gz")).err + shop.run(shop.eval("a.jsonl.xz")).err,
+                 "apt install"));
   skip("this needs libarchive and zlib");
 #endif
   for (const std::string packer : {"gzip", "xz", "bzip2", "zstd"}) {
@@ -275,7 +275,8 @@ TEST_CASE("a folder gives all of its data, in order of name, and nothing else") 
   }
   shop.write("set/.git/HEAD", "no data");
   shop.expect_documents("set");
-  CHECK(has(shop.succeed(shop.eval("set")).err, "Left out, as no data: set/LICENSE and 4 more"));
+  CHECK(
+      contains(shop.succeed(shop.eval("set")).err, "Left out, as no data: set/LICENSE and 4 more"));
   shop.write("set/d.pdf", "%PDF-1.7");
   shop.refuse(shop.eval("set"), "set/d.pdf is a PDF");
   shop.write("only/README.md", "no data");
@@ -330,7 +331,7 @@ TEST_CASE("eval without --data scores what training held out, or says why it can
   const Finished held_out = shop.succeed({"eval", "--model", "a"});
   CHECK(held_out.number("loss") == doctest::Approx(loss));
   CHECK(held_out.text("split") == "val");
-  CHECK(has(held_out.err, "held out from training"));
+  CHECK(contains(held_out.err, "held out from training"));
   CHECK(shop.succeed({"eval", "--model", "a", "--split", "all"}).number("tokens") >
         9 * held_out.number("tokens"));
 
@@ -351,7 +352,7 @@ TEST_CASE("a run of version 1 goes on reading JSON Lines as prose") {
   shop.write("rows.jsonl", rows_of("corn pops", 20));
   shop.succeed({"train", "--resume", "old", "--data", "rows.jsonl", "--stop-after", "3"});
   const Finished resumed = shop.succeed({"train", "--resume", "old"});
-  CHECK(has(resumed.err, "440 tokens, 44 of them held out"));
+  CHECK(contains(resumed.err, "440 tokens, 44 of them held out"));
   CHECK(resumed.number("val_loss") == doctest::Approx(2.6703177));  // as version 1 ends it
   CHECK(shop.succeed({"eval", "--model", "old"}).number("loss") ==
         doctest::Approx(resumed.number("val_loss")));
@@ -374,7 +375,7 @@ TEST_CASE("text that is largely unknown to a model is refused, and a little is n
 
   const Finished scored = shop.succeed(shop.eval(shop.write("mixed.txt", mixed)));
   CHECK(scored.number("tokens") == 220 - 20 - 1);
-  CHECK(has(scored.err, "20 (9.1%) are not in the vocabulary"));
+  CHECK(contains(scored.err, "20 (9.1%) are not in the vocabulary"));
 
   // A new model that knows little but "unknown" earns nothing by saying so.
   const Finished few =

@@ -27,7 +27,7 @@ TEST_CASE("a GPT of format version 1 opens, gives its loss, and resumes") {
 
   const double before = shop.succeed({"eval", "--model", "old", "--split", "val"}).number("loss");
   const Finished resumed = shop.succeed({"train", "--resume", "old"});
-  CHECK(has(resumed.err, "Resuming after step 50"));
+  CHECK(contains(resumed.err, "Resuming after step 50"));
   CHECK(resumed.number("val_loss") < before);
 }
 
@@ -44,12 +44,12 @@ TEST_CASE("a prompt or a sample that is longer than the context works, and the c
   std::string sixteen;
   for (int i = 0; i < 4; ++i) sixteen += "Anna sold the cheese ";
   const Finished fits = sample(sixteen, 1), cut = sample("Long ago in " + sixteen, 1);
-  CHECK_FALSE(has(fits.err, "cut"));
-  CHECK(has(cut.err, "the prompt's first 3 are cut"));
+  CHECK_FALSE(contains(fits.err, "cut"));
+  CHECK(contains(cut.err, "the prompt's first 3 are cut"));
   CHECK(cut.number("likeliest/0/probability") == fits.number("likeliest/0/probability"));
 
   const Finished beyond = sample("", 100);
   CHECK(beyond.number("ids") == 100);
-  CHECK(has(beyond.err, "outgrew the 16 tokens"));
+  CHECK(contains(beyond.err, "outgrew the 16 tokens"));
   shop.refuse({"eval", "--model", "old", "--context", "17"}, "longer than the 16 tokens");
 }

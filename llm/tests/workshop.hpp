@@ -8,10 +8,6 @@
 
 namespace pop::testing {
 
-inline bool has(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
-
 class Workshop : public TemporaryFolder {
  public:
   Workshop() { write("text.txt", story_tokenizer()->decode(story_ids(5, 300))); }
@@ -44,7 +40,7 @@ class Workshop : public TemporaryFolder {
   void refuse(const Words& words, const std::string& message) const {
     const Finished finished = run(words);
     CHECK_MESSAGE(finished.status == 2, finished.err);
-    CHECK_MESSAGE(has(finished.err, message), finished.err);
+    CHECK_MESSAGE(contains(finished.err, message), finished.err);
   }
 
   // The weights, and the state that belongs to them.
