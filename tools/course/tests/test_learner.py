@@ -133,8 +133,10 @@ class Checking(Workspace):
         if not solution.exists():
             self.skipTest("this copy has no solutions")
         write(self.folder / last["file"], solution.read_text())
-        self.assertIn("Next: ./course check 05-gelu ", self.course("check", last["id"]).stdout)
-        self.assertIn("Next: ./course watch 05-gelu\n", self.course("list").stdout)
+        self.assertIn(
+            "Next: ./course check 06-rms-forward ", self.course("check", last["id"]).stdout
+        )
+        self.assertIn("Next: ./course watch 06-rms-forward\n", self.course("list").stdout)
 
     def test_short_cuts_do_not_pass(self):
         launch = SCALE[SCALE.index("  scale_kernel<<<") : SCALE.index("  CUDA_CHECK_LAUNCH")]

@@ -106,7 +106,7 @@ class Build(Machine):
         self.assertEqual(said, "Building 00_popcorn-checked: 1 of 3\n")
 
     def test_bad_arguments_are_refused_before_the_build(self):
-        for words in (["run", "06"], ["run", "--json"], ["run", "--mine"], ["popcorn"]):
+        for words in (["run", "07"], ["run", "--json"], ["run", "--mine"], ["popcorn"]):
             self.assertEqual(self.run_course(*words).returncode, 2)
         self.assertFalse((self.build / "notes").exists())
 
