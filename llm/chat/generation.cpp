@@ -17,7 +17,7 @@ Generation Generation::read(Output& output, const std::string& folder) {
   const auto number = [&](const char* key, float& target, double low, double high) {
     if (file[key]) target = static_cast<float>(file[key].number(low, high));
   };
-  g.greedy = !file["do_sample"].flag();
+  if (file["do_sample"]) g.greedy = !file["do_sample"].flag();
   number("temperature", g.sampling.temperature, 0, 1e6);
   number("top_p", g.sampling.top_p, 0, 1);
   number("repetition_penalty", g.repetition_penalty, 0.01, 100);

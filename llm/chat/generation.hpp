@@ -1,5 +1,5 @@
-// How a model's makers want its answers drawn: its generation_config.json, with transformers'
-// defaults for what that leaves out.
+// How a model's makers want its answers drawn: its generation_config.json. Where that is
+// silent we draw by chance, because a small model's greedy answer often runs in a circle.
 #pragma once
 
 #include "03_training_loop/sampler/draw_token.hpp"
@@ -8,8 +8,8 @@
 namespace pop {
 
 struct Generation {
-  bool greedy = true;  // if so, `sampling` counts only once a flag asks for chance
-  Sampling sampling = {1, 50, 1};
+  bool greedy = false;  // if so, `sampling` counts only once a flag asks for chance
+  Sampling sampling = {0.7f, 50, 1};
   float repetition_penalty = 1;
   int64_t tokens = 2048;  // the most in one answer
 

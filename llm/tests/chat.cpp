@@ -199,7 +199,7 @@ TEST_CASE(
     return dumped(parse_json(run.out, "the output")["ids"].value());
   };
 
-  configure(R"("eos_token_id": 258, "temperature": 5)");
+  configure(R"("eos_token_id": 258, "temperature": 5, "do_sample": false)");
   const Finished greedy = shop.succeed(ask);
   CHECK(greedy.number("ids") == 5);
   CHECK(greedy.text("finish_reason") == "length");
@@ -212,11 +212,11 @@ TEST_CASE(
   CHECK(latin.status == 2);
   CHECK(contains(latin.err, "turn 2: the message is not UTF-8"));
 
-  configure(R"("eos_token_id": 258, "temperature": 5, "do_sample": true, "min_p": 0.1)");
+  configure(R"("eos_token_id": 258, "temperature": 5, "min_p": 0.1)");
   const Finished drawn = shop.succeed(ask);
   CHECK(ids_of(drawn) != ids_of(greedy));
   CHECK(contains(drawn.err, "\"min_p\" is not followed"));
-  configure(concat(R"("eos_token_id": [258, )", greedy.number("ids/0"), "]"));
+  configure(concat(R"("do_sample": false, "eos_token_id": [258, )", greedy.number("ids/0"), "]"));
   const Finished ended = shop.succeed(ask);
   CHECK(ended.text("finish_reason") == "eos");
   CHECK(ended.text("text") == "");
