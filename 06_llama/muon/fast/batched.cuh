@@ -8,8 +8,7 @@
 #include "common/gpu/packed.cuh"
 #include "common/gpu/warp.cuh"
 
-namespace pop::fast {
-namespace {
+namespace pop::fast::muon_batch {
 
 constexpr int tile = muon_tile, tile_threads = 1024;
 
@@ -67,16 +66,16 @@ __device__ void for_each_of_tile(bool along_rows, const Visit& visit) {
 }
 
 // Where an element lies in the padded X of the whole batch.
-__device__ int64_t padded_index(int row, int column) {
+__device__ inline int64_t padded_index(int row, int column) {
   return ((int64_t{blockIdx.z} * gridDim.y) * tile + row) * gridDim.x * tile + column;
 }
 
 // A matrix numbers its own tiles, so that its norm rounds alike in a batch of any shape.
-__device__ int tiles_for(int size) { return (size + tile - 1) / tile; }
-__device__ int64_t first_tile() { return int64_t{blockIdx.z} * gridDim.y * gridDim.x; }
+__device__ inline int tiles_for(int size) { return (size + tile - 1) / tile; }
+__device__ inline int64_t first_tile() { return int64_t{blockIdx.z} * gridDim.y * gridDim.x; }
 
 // D takes the place of the gradient. Each tile also adds up its squares.
-__global__ void __launch_bounds__(tile_threads)
+static __global__ void __launch_bounds__(tile_threads)
     momentum_kernel(float* tile_sums, Places places, StepArguments step) {
   const Place p = places.of[blockIdx.z];
   const int down = blockIdx.y, across = blockIdx.x;
@@ -134,7 +133,7 @@ __global__ void __launch_bounds__(tile_threads)
   });
 }
 
-Places places_of(const MuonBatch& batch) {
+inline Places places_of(const MuonBatch& batch) {
   Places places = {};
   for (int64_t i = 0; i < batch.count(); ++i) {
     const MuonMatrix& m = *batch.matrices[i];
@@ -183,5 +182,4 @@ void update_batch(Context& context, const MuonBatch& batch, const MuonStep& step
   CUDA_CHECK_LAUNCH();
 }
 
-}  // namespace
-}  // namespace pop::fast
+}  // namespace pop::fast::muon_batch

@@ -3,6 +3,9 @@
 #include "06_llama/muon/fast/batched.cuh"
 
 namespace pop::fast {
+
+using namespace muon_batch;
+
 namespace {
 
 constexpr int depth = 16, side = 16, each = tile / side;

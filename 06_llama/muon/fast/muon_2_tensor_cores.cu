@@ -5,6 +5,9 @@
 #include "common/gpu/ptx.cuh"
 
 namespace pop::fast {
+
+using namespace muon_batch;
+
 namespace {
 
 constexpr int threads = 4 * 32, warp_tile = 32;  // the four warps each make a quarter of the tile
