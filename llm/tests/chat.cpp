@@ -141,6 +141,7 @@ TEST_CASE("a conversation on one cache is the same as one read afresh, until its
   RandomLlama llama(context, 256);
   const ChatTemplate chat_template(*tuned.tokenizer, "t");
   ChatSettings settings;
+  settings.generation.greedy = true;
   settings.generation.tokens = 4;
   settings.context = 100;
   settings.system = "rule";
