@@ -5,15 +5,6 @@
 #include "common/timing.hpp"
 
 namespace pop {
-namespace {
-
-// How many tokens the two begin with alike. The prompt's last is left, to be read for its logits.
-size_t shared_start(const std::vector<int>& prompt, const std::vector<int>& before) {
-  return std::mismatch(prompt.begin(), prompt.end() - 1, before.begin(), before.end()).first -
-         prompt.begin();
-}
-
-}  // namespace
 
 Chat::Chat(Context& context, Model& model, const ChatTemplate& layout, ChatSettings settings)
     : tokenizer_(layout.tokenizer()),
@@ -68,7 +59,8 @@ Answer Chat::answer(const std::string& message,
 
   const double start = seconds_now();
   // [region answer]
-  sampler_.start(prompt, shared_start(prompt, sampler_.text()));
+  const size_t most = prompt.size() - 1;  // the last token is read in any case, for its logits
+  sampler_.start(prompt, std::min(shared_start(prompt, sampler_.text()), most));
   answer.cached_tokens = static_cast<int64_t>(sampler_.read());
   bool wanted = true;
   for (int64_t t = 0; wanted && !writer.done(); ++t) {

@@ -131,4 +131,8 @@ std::vector<std::string> ChatTemplate::render(const std::vector<Transcript>& tra
   return texts;
 }
 
+size_t shared_start(const std::vector<int>& a, const std::vector<int>& b) {
+  return std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
+}
+
 }  // namespace pop

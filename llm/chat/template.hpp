@@ -37,4 +37,7 @@ class ChatTemplate {
   Words python_;
 };
 
+// How many tokens the two begin with alike.
+size_t shared_start(const std::vector<int>& a, const std::vector<int>& b);
+
 }  // namespace pop

@@ -81,10 +81,6 @@ struct Tally {
   std::string first;
 };
 
-size_t shared_start_of(const Ids& a, const Ids& b) {
-  return std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
-}
-
 class Encoder {
  public:
   Encoder(const Tokenizer& tokenizer, int64_t longest)
@@ -148,7 +144,7 @@ class Encoder {
       if (!conversation.turns[turn].learned) continue;
       const Ids &prompt = *next++, &answered = *next++;
       if (parts.empty()) offer_question(conversation.turns[turn - 1].content, prompt);
-      if (parts.empty() || shared_start_of(parts.back().ids, answered) < parts.back().ids.size()) {
+      if (parts.empty() || shared_start(parts.back().ids, answered) < parts.back().ids.size()) {
         parts.emplace_back();
       }
       extend(parts.back(), prompt, answered, conversation.place);
@@ -161,7 +157,7 @@ class Encoder {
   // learn to stop. Whatever the template writes after that is not the model's to say.
   void extend(Sequence& sequence, const Ids& prompt, const Ids& answered,
               const std::string& place) const {
-    const size_t begin = std::max<size_t>(shared_start_of(prompt, answered), 1);
+    const size_t begin = std::max<size_t>(shared_start(prompt, answered), 1);
     const auto stop = std::find_first_of(answered.rbegin(), answered.rend() - begin, stops_.begin(),
                                          stops_.end());
     const size_t end = stop.base() - answered.begin();
