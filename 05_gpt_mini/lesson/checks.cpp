@@ -1,5 +1,6 @@
 // Holds this stage's kernels, alone and together, against the CPU's reference.
 #include "05_gpt_mini/fast/fused_gpt.hpp"
+#include "05_gpt_mini/lesson/one_step.hpp"
 #include "05_gpt_mini/lesson/parts.hpp"
 #include "05_gpt_mini/lesson/problems.hpp"
 
@@ -33,29 +34,12 @@ void check_operations(Lesson& lesson) {
 // The gradient of the positions is the last that backward computes, so it has passed through every
 // kernel of the model, forward and backward.
 void check_whole_step(Lesson& lesson) {
-  constexpr int vocabulary = tiny.vocabulary, batch = 2, length = tiny.positions,
-                tokens = batch * length;
   const Random random(lesson.context().seed());
   lesson.check("a whole GPT, forward and backward", 4096, [&](Context& context) {
-    const std::unique_ptr<Gpt> made = make_gpt(context, tiny);
-    Gpt& model = *made;
+    const std::unique_ptr<Gpt> model = make_gpt(context, tiny);
     Arena arena(context);
-    model.parameters.allocate(context, arena, true);
-    model.parameters.initialise(context.seed());
-    model.allocate(context, arena, {batch, length, true});
-
-    const Buffer ids = upload(context, random.integers(tokens, vocabulary), {batch, length});
-    const Buffer targets = upload(context, random.stream(1).integers(tokens, vocabulary), {tokens});
-    const Buffer step = upload(context, std::vector<int>{0}, {1});
-    const Buffer counted = upload(context, std::vector<float>{tokens}, {1});
-    const Buffer losses(context, "losses", {tokens});
-    const Buffer d_features(context, "d_features", {batch, length, tiny.width}, context.type());
-
-    const Pass pass{context, ids, true, step};
-    classifier_loss(context, losses, d_features, model.forward(pass), model.head(), targets,
-                    counted);
-    model.backward(pass, d_features);
-    return download(model.parameters["wpe.weight"].gradient);
+    one_step(context, arena, *model, random);
+    return download(model->parameters["wpe.weight"].gradient);
   });
 }
 

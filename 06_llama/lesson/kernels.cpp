@@ -1,5 +1,6 @@
 // This stage's kernels: held against the CPU's reference, timed together, and one by one in
 // `bench`.
+#include "05_gpt_mini/lesson/one_step.hpp"
 #include "06_llama/fast/lean_llama.hpp"
 #include "06_llama/lesson/parts.hpp"
 #include "common/support/cli/ladder.hpp"
@@ -66,7 +67,7 @@ struct SwigluProblem : Problem {
 // The embedding's gradient is the last that backward computes, so it has passed through every
 // kernel of the model, forward and backward.
 void check_whole_step(Lesson& lesson) {
-  constexpr int vocabulary = 23, batch = 2, length = 5, tokens = batch * length;
+  constexpr int vocabulary = 23, length = 5;
   LlamaConfig tiny{vocabulary, length, 2, 2, 1, 8, 16, 48};
   tiny.tied = false;
   tiny.dropout = 0.1f;
@@ -74,22 +75,8 @@ void check_whole_step(Lesson& lesson) {
   lesson.check("a whole Llama, forward and backward", 4096, [&](Context& context) {
     const std::unique_ptr<Llama> model = make_llama(context, tiny);
     Arena arena(context);
-    model->parameters.allocate(context, arena, true);
-    model->parameters.initialise(context.seed());
-    model->allocate(context, arena, {batch, length, true});
-
-    const Buffer ids = upload(context, random.integers(tokens, vocabulary), {batch, length});
-    const Buffer targets = upload(context, random.stream(1).integers(tokens, vocabulary), {tokens});
-    const Buffer step = upload(context, std::vector<int>{0}, {1});
-    const Buffer counted = upload(context, std::vector<float>{tokens}, {1});
-    const Buffer losses(context, "losses", {tokens});
-    const Buffer d_features(context, "d_features", {batch, length, tiny.width}, context.type());
-
-    const Pass pass{context, ids, true, step};
-    classifier_loss(context, losses, d_features, model->forward(pass), model->head(), targets,
-                    counted);
-    model->backward(pass, d_features);
-    const Buffer d_embedded(context, "the gradient of each id's row", {tokens, tiny.width});
+    const Buffer ids = one_step(context, arena, *model, random);
+    const Buffer d_embedded(context, "the gradient of each id's row", {ids.count(), tiny.width});
     lookup(context, d_embedded, model->parameters["model.embed_tokens.weight"].gradient,
            ids.flat());
     return download(d_embedded);
