@@ -43,8 +43,8 @@ struct PersistentShared {
   Piece staging[consumer_warps];
 };
 
-template <Operands operands, int cluster>
-__device__ inline void produce(Ring& ring, const Factors& factors, Schedule<cluster> schedule) {
+template <Operands operands, int cluster, class Source>
+__device__ inline void produce(Ring& ring, const Source& factors, Schedule<cluster> schedule) {
   unsigned turn = 0;
   for (int stack = schedule.first(); stack < schedule.count(); stack += schedule.stride()) {
     const int2 corner = schedule.corner(stack);
@@ -105,8 +105,8 @@ constexpr int persistent_threads = (consumers + 1) * warpgroup_threads;
 
 // [region kernel]
 // The producer needs few registers, and leaves them to the consumers.
-template <Operands operands, int cluster, class Consumer>
-__device__ inline void share_roles(Ring& ring, const Factors& factors, Schedule<cluster> schedule,
+template <Operands operands, int cluster, class Source, class Consumer>
+__device__ inline void share_roles(Ring& ring, const Source& factors, Schedule<cluster> schedule,
                                    const Consumer& consumer) {
   const int warp = warp_index();
   if (threadIdx.x == 0) ring.init(cluster * consumer_warps);

@@ -22,12 +22,14 @@ struct Stage {
 struct Factors {
   CUtensorMap a, b;
   int steps;
+
+  __device__ int column_of_b(int column) const { return column; }  // stage 06 has another order
 };
 
 // One thread orders a whole stage. In a cluster, whose tiles lie one above the other, each block
 // orders its share of b for all of them.
-template <Operands operands = Operands::plain, int cluster = 1>
-__device__ inline void load_stage(Stage& stage, Barrier& full, const Factors& factors, int row,
+template <Operands operands = Operands::plain, int cluster = 1, class Source>
+__device__ inline void load_stage(Stage& stage, Barrier& full, const Source& factors, int row,
                                   int column, int step) {
   full.arrive_and_expect(sizeof(Stage));
   for (int i = 0; i < tile_rows / box; ++i) {
@@ -35,7 +37,7 @@ __device__ inline void load_stage(Stage& stage, Barrier& full, const Factors& fa
   }
   for (int share = 0; share < tile_columns / box / cluster; ++share) {
     const int i = share * cluster + blockIdx.x % cluster;
-    const int k = step * box, n = column + i * box;
+    const int k = step * box, n = factors.column_of_b(column + i * box);
     const int2 corner = operands == Operands::plain ? int2{k, n} : int2{n, k};
     if (cluster == 1) {
       load_box(stage.b[i], factors.b, corner.x, corner.y, full);
