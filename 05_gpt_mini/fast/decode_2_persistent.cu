@@ -16,9 +16,9 @@ __global__ void __launch_bounds__(decode_threads) barriers_kernel(Decode<Element
 }  // namespace
 
 std::unique_ptr<Decoder> decoder_persistent(Context& context, const FusedGpt& model) {
-  return token_decoder(context, model, launch_together<float, barriers_kernel<float>>,
-                       launch_together<bf16, barriers_kernel<bf16>>,
-                       launch_together<f16, barriers_kernel<f16>>);
+  return token_decoder(context, model, launch_together<Decode<float>, barriers_kernel<float>>,
+                       launch_together<Decode<bf16>, barriers_kernel<bf16>>,
+                       launch_together<Decode<f16>, barriers_kernel<f16>>);
 }
 
 }  // namespace pop::fast

@@ -16,9 +16,9 @@ __global__ void __launch_bounds__(decode_threads) no_barriers_kernel(Decode<Elem
 }  // namespace
 
 std::unique_ptr<Decoder> decoder_no_barriers(Context& context, const FusedGpt& model) {
-  return token_decoder(context, model, launch_together<float, no_barriers_kernel<float>>,
-                       launch_together<bf16, no_barriers_kernel<bf16>>,
-                       launch_together<f16, no_barriers_kernel<f16>>);
+  return token_decoder(context, model, launch_together<Decode<float>, no_barriers_kernel<float>>,
+                       launch_together<Decode<bf16>, no_barriers_kernel<bf16>>,
+                       launch_together<Decode<f16>, no_barriers_kernel<f16>>);
 }
 
 }  // namespace pop::fast

@@ -13,13 +13,12 @@ __device__ Floats own_parameters(const float* from, int column, bool inside) {
 
 // [region four]
 // A team takes the four rows from `row` on, which are of one sequence. Their loads are under way
-// together, and they share two barriers and one mask.
+// together, and they share one mask. It stores their sums, and leaves them in x.
 template <bool drops, class Element, class Floats>
-__device__ void norm_four_rows(Floats (&x)[4], const NormForward<Element>& n, Team& team, int row) {
+__device__ void add_four_rows(Floats (&x)[4], const NormForward<Element>& n, int row) {
   using P = Packed128<Element>;
   const int column = threadIdx.x * P::size;
   const bool inside = column < n.width;
-  const float per_column = 1.0f / n.width;
 
   P branch[4] = {}, stream[4] = {};
 #pragma unroll
@@ -31,7 +30,6 @@ __device__ void norm_four_rows(Floats (&x)[4], const NormForward<Element>& n, Te
   const RowMask mask = drops ? RowMask{n.mask(row), n.first_element(row)} : RowMask{};
   // [endregion]
 
-  float mean[4] = {}, squares[4] = {};
 #pragma unroll
   for (int r = 0; r < 4; ++r) {
     x[r] = branch[r].floats();
@@ -42,6 +40,21 @@ __device__ void norm_four_rows(Floats (&x)[4], const NormForward<Element>& n, Te
     const P sum = P::of(x[r]);
     if (inside) sum.store(n.sum + n.start(row + r) + column);
     x[r] = sum.floats();  // rounded, as backward will find it
+  }
+}
+
+// The four rows also share their two barriers.
+template <bool drops, class Element, class Floats>
+__device__ void norm_four_rows(Floats (&x)[4], const NormForward<Element>& n, Team& team, int row) {
+  using P = Packed128<Element>;
+  const int column = threadIdx.x * P::size;
+  const bool inside = column < n.width;
+  const float per_column = 1.0f / n.width;
+  add_four_rows<drops>(x, n, row);
+
+  float mean[4] = {}, squares[4] = {};
+#pragma unroll
+  for (int r = 0; r < 4; ++r) {
     for (int i = 0; i < P::size; ++i) mean[r] += x[r][i];
   }
   team.sum(mean);

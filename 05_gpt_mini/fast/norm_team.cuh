@@ -19,6 +19,13 @@ inline dim3 block_of_teams(Tensor rows, int threads) {
   return dim3(team, std::clamp(threads / team, 1, 15));
 }
 
+// As many blocks as run at once, but no more than have rows to work on.
+template <class Kernel>
+int blocks_of(const Context& context, Kernel kernel, dim3 block, Tensor rows) {
+  return std::min<int>(resident_blocks(context.properties().sm_count, kernel, block.x * block.y),
+                       blocks_for(rows.matrix().size(0), block.y));
+}
+
 // [region team]
 class Team {
  public:

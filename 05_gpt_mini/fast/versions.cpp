@@ -8,12 +8,7 @@
 namespace pop {
 namespace {
 
-bool whole_packs(int64_t elements, Type type) { return elements * size_of(type) % 16 == 0; }
-
-bool fits_a_team(Tensor sum) {
-  return whole_packs(sum.size(2), sum.type) &&
-         sum.size(2) * size_of(sum.type) <= 16 * fast::most_team_threads;
-}
+using fast::fits_a_team, fast::whole_packs;
 
 bool wide_norm(const Context&, const Normed& out, Tensor stream, Tensor branch, const NormWeights&,
                const Dropout&) {

@@ -118,6 +118,13 @@ constexpr int norm_fp8_rows = 32;       // of one block
 bool keeps_normed_in_fp8(const Context& context, const GptConfig& config, int64_t batch,
                          int64_t length);
 
+inline bool whole_packs(int64_t elements, Type type) { return elements * size_of(type) % 16 == 0; }
+
+inline bool fits_a_team(Tensor sum) {
+  return whole_packs(sum.size(2), sum.type) &&
+         sum.size(2) * size_of(sum.type) <= 16 * most_team_threads;
+}
+
 // A load of 16 bytes must start at a multiple of 16.
 template <class... Tensors>
 bool start_on_packs(const Tensors&... tensors) {

@@ -39,10 +39,20 @@ struct RunningSoftmax {
   }
 };
 
+// Four numbers of the new token's query, key or value, as one thread fetches them.
+struct FreshFour {
+  const float* from;  // null for a thread that has none
+  int third;          // 0 in the query, 1 in the key, 2 in the value
+  int column;         // within the head
+
+  __device__ Four wait() const { return from ? wait_for_four(from) : Four{}; }
+};
+
 // One block per head. A group of lanes holds one key and its value, a pack to a lane, and keeps a
 // running softmax over the keys that fall to it. Then the groups' results are merged.
-template <class Element>
-__device__ void attend(const Decode<Element>& d, int layer, int head) {
+// Whole warps call receive(FreshFour), which returns the numbers as attention is to see them.
+template <class Element, class Receive>
+__device__ void attend(const Decode<Element>& d, int layer, int head, Receive receive) {
   using P = Packed128<Element>;
   constexpr int ahead = 3;
   struct Shared {
@@ -52,7 +62,11 @@ __device__ void attend(const Decode<Element>& d, int layer, int head) {
   }& shared = *static_cast<Shared*>(shared_room());
   static_assert(sizeof(Shared) <= most_decode_inputs * sizeof(float));
 
-  const int size = d.width / d.heads;
+  // The compiler would work out what follows once for all layers, and run out of registers to keep
+  // it in. The empty instruction tells it that these two may have changed.
+  int size = d.head_size, heads_in_group = d.group;
+  asm volatile("" : "+r"(size), "+r"(heads_in_group));
+  const int kv_start = head / heads_in_group * size;
   const int lanes = 1 << (32 - __clz(size / P::size - 1));  // the next power of two
   const int column = threadIdx.x % lanes * P::size;
   const int group = threadIdx.x / lanes, groups = decode_threads / lanes;
@@ -64,19 +78,22 @@ __device__ void attend(const Decode<Element>& d, int layer, int head) {
     for (int k = 0; k < ahead; ++k) {
       const int key = first + k * groups + group;
       const bool cached = column < size && key < d.position;
-      const Element* row = d.cache_row(layer, key) + head * size + column;
+      const Element* row = d.cache_row(layer, key) + kv_start + column;
       keys[k] = cached ? P::load(row) : P{};
-      values[k] = cached ? P::load(row + d.width) : P{};
+      values[k] = cached ? P::load(row + d.kv_width) : P{};
     }
   };
   fetch(0);
 
   const Vectors vectors = d.vectors(layer);
   const int third = 4 * threadIdx.x / size, first_column = 4 * threadIdx.x % size;
+  const int start = third == 0 ? head * size : d.heads * size + (third - 1) * d.kv_width + kv_start;
+  const FreshFour own{third < 3 ? vectors.qkv + start + first_column : nullptr, third,
+                      first_column};
   __syncthreads();  // the step before may still be reading its input
-  if (third < 3) {
-    store_four(shared.fresh[third] + first_column,
-               wait_for_four(vectors.qkv + third * d.width + head * size + first_column));
+  if (static_cast<int>(threadIdx.x / 32) * 32 * 4 < 3 * size) {
+    const Four four = receive(own);
+    if (own.from) store_four(shared.fresh[third] + first_column, four);
   }
   __syncthreads();
   const auto fresh = [&](int i) { return column < size ? P::load(shared.fresh[i] + column) : P{}; };

@@ -1,6 +1,5 @@
 // Lays the weights out for the kernels of steps.cuh, once for each decoder.
-#include "05_gpt_mini/fast/decode/arguments.cuh"
-#include "05_gpt_mini/kv_cache.hpp"
+#include "05_gpt_mini/fast/decode/token_decoder.cuh"
 
 namespace pop::fast {
 namespace {
@@ -20,13 +19,11 @@ __global__ void transpose_kernel(Element* to, const float* from, int rows, int c
 }
 
 template <class Element>
-class TokenDecoder : public CachedDecoder {
+class GptDecoder : public TokenDecoder<Element> {
  public:
-  TokenDecoder(Context& context, const FusedGpt& model, LaunchToken<Element>* launch)
-      : CachedDecoder(context, std::make_unique<FusedGpt>(model.config), model.parameters),
-        config_(model.config),
-        arena_(context),
-        launch_(launch) {
+  GptDecoder(Context& context, const FusedGpt& model, LaunchToken<Element>* launch)
+      : TokenDecoder<Element>(context, std::make_unique<FusedGpt>(model.config), model.parameters,
+                              model.config.heads, /*group=*/1, launch) {
     const GptWeights masters = model.table().masters(), weights = model.table().weights();
     std::vector<Layer> qkv, projection, up, down;
     for (size_t i = 0; i < masters.blocks.size(); ++i) {
@@ -38,27 +35,20 @@ class TokenDecoder : public CachedDecoder {
       up.push_back({w.mlp.up, w.mlp.up_bias, w.ln_2.weight, w.ln_2.bias});
       down.push_back({w.mlp.down, next.branch_bias, {}, {}});
     }
-    Decode<Element>& d = decode_;
-    d.layers = config_.layers;
-    d.heads = config_.heads;
-    d.width = config_.width;
-    d.window = config_.positions;
-    d.most_prefetched = context.properties().l2_bytes / 4;
+    Decode<Element>& d = this->decode_;
     d.qkv = stacked(qkv);
     d.projection = stacked(projection);
     d.up = stacked(up);
     d.down = stacked(down);
-    d.head = {weights.tokens.as<Element>(),         nullptr,
-              masters.ln_f.weight.floats(),         masters.ln_f.bias.floats(),
-              static_cast<int>(config_.vocabulary), d.width};
+    d.tokens = weights.tokens.as<Element>();
     d.positions = weights.positions.as<Element>();
-    reserve(d.window);  // the kernels keep the cache's address
-    d.cache = cache_.rows.as<Element>();
-    const Tensor mail = arena_.allocate("a token's vectors", {2, d.mail_count()});
-    poison(mail);
-    d.mail = mail[0].floats();
-    d.next_mail = mail[1].floats();
-    d.logits = logits_.floats();
+    d.head = {d.tokens,
+              nullptr,
+              masters.ln_f.weight.floats(),
+              masters.ln_f.bias.floats(),
+              static_cast<int>(model.config.vocabulary),
+              d.width};
+    this->make_mail();
   }
 
   // These kernels read one text. A batch would go through others, which round in another way.
@@ -69,31 +59,17 @@ class TokenDecoder : public CachedDecoder {
     Tensor weight, bias, norm_weight, norm_bias;
   };
 
-  // A long prompt is quicker in one forward pass, which fills the same cache.
-  void read(Tensor ids) override {
-    if (ids.count() > 8) return CachedDecoder::read(ids);
-    const Span span(context_, "decode");
-    decode_.position = cache_.start;
-    for (int i = 0; i < ids.count(); ++i) {
-      decode_.id = ids.ints()[i];
-      launch_(context_, decode_);
-      ++decode_.position;
-      std::swap(decode_.mail, decode_.next_mail);
-    }
-  }
-
   Matvec<Element> stacked(const std::vector<Layer>& layers) {
-    const auto vectors = [&](Tensor Layer::*which) -> const float* {
-      if (!(layers[0].*which)) return nullptr;
-      const Tensor all = arena_.allocate("a decoder's biases and norms",
-                                         {config_.layers, (layers[0].*which).count()});
-      for (int64_t i = 0; i < config_.layers; ++i) copy(all[i], layers[i].*which);
-      return all.floats();
+    const auto vectors = [&](Tensor Layer::*which) {
+      std::vector<Tensor> each;
+      for (const Layer& layer : layers) each.push_back(layer.*which);
+      return this->end_to_end(each);
     };
+    const int64_t count = layers.size();
     const int inputs = layers[0].weight.size(0), outputs = layers[0].weight.size(1);
-    const Tensor weights =
-        arena_.allocate("a decoder's weights", {config_.layers, outputs, inputs}, context_.type());
-    for (int64_t i = 0; i < config_.layers; ++i) {
+    const Tensor weights = this->arena_.allocate("a decoder's weights", {count, outputs, inputs},
+                                                 this->context_.type());
+    for (int64_t i = 0; i < count; ++i) {
       transpose_kernel<<<dim3(blocks_for(outputs, 32), blocks_for(inputs, 32)), dim3(32, 32)>>>(
           weights[i].as<Element>(), layers[i].weight.floats(), inputs, outputs);
       CUDA_CHECK_LAUNCH();
@@ -103,13 +79,9 @@ class TokenDecoder : public CachedDecoder {
             vectors(&Layer::norm_weight),
             vectors(&Layer::norm_bias),
             outputs,
-            inputs};
+            inputs,
+            weights.stride(0)};
   }
-
-  const GptConfig config_;
-  Arena arena_;
-  LaunchToken<Element>* launch_;
-  Decode<Element> decode_{};
 };
 
 }  // namespace
@@ -132,12 +104,12 @@ std::unique_ptr<Decoder> token_decoder(Context& context, const FusedGpt& model,
     return composed::decoder(context, model);
   }
   if (context.type() == Type::bf16) {
-    return std::make_unique<TokenDecoder<bf16>>(context, model, launch_bf16);
+    return std::make_unique<GptDecoder<bf16>>(context, model, launch_bf16);
   }
   if (context.type() == Type::f16) {
-    return std::make_unique<TokenDecoder<f16>>(context, model, launch_f16);
+    return std::make_unique<GptDecoder<f16>>(context, model, launch_f16);
   }
-  return std::make_unique<TokenDecoder<float>>(context, model, launch_f32);
+  return std::make_unique<GptDecoder<float>>(context, model, launch_f32);
 }
 
 }  // namespace pop::fast

@@ -60,7 +60,7 @@ __device__ const Element* take_input(const Matvec<Element>& p, const float* in) 
 }
 
 // The same with a norm. Every block works it out, which is quicker than to wait for one that does.
-template <class Element>
+template <bool centred, class Element>
 __device__ const Element* take_normed_input(const Matvec<Element>& p, const float* in) {
   const int first = 4 * threadIdx.x;
   const bool inside = first < p.inputs;
@@ -69,9 +69,9 @@ __device__ const Element* take_normed_input(const Matvec<Element>& p, const floa
   const float per_input = 1.0f / p.inputs;
 
   Four values = inside ? wait_for_four(in + first) : Four{}, squares;
-  const float mean = sum_in_slot<0>(values) * per_input;
+  const float mean = centred ? sum_in_slot<0>(values) * per_input : 0;
   for (int i = 0; i < 4; ++i) squares[i] = inside ? (values[i] - mean) * (values[i] - mean) : 0;
-  const float rstd = rsqrtf(sum_in_slot<1>(squares) * per_input + norm_epsilon);
+  const float rstd = rsqrtf(sum_in_slot<1>(squares) * per_input + p.epsilon);
   for (int i = 0; i < 4; ++i) values[i] = (values[i] - mean) * rstd * weight[i] + bias[i];
 
   auto* x = static_cast<Element*>(shared_room());

@@ -5,17 +5,28 @@
 
 namespace pop::fast {
 
+enum class Norm { none, layer, rms };  // of the input; RMSNorm is stage 06's
+
+// The outputs that a warp takes, one after the other. `outputs` or more stands for none.
+struct InTurn {
+  int outputs, warps;
+
+  __device__ int first(int warp) const { return warp; }
+  __device__ int after(int out) const { return out + warps; }
+};
+
 // [region matvec]
 // One warp per output. Neighbouring outputs go to different blocks, so that even a small matmul has
 // every SM loading. A lane asks for its first `ahead` packs of weights before it turns to the
 // input, so the two waits overlap. `plus`, if not null, is added to the result.
-template <bool normed, int ahead, class Element, class Finish>
+template <Norm norm, int ahead, class Order = InTurn, class Element, class Finish>
 __device__ void multiply(const Matvec<Element>& p, const float* in, const float* plus,
                          Finish finish) {
   using P = Packed128<Element>;
   constexpr int stride = 32 * P::size;
   if (blockIdx.x >= static_cast<unsigned>(p.outputs)) return;
-  const int lane = threadIdx.x % 32, warps = decode_warps * gridDim.x;
+  const int lane = threadIdx.x % 32;
+  const Order order{p.outputs, static_cast<int>(decode_warps * gridDim.x)};
 
   P weights[ahead] = {};
   const auto fetch = [&](int out, int first) {
@@ -34,12 +45,14 @@ __device__ void multiply(const Matvec<Element>& p, const float* in, const float*
     return bias + (lane == 0 ? old[0] : lane == 1 ? old[1] : lane == 2 ? old[2] : old[3]);
   };
 
-  int out = threadIdx.x / 32 * gridDim.x + blockIdx.x;
+  int out = order.first(threadIdx.x / 32 * gridDim.x + blockIdx.x);
   fetch(out, 0);
   float next_sum = start_of_sum(out);
-  const Element* x = (normed ? take_normed_input(p, in) : take_input(p, in)) + lane * P::size;
+  const Element* x =
+      norm == Norm::none ? take_input(p, in) : take_normed_input<norm == Norm::layer>(p, in);
+  x += lane * P::size;
 
-  for (; out < p.outputs; out += warps) {
+  for (; out < p.outputs; out = order.after(out)) {
     float sums[2] = {next_sum, 0};
     for (int first = 0; first < p.inputs; first += ahead * stride) {
 #pragma unroll
@@ -49,11 +62,11 @@ __device__ void multiply(const Matvec<Element>& p, const float* in, const float*
         for (int i = 0; i < P::size; ++i) sums[i % 2] += w[i] * values[i];
       }
       const bool more = first + ahead * stride < p.inputs;
-      fetch(more ? out : out + warps, more ? first + ahead * stride : 0);
+      fetch(more ? out : order.after(out), more ? first + ahead * stride : 0);
     }
     const float sum = warp_sum(sums[0] + sums[1]);
     if (lane == 0) finish(out, sum);
-    next_sum = start_of_sum(out + warps);
+    next_sum = start_of_sum(order.after(out));
   }
 }
 // [endregion]

@@ -13,9 +13,9 @@ __device__ void embed(const Decode<Element>& d) {
   const int thread = blockIdx.x * decode_threads + threadIdx.x;
   const int threads = gridDim.x * decode_threads;
   for (int i = thread; i < d.width; i += threads) {
-    const float token = d.head.weight[int64_t{d.id} * d.width + i];
-    send(d.vectors(0).stream + i, token + float(d.positions[int64_t{d.position} * d.width + i]),
-         true);
+    float x = d.tokens[int64_t{d.id} * d.width + i];
+    if (d.positions) x += float(d.positions[int64_t{d.position} * d.width + i]);
+    send(d.vectors(0).stream + i, x, true);
   }
   for (int i = thread; i < d.mail_count(); i += threads) d.next_mail[i] = __uint_as_float(not_sent);
 }
@@ -30,23 +30,26 @@ __device__ void take_step(const Decode<Element>& d, int layer) {
   if constexpr (step == Step::embed) {
     embed(d);
   } else if constexpr (step == Step::qkv) {
-    multiply<true, 4>(d.qkv.of_layer(layer), v.stream, nullptr, [&](int i, float y) {
+    multiply<Norm::layer, 4>(d.qkv.of_layer(layer), v.stream, nullptr, [&](int i, float y) {
       send(v.qkv + i, y, true);
       if (i >= d.width) d.cache_row(layer, d.position)[i - d.width] = Element(y);
     });
   } else if constexpr (step == Step::attention) {
-    for (int head = blockIdx.x; head < d.heads; head += gridDim.x) attend(d, layer, head);
+    for (int head = blockIdx.x; head < d.heads; head += gridDim.x) {
+      attend(d, layer, head, [](const FreshFour& four) { return four.wait(); });
+    }
   } else if constexpr (step == Step::projection) {
-    multiply<false, 4>(d.projection.of_layer(layer), v.attended, v.stream,
-                       [&](int i, float y) { send(v.middle + i, y, true); });
+    multiply<Norm::none, 4>(d.projection.of_layer(layer), v.attended, v.stream,
+                            [&](int i, float y) { send(v.middle + i, y, true); });
   } else if constexpr (step == Step::up) {
-    multiply<true, 4>(d.up.of_layer(layer), v.middle, nullptr,
-                      [&](int i, float y) { send(v.hidden + i, quick_gelu(y), true); });
+    multiply<Norm::layer, 4>(d.up.of_layer(layer), v.middle, nullptr,
+                             [&](int i, float y) { send(v.hidden + i, quick_gelu(y), true); });
   } else if constexpr (step == Step::down) {
-    multiply<false, 12>(d.down.of_layer(layer), v.hidden, v.middle,
-                        [&](int i, float y) { send(d.vectors(layer + 1).stream + i, y, true); });
+    multiply<Norm::none, 12>(d.down.of_layer(layer), v.hidden, v.middle, [&](int i, float y) {
+      send(d.vectors(layer + 1).stream + i, y, true);
+    });
   } else {
-    multiply<true, 4>(d.head, v.stream, nullptr, [&](int i, float y) { d.logits[i] = y; });
+    multiply<Norm::layer, 4>(d.head, v.stream, nullptr, [&](int i, float y) { d.logits[i] = y; });
   }
 }
 // [endregion]

@@ -15,14 +15,15 @@ __device__ inline void prefetch(const void* start, int64_t bytes) {
   }
 }
 
-template <class Element, class Between>
-__device__ void whole_token(const Decode<Element>& d, Between between_steps) {
-  const auto prefetch_rows = [&](const Element* first, int64_t rows, int64_t columns) {
-    prefetch(first, min(d.most_prefetched, int64_t{sizeof(Element)} * rows * columns));
+// `d` is a Decode, or a type made from one that has a take_step() of its own.
+template <class Arguments, class Between>
+__device__ void whole_token(const Arguments& d, Between between_steps) {
+  const auto prefetch_weights = [&](const auto& p) {
+    prefetch(p.weight, min(d.most_prefetched, p.bytes()));
   };
-  const auto prefetch_weights = [&](const Matvec<Element>& p) {
-    prefetch_rows(p.weight, p.outputs, p.inputs);
-  };
+  // A large MLP's first matmul would push out of the cache all that was fetched for later steps.
+  const bool survives_up = d.up.bytes() <= d.most_prefetched;
+  const int64_t cached_bytes = int64_t{sizeof *d.cache} * d.position * 2 * d.kv_width;
   take_step<Step::embed>(d, 0);
   prefetch(d.mail, sizeof(float) * d.mail_count());
   between_steps();
@@ -33,13 +34,14 @@ __device__ void whole_token(const Decode<Element>& d, Between between_steps) {
     prefetch_weights(d.up.of_layer(layer));
     take_step<Step::attention>(d, layer);
     between_steps();
-    prefetch_weights(d.down.of_layer(layer));
+    if (survives_up) prefetch_weights(d.down.of_layer(layer));
     take_step<Step::projection>(d, layer);
     between_steps();
-    prefetch_weights(layer + 1 < d.layers ? d.qkv.of_layer(layer + 1) : d.head);
+    if (survives_up) prefetch_weights(layer + 1 < d.layers ? d.qkv.of_layer(layer + 1) : d.head);
     take_step<Step::up>(d, layer);
     between_steps();
-    if (layer + 1 < d.layers) prefetch_rows(d.cache_row(layer + 1, 0), d.position, 2 * d.width);
+    if (layer + 1 < d.layers)
+      prefetch(d.cache_row(layer + 1, 0), min(d.most_prefetched, cached_bytes));
     take_step<Step::down>(d, layer);
     between_steps();
   }
@@ -49,9 +51,9 @@ __device__ void whole_token(const Decode<Element>& d, Between between_steps) {
 // One block per SM: the launch bounds and under 48 KiB of shared memory let it fit on any GPU. A
 // cooperative launch promises that all of them run at once: otherwise those that wait could do so
 // for ever, for one that has not started.
-template <class Element, void (*kernel)(Decode<Element>)>
-void launch_together(const Context& context, const Decode<Element>& d) {
-  void* arguments[] = {const_cast<Decode<Element>*>(&d)};
+template <class Arguments, void (*kernel)(Arguments)>
+void launch_together(const Context& context, const Arguments& d) {
+  void* arguments[] = {const_cast<Arguments*>(&d)};
   CUDA_CHECK(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(kernel),
                                          context.properties().sm_count, decode_threads, arguments,
                                          0, cudaStreamPerThread));
