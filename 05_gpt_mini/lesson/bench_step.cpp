@@ -8,32 +8,6 @@
 namespace pop::gpt_lesson {
 namespace {
 
-void show_profile(Lesson& lesson, Context& context, Trainer& trainer, const std::string& key) {
-  const int steps = context.on_gpu() ? 8 : 1;
-  Profile profile(context);
-  for (int i = 0; i < steps; ++i) trainer.step();
-  std::vector<std::vector<std::string>> table = {{"operation", "calls", "ms"}};
-  std::vector<std::string> names;
-  std::vector<double> times;
-  for (const Profile::Entry& entry : profile.entries()) {
-    if (entry.depth > 1) continue;
-    const std::string name = entry.name.substr(entry.name.rfind('/') + 1);
-    const double milliseconds = entry.milliseconds / steps;
-    table.push_back({std::string(2 * entry.depth, ' ') + name, concat(entry.calls / steps),
-                     fixed(milliseconds, 2)});
-    if (entry.depth > 0) continue;
-    names.push_back(name);
-    times.push_back(milliseconds);
-    lesson.record(concat(key, "/profile/", name), milliseconds);
-  }
-  lesson.heading(concat("Where that step's time goes (", key, ")"));
-  lesson.table(table);
-  if (!lesson.wants_pictures()) return;
-  lesson.show({key + "-profile", "One training step, by operation",
-               concat("Preset ", key, " on ", context.describe(), "."),
-               bar_chart({"time (ms)"}, names, times)});
-}
-
 void bench_step(Lesson& lesson, Context& like, const StepJob& job) {
   const std::string key = job.preset, title = concat("Training step of ", key, ", ", job.shape());
   if (lesson.predicting()) return send_job({title});  // show just the book's time
@@ -58,7 +32,7 @@ void bench_step(Lesson& lesson, Context& like, const StepJob& job) {
   // Random ids cannot be predicted, and a young model should know as much.
   lesson.check_error("the loss is near that of a blind guess",
                      std::abs(steps.last_loss() / std::log(job.model.vocabulary) - 1), 0.05);
-  show_profile(lesson, context, steps.trainer, key);
+  show_profile(lesson, context, key, [&] { steps.trainer.step(); });
 }
 
 void bench_gpt2_step(Lesson& lesson) {

@@ -5,6 +5,7 @@
 #include "03_training_loop/trainer/trainer.hpp"
 #include "05_gpt_mini/fast/fused_gpt.hpp"
 #include "05_gpt_mini/lesson/parts.hpp"
+#include "common/support/cli/steps.hpp"
 
 namespace pop::gpt_lesson {
 
@@ -37,8 +38,5 @@ class TimedSteps {
  public:
   Trainer trainer;
 };
-
-// The fast path of a real GPU that the run is allowed to use, or null.
-Context* real_gpu(Lesson& lesson);
 
 }  // namespace pop::gpt_lesson
