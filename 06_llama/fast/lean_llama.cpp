@@ -3,6 +3,7 @@
 #include <map>
 
 #include "03_training_loop/fast/step_aside.hpp"
+#include "06_llama/fast/fused_llama.hpp"
 
 namespace pop {
 namespace {
@@ -21,10 +22,13 @@ fast::Results try_swiglu(Context& context) {
   return results;
 }
 
-std::unique_ptr<Llama> best_form(Context& context, const LlamaConfig& config, Recompute recompute) {
+std::unique_ptr<Llama> best_form(Context& context, const LlamaConfig& config, Recompute recompute,
+                                 bool fuse) {
   const Span span(context, "Llama");
   if (!context.tuned("Llama")) return std::make_unique<Llama>(config);
-  return std::make_unique<LeanLlama>(config, recompute);
+  if (!fuse || !context.tuned("fused Llama")) return std::make_unique<LeanLlama>(config, recompute);
+  const Span within(context, "fused Llama");
+  return std::make_unique<FusedLlama>(config, recompute);
 }
 
 // An edit may single out a layer or a head. So the first small model is as deep and as long as the
@@ -32,7 +36,8 @@ std::unique_ptr<Llama> best_form(Context& context, const LlamaConfig& config, Re
 void hold_llama_to_plain(Context& context, const LlamaConfig& config, Recompute recompute) {
   LlamaConfig small = config;
   small.lora_rank = 0;  // both forms have the same layer for that
-  const auto make = [&](Context& each) { return best_form(each, small, recompute); };
+  const bool fuse = gains_from_fusion(context, config);
+  const auto make = [&](Context& each) { return best_form(each, small, recompute, fuse); };
   fast::hold_to_plain(context, try_swiglu);
 
   small.vocabulary = 61, small.width = 16, small.inner = 24;
@@ -42,7 +47,7 @@ void hold_llama_to_plain(Context& context, const LlamaConfig& config, Recompute 
   if (config.heads <= 2) return;
 
   small.positions = 4, small.heads = config.heads, small.kv_heads = config.kv_heads;
-  small.head_size = 4;
+  small.head_size = fuse ? 8 : 4;  // the least that the tuned kernels take
   fast::hold_model_to_plain(context, make);
 }
 
@@ -55,12 +60,15 @@ std::unique_ptr<Llama> make_llama(Context& context, const LlamaConfig& config,
     throw InputError("--precision fp8 is for stage 05's fused GPT: use bf16 with a Llama");
   }
   hold_llama_to_plain(context, config, recompute);
-  if (recompute == Recompute::none) return best_form(context, config, recompute);
+  if (recompute == Recompute::none || context.tuned("Llama")) {
+    return best_form(context, config, recompute, gains_from_fusion(context, config));
+  }
 
   // On plain kernels, the lean form has yet to be held to the textbook's.
   Settings settings = context.settings();
   settings.kernels = Kernels::fast;
   Context tuned(settings);
+  tuned.stepped_aside = {"fused Llama"};
   if (!context.fast()) hold_llama_to_plain(tuned, config, recompute);
   if (!(context.fast() ? context : tuned).tuned("Llama")) {
     throw InputError("--recompute does not agree with the edited model: leave the flag out, or ",

@@ -9,7 +9,7 @@
 namespace pop {
 
 // The lean form if the context is fast or `recompute` needs it, once the tuned code has been held
-// to the plain. Else the textbook's.
+// to the plain. Else the textbook's. On a GPU, the fused form takes the lean one's place if it can.
 std::unique_ptr<Llama> make_llama(Context& context, const LlamaConfig& config,
                                   Recompute recompute = Recompute::none);
 

@@ -1,5 +1,5 @@
 // Rung 1: SwiGLU on 16 bytes per thread, with one quick sigmoid for each element.
-#include "02_lstm_cell/fast/lstm/unit.hpp"
+#include "06_llama/fast/quick_swiglu.cuh"
 #include "06_llama/fast/wide.cuh"
 #include "06_llama/versions.hpp"
 
@@ -13,10 +13,8 @@ __global__ void swiglu_wide_kernel(Element* out, const Element* gate, const Elem
                                    int64_t count) {
   const int64_t first = (blockIdx.x * int64_t{threads} + threadIdx.x) * Size;
   if (first >= count) return;
-  const auto g = load_floats<Size>(gate + first);
-  auto y = load_floats<Size>(up + first);
-  for (int i = 0; i < Size; ++i) y[i] *= g[i] * quick_sigmoid(g[i]);
-  store_floats(out + first, y);
+  const auto g = load_floats<Size>(gate + first), u = load_floats<Size>(up + first);
+  store_floats(out + first, quick_swiglu(g, u));
 }
 
 template <int Size, class Element>
@@ -26,12 +24,7 @@ __global__ void swiglu_backward_wide_kernel(Element* d_gate, Element* d_up, cons
   if (first >= count) return;
   const auto d_y = load_floats<Size>(d_out + first);
   const auto g = load_floats<Size>(gate + first), u = load_floats<Size>(up + first);
-  Vec<float, Size> d_g{}, d_u{};
-  for (int i = 0; i < Size; ++i) {
-    const float sigmoid = quick_sigmoid(g[i]), passed = d_y[i] * sigmoid;
-    d_g[i] = passed * u[i] * (1 + g[i] * (1 - sigmoid));
-    d_u[i] = passed * g[i];
-  }
+  const auto [d_g, d_u] = quick_swiglu_backward(d_y, g, u);
   store_floats(d_gate + first, d_g);
   store_floats(d_up + first, d_u);
 }

@@ -1,7 +1,7 @@
 // The whole model: against PyTorch, in less memory, and through its cache.
 #include "06_llama/fast/halfway.hpp"
 #include "06_llama/fast/lean_llama.hpp"
-#include "common/support/testing/testing.hpp"
+#include "06_llama/tests/rig.hpp"
 
 using namespace pop;
 using namespace pop::testing;
@@ -15,49 +15,6 @@ LlamaConfig with_every_part() {
   config.qk_norm = config.qkv_bias = config.projection_bias = config.mlp_bias = true;
   return config;
 }
-
-// As in stage 05: rounding to 16 bits happens dozens of times on the way through and back.
-double model_tolerance(Type type) { return tolerance(type, 4096) * (is_16_bit(type) ? 4 : 1); }
-
-// A model with room for one batch, and with weights of which none is 0 or 1.
-struct Rig {
-  Rig(Context& context, std::unique_ptr<Transformer> made, Shape shape, bool training = true)
-      : context(context), model(std::move(made)), arena(context), shape(shape) {
-    model->parameters.allocate(context, arena, training);
-    model->allocate(context, arena, {shape.sizes[0], shape.sizes[1], training});
-    for (const Parameter& p : model->parameters.table()) {
-      std::vector<float> values = random_values(p.offset, p.shape.count(), Type::bf16, 0.3f);
-      for (float& value : values) value += ends_with(p.name, "norm.weight") ? 1 : 0;
-      copy(p.stored(model->parameters.masters), view(values));
-    }
-    model->parameters.publish();
-  }
-
-  // Returns the losses, and adds the gradient of their sum.
-  std::vector<float> run() {
-    const Buffer on_device = upload(context, ids, shape),
-                 step = upload(context, std::vector{2}, {1});
-    const Buffer losses = poisoned(context, shape), one = upload(context, std::vector{1.0f}, {1});
-    const Pass pass{context, on_device, true, step};
-    const Tensor features = model->forward(pass);
-    const Buffer d_features = poisoned(context, features.shape, features.type);
-    classifier_loss(context, losses, d_features, features, model->head(),
-                    upload(context, targets, shape), one);
-    model->backward(pass, d_features);
-    return download(losses);
-  }
-
-  std::vector<float> gradient(const Parameter& p) const {
-    return download(p.stored(model->parameters.gradients));
-  }
-
-  Context& context;
-  const std::unique_ptr<Transformer> model;
-  Arena arena;
-  Shape shape;
-  std::vector<int> ids = Random(1).integers(shape.count(), model->head().vocabulary);
-  std::vector<int> targets = Random(2).integers(shape.count(), model->head().vocabulary);
-};
 
 void check_against_differences(Rig& rig) {
   for (const Parameter& p : rig.model->parameters.table()) {

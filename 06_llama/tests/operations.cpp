@@ -1,25 +1,12 @@
 // Every version of RMSNorm, RoPE and SwiGLU: against PyTorch, and against the reference.
 #include "05_gpt_mini/residual.hpp"
+#include "06_llama/tests/rig.hpp"
 #include "06_llama/versions.hpp"
-#include "common/support/testing/testing.hpp"
 
 using namespace pop;
 using namespace pop::testing;
 
 namespace {
-
-using Results = std::vector<std::vector<float>>;
-
-// Makes the same numbers on every context: ones that the version under test can hold.
-struct Inputs {
-  Context& context;
-  Type rounded_to;
-
-  Buffer operator()(uint64_t seed, Shape shape, float scale = 1) const {
-    const std::vector<float> values = random_values(seed, shape.count(), rounded_to, scale);
-    return upload(context, values, shape, context.type());
-  }
-};
 
 // Runs the job with every version, and with the reference. A tuned one must repeat bit for bit.
 template <class Code, class Job>
@@ -35,10 +22,6 @@ void check_versions(const Versions<Code>& versions, int64_t terms, const Job& jo
     }
     if (context.fast()) CHECK(job(context, version.code, inputs) == actual);
   });
-}
-
-Buffer floats(const Context& context, uint64_t seed, int64_t count) {
-  return upload(context, random_values(seed, count), {count});
 }
 
 // Rows that are ragged, shorter than a warp's loads, longer than those, and many.
