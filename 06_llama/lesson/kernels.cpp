@@ -3,23 +3,9 @@
 #include "05_gpt_mini/lesson/one_step.hpp"
 #include "06_llama/fast/lean_llama.hpp"
 #include "06_llama/lesson/parts.hpp"
-#include "common/support/cli/ladder.hpp"
 
 namespace pop::llama_lesson {
 namespace {
-
-// Random tensors for one block. A tensor that an operation writes holds random numbers before.
-struct Problem {
-  Context& context;
-  int64_t batch, length, heads, head_size, inner;
-  int64_t tokens = batch * length, width = heads * head_size;
-  int made = 0;
-
-  Buffer random(Shape shape) { return random(shape, context.type()); }
-  Buffer random(Shape shape, Type type) {
-    return random_matrix(context, Random(context.seed()).stream(made++), shape, type);
-  }
-};
 
 Problem small_problem(Context& context) { return {context, 2, 3, 3, 16, 40}; }
 
@@ -83,52 +69,6 @@ void check_whole_step(Lesson& lesson) {
   });
 }
 
-void bench(Lesson& lesson) {
-  const Type type = lesson.gpu() ? lesson.on(Path::gpu_fast)->type() : Type::f32;
-  const auto problem = [](Context& context) {
-    return large_problem(context, context.on_gpu() ? 16 : 2);
-  };
-  ladder(lesson, "RMSNorm", rms_norm_versions(), type, 576,
-         [&](Context& context, const auto& version, Clock& clock) {
-           NormProblem p{problem(context)};
-           clock.time(p.work(2, 4), [&] { p.forward(version.code); });
-           return samples({p.out});
-         });
-  ladder(lesson, "RMSNorm, backward", rms_norm_backward_versions(), type, 576,
-         [&](Context& context, const auto& version, Clock& clock) {
-           NormProblem p{problem(context)};
-           p.forward();
-           p.backward(version.code);
-           const std::vector<float> result = samples({p.d_in});
-           clock.time(p.work(4, 10), [&] { p.backward(version.code); });
-           return result;
-         });
-  ladder(lesson, "RoPE", rope_versions(), type, 2,
-         [&](Context& context, const auto& version, Clock& clock) {
-           RopeProblem p{problem(context)};
-           p.run(version.code);
-           const std::vector<float> result = samples({p.x});
-           clock.time(p.work(), [&] { p.run(version.code); });
-           return result;
-         });
-  ladder(lesson, "SwiGLU", swiglu_versions(), type, 16,
-         [&](Context& context, const auto& version, Clock& clock) {
-           SwigluProblem p{problem(context)};
-           clock.time(p.work(3, 5), [&] { p.forward(version.code); });
-           return samples({p.out});
-         });
-  ladder(lesson, "SwiGLU, backward", swiglu_backward_versions(), type, 16,
-         [&](Context& context, const auto& version, Clock& clock) {
-           SwigluProblem p{problem(context)};
-           const Buffer d_gate = p.random(p.up.shape), d_up = p.random(p.up.shape);
-           clock.time(p.work(5, 10),
-                      [&] { version.code(context, d_gate, d_up, p.out, p.gate, p.up); });
-           return samples({d_gate, d_up});
-         });
-  lesson.say("  The shapes are SmolLM2's: 2,048 tokens on the CPU, and 16,384 on a GPU, where the ",
-             "tuned kernels take ", type, ".");
-}
-
 }  // namespace
 
 // The whole step comes first: after an edit of the model, that is where tuned code steps aside.
@@ -173,8 +113,50 @@ void time_the_operations(Lesson& lesson) {
               });
 }
 
-void add_bench(Program& program) {
-  program.benchmark("bench", "Time every version of RMSNorm, RoPE and SwiGLU", bench);
+void bench_parts(Lesson& lesson) {
+  const Type type = lesson.gpu() ? lesson.on(Path::gpu_fast)->type() : Type::f32;
+  const auto problem = [](Context& context) {
+    return large_problem(context, context.on_gpu() ? 16 : 2);
+  };
+  ladder(lesson, "RMSNorm", rms_norm_versions(), type, 576,
+         [&](Context& context, const auto& version, Clock& clock) {
+           NormProblem p{problem(context)};
+           clock.time(p.work(2, 4), [&] { p.forward(version.code); });
+           return samples({p.out});
+         });
+  ladder(lesson, "RMSNorm, backward", rms_norm_backward_versions(), type, 576,
+         [&](Context& context, const auto& version, Clock& clock) {
+           NormProblem p{problem(context)};
+           p.forward();
+           p.backward(version.code);
+           const std::vector<float> result = samples({p.d_in});
+           clock.time(p.work(4, 10), [&] { p.backward(version.code); });
+           return result;
+         });
+  ladder(lesson, "RoPE", rope_versions(), type, 2,
+         [&](Context& context, const auto& version, Clock& clock) {
+           RopeProblem p{problem(context)};
+           p.run(version.code);
+           const std::vector<float> result = samples({p.x});
+           clock.time(p.work(), [&] { p.run(version.code); });
+           return result;
+         });
+  ladder(lesson, "SwiGLU", swiglu_versions(), type, 16,
+         [&](Context& context, const auto& version, Clock& clock) {
+           SwigluProblem p{problem(context)};
+           clock.time(p.work(3, 5), [&] { p.forward(version.code); });
+           return samples({p.out});
+         });
+  ladder(lesson, "SwiGLU, backward", swiglu_backward_versions(), type, 16,
+         [&](Context& context, const auto& version, Clock& clock) {
+           SwigluProblem p{problem(context)};
+           const Buffer d_gate = p.random(p.up.shape), d_up = p.random(p.up.shape);
+           clock.time(p.work(5, 10),
+                      [&] { version.code(context, d_gate, d_up, p.out, p.gate, p.up); });
+           return samples({d_gate, d_up});
+         });
+  lesson.say("  The shapes are SmolLM2's: 2,048 tokens on the CPU, and 16,384 on a GPU, where the ",
+             "tuned kernels take ", type, ".");
 }
 
 }  // namespace pop::llama_lesson

@@ -4,11 +4,14 @@
 #include "03_training_loop/trainer/batches.hpp"
 #include "03_training_loop/trainer/config.hpp"
 #include "06_llama/llama.hpp"
+#include "common/support/cli/ladder.hpp"
 #include "common/support/cli/program.hpp"
 
 namespace pop::llama_lesson {
 
 constexpr int characters = 128;  // the vocabulary: those of ASCII
+
+constexpr LlamaConfig smollm2_135m{49152, 8192, 30, 9, 3, 64, 576, 1536, 1e-5f, {100'000}};
 
 inline const std::vector<std::string> flags_of_the_learning = {"--steps", "--lr",       "--layers",
                                                                "--heads", "--kv-heads", "--width"};
@@ -17,7 +20,24 @@ void fill_in_and_check(LlamaConfig& sizes);  // the head size and the MLP's widt
 
 void check_kernels(Lesson& lesson);  // the three operations, and a whole step
 void time_the_operations(Lesson& lesson);
-void add_bench(Program& program);
+
+void add_bench(Program& program);  // and its parts:
+void bench_parts(Lesson& lesson);
+void bench_fusions(Lesson& lesson);
+void bench_sampling(Lesson& lesson);
+
+// Random tensors for one block. A tensor that an operation writes holds random numbers before.
+struct Problem {
+  Context& context;
+  int64_t batch, length, heads, head_size, inner;
+  int64_t tokens = batch * length, width = heads * head_size;
+  int made = 0;
+
+  Buffer random(Shape shape) { return random(shape, context.type()); }
+  Buffer random(Shape shape, Type type) {
+    return random_matrix(context, Random(context.seed()).stream(made++), shape, type);
+  }
+};
 
 // Trains several models on the same batches of stage 01's stories.
 class Comparison {
