@@ -18,6 +18,8 @@ JOBS = {
     "attention-t4": operations.attention_for_t4,
     "mini": training.mini,
     "gpt2-cpu": training.gpt2_step_on_cpu,
+    "smollm2": training.smollm2_step,
+    "speedrun": training.speedrun,
 }
 
 

@@ -1,8 +1,12 @@
 """GPT-2 and its training step, as a PyTorch user who cares about speed would write them."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from tools.peers.llama import Llama
 
 
 def linear(inputs: int, outputs: int, deviation: float = 0.02) -> nn.Linear:
@@ -50,16 +54,21 @@ class Gpt(nn.Module):
         logits = functional.linear(self.body(x), self.tokens)
         return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
+    def compiled(self) -> Callable[[Tensor, Tensor], Tensor]:
+        return torch.compile(self)
+
 
 class Trainer:
     """Fused AdamW with clipping. On a GPU, the model is compiled and runs in 16 bits."""
 
-    def __init__(self, model: Gpt, beta2: float, dtype: torch.dtype = torch.bfloat16) -> None:
+    def __init__(
+        self, model: Gpt | Llama, beta2: float, dtype: torch.dtype = torch.bfloat16
+    ) -> None:
         self.dtype = dtype
         self.scaler = torch.amp.GradScaler(enabled=dtype == torch.float16)
         self.weights = list(model.parameters())
         self.on_gpu = self.weights[0].is_cuda
-        self.loss = torch.compile(model) if self.on_gpu else model
+        self.loss = model.compiled() if self.on_gpu else model
         groups = [
             {
                 "params": [w for w in self.weights if (w.dim() == 2) == decays],
@@ -84,7 +93,7 @@ class Trainer:
         self.optimizer.zero_grad()
 
 
-class GraphedTrainer(Trainer):
+class Graphed:
     """Replays the whole step as one CUDA graph, as ours does, so that no launch waits for Python.
 
     The first steps compile and make the optimiser's state. PyTorch wants them on another stream.
@@ -92,13 +101,10 @@ class GraphedTrainer(Trainer):
 
     WARM_UP_STEPS = 3
 
-    def __init__(
-        self, model: Gpt, beta2: float, batch: int, length: int, dtype: torch.dtype = torch.bfloat16
-    ) -> None:
-        super().__init__(model, beta2, dtype)
-        device = self.weights[0].device
+    def __init__(self, step: Callable[[Tensor, Tensor], None], batch: int, length: int) -> None:
+        self.eager_step = step
         self.inputs = [
-            torch.zeros(batch, length, dtype=torch.long, device=device) for _ in range(2)
+            torch.zeros(batch, length, dtype=torch.long, device="cuda") for _ in range(2)
         ]
         self.graph, self.stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         self.steps = 0
@@ -113,8 +119,8 @@ class GraphedTrainer(Trainer):
 
         torch.cuda.synchronize()
         with torch.cuda.stream(self.stream):
-            super().step(*self.inputs)
+            self.eager_step(*self.inputs)
         torch.cuda.synchronize()
         if self.steps == self.WARM_UP_STEPS:
             with torch.cuda.graph(self.graph):  # notes the launches down, and runs none
-                super().step(*self.inputs)
+                self.eager_step(*self.inputs)

@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -10,9 +11,11 @@ from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from tools.peers import Rows, on_gpu, on_host, row
-from tools.peers.gpt import Gpt, GraphedTrainer, Trainer
+from tools.peers.gpt import Gpt, Graphed, Trainer
+from tools.peers.llama import Llama, MuonTrainer, Sizes
 
 GRAPHED = "torch.compile in one CUDA graph"
+CHARACTERS = 65  # in Tiny Shakespeare
 
 
 def gpt2_steps(dtype: torch.dtype, attention: SDPBackend) -> Rows:
@@ -23,9 +26,10 @@ def gpt2_steps(dtype: torch.dtype, attention: SDPBackend) -> Rows:
         ms = on_gpu(lambda: trainer.step(ids, targets), runs=30)
     yield row("GPT-2 step", "torch.compile", ms, peak_bytes=torch.cuda.max_memory_allocated())
 
-    trainer = GraphedTrainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), 0.95, 32, 1024, dtype)
+    trainer = Trainer(Gpt(50_304, 1024, 12, 12, 768).cuda(), 0.95, dtype)
+    graphed = Graphed(trainer.step, 32, 1024)
     with sdpa_kernel(attention):
-        ms = on_gpu(lambda: trainer.step(ids, targets), runs=30)
+        ms = on_gpu(lambda: graphed.step(ids, targets), runs=30)
     yield row("GPT-2 step", GRAPHED, ms)
 
 
@@ -53,30 +57,62 @@ def learning_rate(step: int) -> float:
     return 1e-4 + 9e-4 * (1 + math.cos(math.pi * (step - 100) / 4900)) / 2
 
 
-def mini() -> Rows:
-    """Preset `mini` on Tiny Shakespeare. The steps that compile and record are not counted."""
+def on_shakespeare(
+    preset: str,
+    model: Gpt | Llama,
+    step: Callable[[Tensor, Tensor], None],
+    before: Callable[[int], object],
+    steps: int,
+) -> Rows:
+    """By characters, in batches of 64 × 256. The steps that compile and record are not counted."""
     text = (Path(os.environ.get("POP_DATA", "data")) / "tinyshakespeare.txt").read_bytes()
-    alphabet, ids = torch.tensor(list(text), device="cuda").unique(return_inverse=True)
+    _, ids = torch.tensor(list(text), device="cuda").unique(return_inverse=True)
     train, held_out = ids.tensor_split([len(ids) * 9 // 10])
     windows = train.unfold(0, 257, 1)
-    model = Gpt(len(alphabet), 256, 6, 6, 384, dropout=0.2).cuda()
-    trainer = GraphedTrainer(model, beta2=0.99, batch=64, length=256)
+    graphed = Graphed(step, batch=64, length=256)
 
     def split(batch: Tensor) -> tuple[Tensor, Tensor]:
         return batch[:, :-1], batch[:, 1:]
 
-    def seconds_for(steps: range) -> float:
+    def seconds_for(numbers: range) -> float:
         start = time.perf_counter()
-        for step in steps:
+        for number in numbers:
             batch = windows[torch.randint(len(windows), (64,), device="cuda")]
-            trainer.learning_rate.fill_(learning_rate(step))
-            trainer.step(*split(batch))
+            before(number)
+            graphed.step(*split(batch))
         torch.cuda.synchronize()
         return time.perf_counter() - start
 
     with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
-        compiling = seconds_for(range(trainer.WARM_UP_STEPS))
-        stepping = seconds_for(range(trainer.WARM_UP_STEPS, 1500))
-    with torch.no_grad():
+        compiling = seconds_for(range(graphed.WARM_UP_STEPS))
+        stepping = seconds_for(range(graphed.WARM_UP_STEPS, steps))
+    with torch.no_grad(), torch.compiler.set_stance("force_eager"):
         loss = model.eval()(*split(held_out.unfold(0, 257, 256))).item()
-    yield row("preset mini", GRAPHED, 1e3 * stepping, val_loss=loss, compile_seconds=compiling)
+    yield row(f"preset {preset}", GRAPHED, 1e3 * stepping, val_loss=loss, compile_seconds=compiling)
+
+
+def mini() -> Rows:
+    model = Gpt(CHARACTERS, 256, 6, 6, 384, dropout=0.2).cuda()
+    trainer = Trainer(model, beta2=0.99)
+    return on_shakespeare(
+        "mini", model, trainer.step, lambda n: trainer.learning_rate.fill_(learning_rate(n)), 1500
+    )
+
+
+def speedrun() -> Rows:
+    sizes = Sizes(CHARACTERS, 256, 4, 2, 2, 128, 352, dropout=0.05, speedrun=True)
+    model = Llama(sizes).cuda()
+    trainer = MuonTrainer(model)
+    return on_shakespeare(
+        "speedrun", model, trainer.step, lambda n: trainer.follow(min(1, (600 - n) / 360)), 600
+    )
+
+
+def smollm2_step() -> Rows:
+    """A model of SmolLM2-135M's shape, with cuDNN's attention."""
+    trainer = Trainer(Llama(Sizes(49_152, 1024, 30, 9, 3, 576, 1536)).cuda(), 0.95)
+    graphed = Graphed(trainer.step, 32, 1024)
+    ids, targets = (torch.randint(49_152, (32, 1024), device="cuda") for _ in range(2))
+    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+        ms = on_gpu(lambda: graphed.step(ids, targets), runs=15)
+    yield row("SmolLM2 step", GRAPHED, ms)
