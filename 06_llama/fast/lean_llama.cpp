@@ -39,6 +39,9 @@ void hold_llama_to_plain(Context& context, const LlamaConfig& config, Recompute 
   const bool fuse = gains_from_fusion(context, config);
   const auto make = [&](Context& each) { return best_form(each, small, recompute, fuse); };
   fast::hold_to_plain(context, try_swiglu);
+  if (fuse && context.tuned("decoder") && !context.tuned("SwiGLU")) {
+    context.stepped_aside.push_back("decoder");  // which has a SwiGLU of its own
+  }
 
   small.vocabulary = 61, small.width = 16, small.inner = 24;
   small.heads = 2, small.kv_heads = config.kv_heads < config.heads ? 1 : 2, small.head_size = 8;

@@ -145,10 +145,9 @@ bool one_launch(const Context& context, const FusedLlama& model) {
   const LlamaConfig& config = model.config;
   const int64_t size = config.head_size, longest = std::max(config.inner, config.heads * size);
   auto* ask_the_driver = IF_CUDA(fast::has_cooperative_launch);
-  return context.tuned("SwiGLU") && size >= 8 && 128 % size == 0 &&
-         whole_packs(config.width, context.type()) && whole_packs(config.inner, context.type()) &&
-         config.width <= fast::most_decode_width && longest <= fast::most_decode_inputs &&
-         ask_the_driver && ask_the_driver(context);
+  return size >= 8 && 128 % size == 0 && whole_packs(config.width, context.type()) &&
+         whole_packs(config.inner, context.type()) && config.width <= fast::most_decode_width &&
+         longest <= fast::most_decode_inputs && ask_the_driver && ask_the_driver(context);
 }
 
 // On a fast path, a composed version is made of the tuned versions of its parts.
