@@ -219,8 +219,9 @@ DEVICE_TEST("LoRA learns, resumes to the same bytes, and gives one loss merged o
          file_bytes(shop / "whole/adapter_model.safetensors")));
   CHECK((file_bytes(shop / "base/model.safetensors") == base));
 
-  shop.succeed({"merge", "--model", "whole", "--out", "merged"});
-  shop.refuse({"merge", "--model", "whole", "--out", "merged"}, "another run: replace it");
+  const Words merge = {"merge", "--model", "whole", "--out", "merged"};  // which takes no --device
+  REQUIRE(run_program(shop.program, merge, shop.path()).status == 0);
+  CHECK(contains(run_program(shop.program, merge, shop.path()).err, "another run: replace it"));
   const auto is_the_runs = [&](double loss) {
     return loss ==
            doctest::Approx(whole.number("val_loss")).epsilon(device() == Device::gpu ? 1e-2 : 1e-5);
