@@ -65,30 +65,38 @@ __global__ void __cluster_dims__(cluster) __launch_bounds__(persistent_threads, 
   });
 }
 
-// The product is d_gated, which is never stored. A lane asks for `ahead` rows of gates and ups
-// before it needs them: it has not registers enough for all four.
+// The product is d_gated, which is never stored. A lane has 16 packs of it in a tile, and asks for
+// the gates and ups of each well before its turn. The more it has stored, the more registers are
+// free, and the further ahead it asks.
 struct GradientWriter {
   const MatrixOf<bf16>&d_hidden, &hidden;
   static constexpr float product_scale = 1;
-  static constexpr int ahead = 2;
-  Pack gates[4] = {}, ups[4] = {};
+  static constexpr int packs = 4 * pieces;
+  Pack gates[packs] = {}, ups[packs] = {};
+  int piece = 0;  // that is being stored
 
+  __device__ static constexpr int asked_before(int turn) { return 2 + turn + turn / 4; }
   __device__ int inner() const { return static_cast<int>(hidden.columns) / 2; }
-  __device__ void fetch(int i, int row, int column) {
-    const bool exists = row < static_cast<int>(hidden.rows) && column < inner();
-    gates[i] = {load_if(exists, address_in<uint4>(hidden, row, column))};
-    ups[i] = {load_if(exists, address_in<uint4>(hidden, row, inner() + column))};
+
+  // `row` and `column` are those of the lane's first pack.
+  __device__ void fetch(int first, int end, int row, int column) {
+#pragma unroll
+    for (int turn = 0; turn < packs; ++turn) {
+      if (turn < first || turn >= end) continue;
+      const int own_row = row + turn % 4, own_column = column + turn / 4 * box;
+      const bool exists = own_row < static_cast<int>(hidden.rows) && own_column < inner();
+      gates[turn] = {load_if(exists, address_in<uint4>(hidden, own_row, own_column))};
+      ups[turn] = {load_if(exists, address_in<uint4>(hidden, own_row, inner() + own_column))};
+    }
   }
 
   __device__ void begin(int) {}
   __device__ void write(int i, bool exists, int row, int column, const Eight& d_gated) {
-#pragma unroll
-    for (int next = 0; next < 4; ++next) {
-      if (i == 0 ? next <= ahead : next == i + ahead) fetch(next, row + next - i, column);
-    }
-    const auto d = quick_swiglu_backward(d_gated, gates[i].floats(), ups[i].floats());
+    const int turn = 4 * piece + i;
+    const auto d = quick_swiglu_backward(d_gated, gates[turn].floats(), ups[turn].floats());
     store_if(exists, address_in<uint4>(d_hidden, row, column), Pack::of(d.gate).bits);
     store_if(exists, address_in<uint4>(d_hidden, row, inner() + column), Pack::of(d.up).bits);
+    fetch(asked_before(turn), asked_before(turn + 1), row - i, column - piece * box);
   }
   __device__ void finish(int, int, int) {}
 };
@@ -96,19 +104,30 @@ struct GradientWriter {
 // While a tile is still being multiplied, its gates and ups come into the L2 cache. Of two
 // neighbouring lanes, one asks for a row's gates and the other for its ups.
 struct GradientTile : FinishedTile<Unchanged, GradientWriter> {
-  const GradientWriter& writer;
+  GradientWriter& writer;
 
   __device__ GradientTile(const Destination& product, GradientWriter& writer, Piece& staging)
       : FinishedTile(product, writer, staging), writer(writer) {}
 
+  __device__ void take(const float (&sums)[128], int row, int column) {
+    FinishedTile::take(sums, row, column);
+    writer.fetch(0, GradientWriter::asked_before(0), row + own_row(0), own_column(0));
+  }
+
+  __device__ void store(int piece) {
+    writer.piece = piece;
+    FinishedTile::store(piece);
+  }
+
   __device__ void prepare_for(int row, int column) const {
-    const int lane = threadIdx.x % 32, own_row = row + lane / 2, inner = writer.inner();
-    if (own_row >= static_cast<int>(writer.hidden.rows)) return;
+    const int inner = writer.inner();
+    row += lane() / 2;
+    if (row >= static_cast<int>(writer.hidden.rows)) return;
 #pragma unroll
     for (int piece = 0; piece < pieces; ++piece) {
       const int left = column + piece * box;
       if (left >= inner) break;
-      prefetch_to_l2(address_in<uint4>(writer.hidden, own_row, lane % 2 * inner + left));
+      prefetch_to_l2(address_in<uint4>(writer.hidden, row, lane() % 2 * inner + left));
     }
   }
 };
