@@ -90,15 +90,29 @@ Plan::Plan(Context& context, const Gemm& gemm)
         CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
   }
 
-  cublasLtMatmulHeuristicResult_t results[most_candidates];
-  int found = 0;
-  const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
-      library_, operation_.get(), b_.get(), a_.get(), plus_.get(), out_.get(), preferences.get(),
-      most_candidates, results, &found);
-  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return;
-  check(status);
-  for (int i = 0; i < found; ++i) {
-    if (results[i].state == CUBLAS_STATUS_SUCCESS) candidates.push_back(results[i].algo);
+  const auto suggestions = [&] {
+    std::vector<cublasLtMatmulHeuristicResult_t> results(most_candidates);
+    int found = 0;
+    const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
+        library_, operation_.get(), b_.get(), a_.get(), plus_.get(), out_.get(), preferences.get(),
+        most_candidates, results.data(), &found);
+    if (status != CUBLAS_STATUS_NOT_SUPPORTED) check(status);
+    results.resize(status == CUBLAS_STATUS_SUCCESS ? found : 0);
+    return results;
+  };
+  auto results = suggestions();
+
+  // A workspace of a few bytes is a counter that deals out the tiles. Clearing it takes a memset
+  // before every launch, about 5 µs in a graph. Without a workspace, tiles are dealt out in turn.
+  if (!results.empty() && results[0].workspaceSize > 0 && results[0].workspaceSize <= 64) {
+    set(preferences, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{0});
+    if (const auto plainer = suggestions(); !plainer.empty()) {
+      results = plainer;
+      workspace_ = {};
+    }
+  }
+  for (const cublasLtMatmulHeuristicResult_t& result : results) {
+    if (result.state == CUBLAS_STATUS_SUCCESS) candidates.push_back(result.algo);
   }
 }
 

@@ -14,7 +14,7 @@
 namespace pop::fast::cublaslt {
 namespace {
 
-constexpr double fewest_flops = 1e9;  // for a smaller matmul, tuning costs more than it saves
+constexpr double fewest_flops = 4e9;  // for a smaller matmul, tuning costs more than it saves
 constexpr int rounds = 3, blocks = 1024, threads = 256;
 
 // Random bits but for a few in the exponents. Read as any type of float, all lie between -2 and 2.
