@@ -40,8 +40,7 @@ void Sampler::catch_up() {
   }
   if (read_ == 0) decoder_->reset();
   std::vector<int> fresh;
-  for (const std::vector<int>& each : texts_)
-    fresh.insert(fresh.end(), each.begin() + read_, each.end());
+  for (const auto& each : texts_) fresh.insert(fresh.end(), each.begin() + read_, each.end());
   if (!fresh.empty()) logits_ = decoder_->feed(fresh);
   read_ = text().size();
 }
@@ -54,7 +53,7 @@ Tensor Sampler::logits(size_t text) {
 
 int Sampler::draw(const Sampling& sampling, Random random, size_t text) {
   draw_token(context_, token_, logits(text), sampling, random);
-  const int id = download_ints(token_)[0];
+  const int id = decoder_->fetch(token_);
   if (id < 0) throw std::runtime_error("the model's logits are NaN or infinite");
   return id;
 }

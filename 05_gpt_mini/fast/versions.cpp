@@ -82,6 +82,21 @@ bool one_launch(const Context& context, const FusedGpt& model) {
   return one_token_kernels(context, model) && ask_the_driver && ask_the_driver(context);
 }
 
+// A block needs room for its rows of four matrices, beside the 48 KiB that all these rungs may use.
+// And a warp takes one row, all at once.
+bool layer_fits_on_chip(const Context& context, const FusedGpt& model) {
+  if (!context.hopper() || !one_launch(context, model)) return false;
+  const DeviceProperties& gpu = context.properties();
+  const auto own = [&](int64_t rows) { return (rows + gpu.sm_count - 1) / gpu.sm_count; };
+  const int64_t width = model.config.width, inner = model.config.inner;
+  const int64_t weights = (own(3 * width) + own(width) + own(inner)) * width + own(width) * inner;
+  const int64_t size = size_of(context.type()), packs = 32 * 16;  // the bytes of one for each lane
+  return own(std::max(3 * width, inner)) <= fast::decode_threads / 32 &&
+         width * size <= fast::packs_of_width * packs &&
+         inner * size <= fast::packs_of_inner * packs &&
+         weights * size + (48 << 10) <= gpu.shared_bytes_per_block;
+}
+
 template <class Code, class... Problem>
 bool picks_last(const Versions<Code>& versions, const Context& context, const Problem&... problem) {
   return &versions.pick(context, problem...) == &versions.rows.back();
@@ -180,6 +195,9 @@ const Versions<MakeDecoder>& decoder_versions() {
            one_token_kernels},
           {"2 one launch", Path::gpu_fast, IF_CUDA(fast::decoder_persistent), one_launch},
           {"3 no barriers", Path::gpu_fast, IF_CUDA(fast::decoder_no_barriers), one_launch},
+          {"4 ahead of the host", Path::gpu_fast, IF_CUDA(fast::decoder_ahead), one_launch},
+          {"5 weights on chip", Path::gpu_fast, IF_HOPPER(fast::decoder_staged),
+           layer_fits_on_chip},
       }};
   return versions;
 }

@@ -81,7 +81,7 @@ void predict_decoders(Lesson& lesson) {
 
 }  // namespace
 
-// Each token is drawn and read back by the host before the next begins, as when sampling.
+// Each token is drawn, fetched by the host and fed back, as when sampling.
 void bench_sampling(Lesson& lesson) {
   if (lesson.emulated()) count_decoders(lesson);
   if (lesson.predicting()) predict_decoders(lesson);
@@ -113,7 +113,7 @@ void bench_sampling(Lesson& lesson) {
                          decoder->reset();
                          for (int i = 0, id = 0; i < tokens; ++i) {
                            draw_token(context, token, decoder->feed({id}), {}, Random(i));
-                           id = download_ints(token)[0];
+                           id = decoder->fetch(token);
                          }
                        });
                      }});

@@ -156,6 +156,7 @@ DEVICE_TEST("every decoder gives the logits of a whole pass, at every position")
     configs.push_back({7, 80, 1, 1, 256, 8});      // the largest head in bf16
     configs.push_back({7, 3, 1, 384, 3072, 8});    // the widest; more heads than SMs
     configs.push_back({7, 3, 1, 1, 16, 10248});
+    configs.push_back({7, 3, 3, 12, 768, 3072});  // about the largest that stays on chip
   }
   for (const GptConfig& config : configs) {
     INFO("width ", config.width);
@@ -197,10 +198,52 @@ DEVICE_TEST("every decoder gives the logits of a whole pass, at every position")
       randomise(rig.model);
       const auto& fused = static_cast<const FusedGpt&>(rig.model);
       const bool fits_all = (config.width == 16 || config.width == 3072) && config.inner <= 10240;
-      if (fits_all) REQUIRE(version.takes(context, fused));
+      const bool on_chip = starts_with(version.name, "5");
+      if (on_chip ? context.hopper() && config.inner == 24 : fits_all) {
+        REQUIRE(version.takes(context, fused));
+      }
       if (version.takes(context, fused)) check(context, version.code(context, fused));
     });
   }
+}
+
+DEVICE_TEST("a fetched token changes no logit, whether or not the text goes on with it") {
+  const GptConfig config{13, 4, 2, 2, 16, 24};
+  for_each_version(decoder_versions(), {Type::f32}, [&](Context& context, auto& version) {
+    if (emulated() && !starts_with(version.name, "4")) return;
+    emulate_two_sms(context);
+    Rig rig(context, std::make_unique<FusedGpt>(config), 1, 1);
+    randomise(rig.model);
+    const auto& fused = static_cast<const FusedGpt&>(rig.model);
+    if (!version.takes(context, fused)) return;
+    const auto decoder = version.code(context, fused);
+    const Buffer token(context, "a token", {1}, Type::i32);
+
+    // Before each token of the text, the decoder is shown the same one, another, or a failed draw.
+    const auto logits_of = [&](const std::vector<int>& shown) {
+      const std::vector<int> text = {3, 5, 7, 2};
+      std::vector<std::vector<float>> all;
+      decoder->reset();
+      for (size_t i = 0; i < text.size(); ++i) {
+        const Tensor logits = decoder->feed({text[i]});
+        if (!shown.empty()) {
+          copy(token, view(std::vector{shown[i]}));
+          CHECK(decoder->fetch(token) == shown[i]);
+        }
+        all.push_back(download(logits));
+      }
+      return all;
+    };
+    const auto expected = logits_of({});
+    CHECK(logits_of({5, 7, 2, 1}) == expected);  // the last is past the window
+    CHECK(logits_of({4, -1, 2, 3}) == expected);
+
+    CHECK(decoder->rewind(2) == 2);
+    copy(token, view(std::vector{5}));
+    decoder->fetch(token);
+    CHECK(decoder->rewind(1) == 1);
+    CHECK(download(decoder->feed({5})) == expected[1]);
+  });
 }
 
 DEVICE_TEST("NaN in the vocabulary's padding or in unused rows of the cache reaches no logit") {

@@ -72,7 +72,7 @@ namespace composed {
 MakeLlamaDecoder llama_decoder;
 }
 namespace fast {
-MakeLlamaDecoder llama_decoder_one_launch;
+MakeLlamaDecoder llama_decoder_one_launch, llama_decoder_ahead;
 }
 
 }  // namespace pop

@@ -44,7 +44,7 @@ std::vector<float> logits_in_fp32(Context& plain, const Llama& model) {
 
 }  // namespace
 
-// Each token is drawn and read back by the host before the next begins, as when sampling.
+// Each token is drawn, fetched by the host and fed back, as when sampling.
 void bench_sampling(Lesson& lesson) {
   const bool on_gpu = real_gpu(lesson);
   Context& context = on_gpu ? *real_gpu(lesson) : *lesson.on(Path::cpu_fast);
@@ -72,7 +72,7 @@ void bench_sampling(Lesson& lesson) {
                          decoder->reset();
                          for (int i = 0, id = 0; i < tokens; ++i) {
                            draw_token(context, token, decoder->feed({id}), {}, Random(i));
-                           id = download_ints(token)[0];
+                           id = decoder->fetch(token);
                          }
                        });
                      }});

@@ -112,6 +112,15 @@ __device__ inline void multicast_box(void* shared, const CUtensorMap& map, int r
       : "memory");
 }
 
+// The same for a plain stretch of memory, in multiples of 16 bytes.
+__device__ inline void load_bytes(void* shared, const void* global, int bytes, Barrier& barrier) {
+  asm volatile(
+      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+          "r"(shared_address(shared)),
+      "l"(global), "r"(bytes), "r"(barrier.address())
+      : "memory");
+}
+
 // The reverse of load_matrices.
 __device__ inline void store_matrices(void* shared_row, uint32_t m0, uint32_t m1, uint32_t m2,
                                       uint32_t m3) {
@@ -139,6 +148,22 @@ __device__ inline void store_if(bool condition, uint2* to, uint2 bits) {
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %3, 0; @p st.global.v2.b32 [%2], {%0, %1}; }"
                :
                : "r"(bits.x), "r"(bits.y), "l"(to), "r"(int{condition}));
+}
+
+// The same for data that is not needed again soon: "cs" makes it the first to leave the caches.
+__device__ inline uint4 load_streaming_if(bool condition, const uint4* from) {
+  uint4 bits = {};
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global.cs.v4.b32 {%0, %1, %2, %3}, [%4]; }"
+      : "+r"(bits.x), "+r"(bits.y), "+r"(bits.z), "+r"(bits.w)
+      : "l"(from), "r"(int{condition}));
+  return bits;
+}
+__device__ inline void store_streaming_if(bool condition, uint4* to, uint4 bits) {
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %5, 0; @p st.global.cs.v4.b32 [%4], {%0, %1, %2, %3}; }"
+      :
+      : "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w), "l"(to), "r"(int{condition}));
 }
 
 // Tells wgmma where an operand lies: in boxes as the copy engine leaves them, with swizzled rows of

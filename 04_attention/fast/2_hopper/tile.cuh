@@ -29,14 +29,6 @@ __device__ inline void load_tile(SwizzledTile& tile, const CUtensorMap& map, con
       : "memory");
 }
 
-__device__ inline void load_bytes(void* shared, const void* global, int bytes, Barrier& barrier) {
-  asm volatile(
-      "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-          "r"(shared_address(shared)),
-      "l"(global), "r"(bytes), "r"(barrier.address())
-      : "memory");
-}
-
 // This warp's 16 rows.
 __device__ inline Operand<64> own_fragment(const SwizzledTile& tile) {
   const int row = threadIdx.x / 32 % 4 * fragment_rows + lane() % 16;

@@ -13,16 +13,18 @@ struct Matvec {
   const float* bias;                     // [layers, outputs], or null
   const float *norm_weight, *norm_bias;  // [layers, inputs], or null if no norm comes first
   int outputs, inputs;
-  int64_t layer_stride = 0;  // from one layer's weight to the next one's
+  unsigned layer_stride = 0;  // from one layer's weight to the next one's
   float epsilon = norm_epsilon;
+  int rows_per_block = 0;  // where each block has a stretch of them
+  unsigned layer = 0;      // whose turn it is
 
-  __device__ Matvec of_layer(int64_t layer) const {
+  __device__ Matvec of_layer(unsigned number) const {
     Matvec one = *this;
-    one.weight += layer * layer_stride;
-    if (bias) one.bias += layer * outputs;
-    if (norm_weight) one.norm_weight += layer * inputs;
-    if (norm_bias) one.norm_bias += layer * inputs;
+    one.layer = number;
     return one;
+  }
+  __device__ const Element* row(unsigned out) const {
+    return weight + uint64_t{layer} * layer_stride + uint64_t{out} * static_cast<unsigned>(inputs);
   }
   __device__ int64_t bytes() const { return int64_t{sizeof(Element)} * outputs * inputs; }
 };
@@ -40,20 +42,20 @@ struct Decode {
   Element* cache;            // [layers, room, 2 * kv_width]: keys and values
   float *mail, *next_mail;   // the Vectors of layers + 1 layers, for this token and the next
   float* logits;
+  int per_layer;  // the floats in one layer's Vectors
   int layers, width, room;
   int heads, head_size, group, kv_width;  // a `group` of heads shares its keys and values
   int64_t most_prefetched;  // bytes at a time: more would push out of L2 what is still needed
   int id, position;         // of the new token
+  const int* drawn;         // unless null, where its id is instead
 
-  HOST_DEVICE int per_layer() const {
-    return 2 * width + qkv.outputs + projection.inputs + down.inputs;
-  }
-  HOST_DEVICE int mail_count() const { return (layers + 1) * per_layer(); }
+  HOST_DEVICE int mail_count() const { return (layers + 1) * per_layer; }
 
   __device__ Vectors vectors(int layer) const {
-    float* stream = mail + layer * per_layer();
-    float *attended = stream + width + qkv.outputs, *middle = attended + projection.inputs;
-    return {stream, stream + width, attended, middle, middle + width};
+    const unsigned stream = layer * per_layer, attended = stream + width + qkv.outputs;
+    const unsigned middle = attended + projection.inputs;
+    return {mail + stream, mail + (stream + width), mail + attended, mail + middle,
+            mail + (middle + width)};
   }
   __device__ Element* cache_row(int64_t layer, int at) const {
     return cache + (layer * room + at) * 2 * kv_width;

@@ -18,20 +18,29 @@ struct RunningSoftmax {
     largest = new_largest;
   }
 
-  __device__ void add(float score, const typename P::Floats& value) {
-    rescale(fmaxf(largest, score));
-    const float weight = __expf(score - largest);
-    total += weight;
-    for (int i = 0; i < P::size; ++i) out[i] += weight * value[i];
+  template <int Count>
+  __device__ void add(const float (&scores)[Count], const P (&values)[Count]) {
+    float overall = largest;
+    for (const float score : scores) overall = fmaxf(overall, score);
+    rescale(overall);
+#pragma unroll
+    for (int k = 0; k < Count; ++k) {
+      const float weight = __expf(scores[k] - largest);
+      const auto value = values[k].floats();
+      total += weight;
+      for (int i = 0; i < P::size; ++i) out[i] += weight * value[i];
+    }
   }
 
   // With the lanes of this warp that hold the same columns.
   __device__ void merge(int lanes) {
     float overall = largest;
+#pragma unroll 1
     for (int d = lanes; d < 32; d *= 2) {
       overall = fmaxf(overall, __shfl_xor_sync(all_lanes, overall, d));
     }
     rescale(overall);
+#pragma unroll 1
     for (int d = lanes; d < 32; d *= 2) {
       total += __shfl_xor_sync(all_lanes, total, d);
       for (float& sum : out) sum += __shfl_xor_sync(all_lanes, sum, d);
@@ -63,22 +72,27 @@ __device__ void attend(const Decode<Element>& d, int layer, int head, Receive re
   static_assert(sizeof(Shared) <= most_decode_inputs * sizeof(float));
 
   // The compiler would work out what follows once for all layers, and run out of registers to keep
-  // it in. The empty instruction tells it that these two may have changed.
-  int size = d.head_size, heads_in_group = d.group;
-  asm volatile("" : "+r"(size), "+r"(heads_in_group));
-  const int kv_start = head / heads_in_group * size;
-  const int lanes = 1 << (32 - __clz(size / P::size - 1));  // the next power of two
-  const int column = threadIdx.x % lanes * P::size;
-  const int group = threadIdx.x / lanes, groups = decode_threads / lanes;
+  // it in. The empty instruction tells it that the size may have changed.
+  int size = d.head_size;
+  asm volatile("" : "+r"(size));
+  const int kv_start = (d.group == 1 ? head : static_cast<unsigned>(head) / d.group) * size;
+  const int log_lanes = 32 - __clz(size / P::size - 1), lanes = 1 << log_lanes;
+  const int column = (threadIdx.x & (lanes - 1)) * P::size;
+  const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+
+  // A group takes neighbouring keys, so that on a short text whole warps have nothing to do.
+  const int own_keys = ahead * (threadIdx.x >> log_lanes);
+  const int warp_keys = ahead * (32 * warp >> log_lanes);
+  const int block_keys = ahead * (decode_threads >> log_lanes);
 
   // Earlier tokens' keys and values are in the cache already, so their loads can start now.
-  P keys[ahead], values[ahead];
+  P keys[ahead] = {}, values[ahead] = {};
   const auto fetch = [&](int first) {
+    if (first + warp_keys > d.position) return;
+    const Element* row = d.cache_row(layer, first + own_keys) + (kv_start + column);
 #pragma unroll
-    for (int k = 0; k < ahead; ++k) {
-      const int key = first + k * groups + group;
-      const bool cached = column < size && key < d.position;
-      const Element* row = d.cache_row(layer, key) + kv_start + column;
+    for (int k = 0; k < ahead; ++k, row += 2 * d.kv_width) {
+      const bool cached = column < size && first + own_keys + k < d.position;
       keys[k] = cached ? P::load(row) : P{};
       values[k] = cached ? P::load(row + d.kv_width) : P{};
     }
@@ -86,52 +100,61 @@ __device__ void attend(const Decode<Element>& d, int layer, int head, Receive re
   fetch(0);
 
   const Vectors vectors = d.vectors(layer);
-  const int third = 4 * threadIdx.x / size, first_column = 4 * threadIdx.x % size;
-  const int start = third == 0 ? head * size : d.heads * size + (third - 1) * d.kv_width + kv_start;
-  const FreshFour own{third < 3 ? vectors.qkv + start + first_column : nullptr, third,
-                      first_column};
-  __syncthreads();  // the step before may still be reading its input
-  if (static_cast<int>(threadIdx.x / 32) * 32 * 4 < 3 * size) {
+  sync_workers();  // the step before may still be reading its input
+  if (4 * 32 * warp < 3 * size) {
+    const int first = 4 * threadIdx.x, third = (first >= size) + (first >= 2 * size);
+    const int start =
+        third == 0 ? head * size : d.heads * size + (third - 1) * d.kv_width + kv_start;
+    const int within = first < 3 * size ? first - third * size : 0;
+    const FreshFour own{first < 3 * size ? vectors.qkv + (start + within) : nullptr,
+                        first < 3 * size ? third : 3, within};
     const Four four = receive(own);
-    if (own.from) store_four(shared.fresh[third] + first_column, four);
+    if (own.from) store_four(shared.fresh[third] + within, four);
   }
-  __syncthreads();
+  sync_workers();
   const auto fresh = [&](int i) { return column < size ? P::load(shared.fresh[i] + column) : P{}; };
 
-  const auto query = fresh(0).floats();
+  const float scale = rsqrtf(size);
   RunningSoftmax<Element> softmax;
-  for (int first = 0; first <= d.position; first += ahead * groups) {
+  for (int first = 0; first + warp_keys <= d.position; first += block_keys) {
+    const auto query = fresh(0).floats();
+    float scores[ahead] = {};
 #pragma unroll
     for (int k = 0; k < ahead; ++k) {
-      if (first + k * groups > d.position) continue;
-      const int key = first + k * groups + group;
-      if (key == d.position) keys[k] = fresh(1), values[k] = fresh(2);
-      const auto key_values = keys[k].floats();
-      float score = 0;
-      for (int i = 0; i < P::size; ++i) score += query[i] * key_values[i];
-      score = warp_sum(score, lanes);
-      if (key <= d.position) softmax.add(score * rsqrtf(size), values[k].floats());
+      if (first + own_keys + k == d.position) keys[k] = fresh(1), values[k] = fresh(2);
+      const auto key = keys[k].floats();
+      for (int i = 0; i < P::size; ++i) scores[k] += query[i] * key[i];
     }
-    if (first + ahead * groups <= d.position) fetch(first + ahead * groups);
+#pragma unroll 1
+    for (int distance = lanes / 2; distance > 0; distance /= 2) {
+      for (float& score : scores) score += __shfl_xor_sync(all_lanes, score, distance);
+    }
+    for (int k = 0; k < ahead; ++k) {
+      scores[k] = first + own_keys + k <= d.position ? scores[k] * scale : -INFINITY;
+    }
+    softmax.add(scores, values);
+    fetch(first + block_keys);
   }
 
-  softmax.merge(lanes);
-  const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;
+  if (warp_keys <= d.position) softmax.merge(lanes);
   if (lane < lanes && column < size) {
     for (int i = 0; i < P::size; ++i) shared.out[warp][column + i] = softmax.out[i];
   }
   if (lane == 0) shared.largest[warp] = softmax.largest, shared.total[warp] = softmax.total;
-  __syncthreads();
+  sync_workers();
 
-  if (threadIdx.x >= static_cast<unsigned>(size)) return;
-  float largest = -INFINITY, total = 0, sum = 0;
-  for (const float each : shared.largest) largest = fmaxf(largest, each);
+  // A thread for each column. Lane w works out how much the result of warp w counts.
+  if (32 * warp >= size) return;
+  const float own_largest = lane < decode_warps ? shared.largest[lane] : -INFINITY;
+  const float fade = __expf(own_largest - warp_max(own_largest));
+  const float total = warp_sum(lane < decode_warps ? fade * shared.total[lane] : 0);
+  const int at = min(static_cast<int>(threadIdx.x), size - 1);
+  float sum = 0;
+#pragma unroll
   for (int w = 0; w < decode_warps; ++w) {
-    const float fade = __expf(shared.largest[w] - largest);
-    total += fade * shared.total[w];
-    sum += fade * shared.out[w][threadIdx.x];
+    sum += __shfl_sync(all_lanes, fade, w) * shared.out[w][at];
   }
-  send(vectors.attended + head * size + threadIdx.x, sum / total, true);
+  send(vectors.attended + head * size + at, __fdividef(sum, total), at == 32 * warp + lane);
 }
 
 }  // namespace pop::fast

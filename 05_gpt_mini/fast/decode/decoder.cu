@@ -80,7 +80,7 @@ class GptDecoder : public TokenDecoder<Element> {
             vectors(&Layer::norm_bias),
             outputs,
             inputs,
-            weights.stride(0)};
+            static_cast<unsigned>(weights.stride(0))};
   }
 };
 

@@ -1,6 +1,8 @@
 // The host's side of the kernels for one token, whatever the model.
 #pragma once
 
+#include <utility>
+
 #include "05_gpt_mini/fast/decode/arguments.cuh"
 #include "05_gpt_mini/kv_cache.hpp"
 
@@ -8,7 +10,20 @@ namespace pop::fast {
 
 // A model's own decoder fills in decode_ with its sizes and weights, and then makes the mail.
 template <class Element, class Arguments = Decode<Element>>
-class TokenDecoder : public CachedDecoder {
+class TokenDecoder : public CachedDecoder, public ReadsAhead {
+ public:
+  bool read_ahead(Tensor token) override {
+    if (cache_.rows.size(1) > 1 || cache_.start == cache_.rows.size(2)) return false;
+    decode_.drawn = token.ints();
+    launch_at(cache_.start, logits_ahead_[turn_]);
+    return true;
+  }
+
+  Tensor keep_ahead() override {
+    ++cache_.start;
+    return logits_ahead_[std::exchange(turn_, 1 - turn_)].slice(0, 0, decode_.head.outputs);
+  }
+
  protected:
   using Launch = void(const Context& context, const Arguments& decode);
 
@@ -22,9 +37,12 @@ class TokenDecoder : public CachedDecoder {
     decode_.kv_width = model_->kv_width();
     decode_.head_size = decode_.kv_width * group / heads;
     decode_.most_prefetched = context.properties().l2_bytes / 4;
+    logits_ahead_ = arena_.allocate("the next token's logits", {2, logits_.size(1)});
   }
 
   void make_mail() {
+    decode_.per_layer =
+        2 * decode_.width + decode_.qkv.outputs + decode_.projection.inputs + decode_.down.inputs;
     const Tensor mail = arena_.allocate("a token's vectors", {2, decode_.mail_count()});
     poison(mail);
     decode_.mail = mail[0].floats();
@@ -48,17 +66,21 @@ class TokenDecoder : public CachedDecoder {
   // A long prompt is quicker in one forward pass, which fills the same cache. So is a batch.
   void read(Tensor ids) override {
     if (ids.count() > 8 || ids.size(0) > 1) return CachedDecoder::read(ids);
+    decode_.drawn = nullptr;
+    for (int i = 0; i < ids.count(); ++i) {
+      decode_.id = ids.ints()[i];
+      launch_at(cache_.start + i, logits_);
+    }
+  }
+
+  virtual void launch_at(int position, Tensor logits) {
     const Span span(context_, "decode");
     decode_.cache = cache_.rows.as<Element>();
     decode_.room = cache_.rows.size(2);
-    decode_.logits = logits_.floats();
-    decode_.position = cache_.start;
-    for (int i = 0; i < ids.count(); ++i) {
-      decode_.id = ids.ints()[i];
-      launch_(context_, decode_);
-      ++decode_.position;
-      std::swap(decode_.mail, decode_.next_mail);
-    }
+    decode_.logits = logits.floats();
+    decode_.position = position;
+    launch_(context_, decode_);
+    std::swap(decode_.mail, decode_.next_mail);
   }
 
   Arena arena_;
@@ -66,6 +88,8 @@ class TokenDecoder : public CachedDecoder {
 
  private:
   Launch* launch_;
+  Tensor logits_ahead_;  // two rows, which take turns
+  int turn_ = 0;
 };
 
 }  // namespace pop::fast

@@ -35,7 +35,7 @@ class LlamaDecoder : public TokenDecoder<Element, LlamaDecode<Element>> {
 
     // All blocks are alike, so each lies equally far behind the one before.
     const JoinedWeights w = model.weights(0), next = model.weights(model.layers() > 1 ? 1 : 0);
-    const int64_t stride = next.qkv.as<Element>() - w.qkv.as<Element>();
+    const unsigned stride = next.qkv.as<Element>() - w.qkv.as<Element>();
     const auto matvec = [&](Tensor weight, const float* bias, const float* norm) {
       const int outputs = weight.size(0), inputs = weight.size(1);
       return Matvec<Element>{weight.as<Element>(), bias, norm, nullptr, outputs, inputs, stride,
@@ -54,14 +54,14 @@ class LlamaDecoder : public TokenDecoder<Element, LlamaDecode<Element>> {
   }
 
  private:
-  void read(Tensor ids) override {
+  void launch_at(int position, Tensor logits) override {
     const int64_t room = this->cache_.rows.size(2);
     if (!angles_ || angles_.size(0) < room) {  // the table grows with the cache
       angles_ = Buffer(this->context_, "RoPE's table", {room, this->decode_.head_size});
       rope_table(this->context_, angles_, rope_, {});
       this->decode_.angles = angles_.floats();
     }
-    Base::read(ids);
+    Base::launch_at(position, logits);
   }
 
   const RopeFrequencies rope_;
@@ -74,6 +74,10 @@ std::unique_ptr<Decoder> llama_decoder_one_launch(Context& context, const FusedL
   if (context.type() == Type::bf16) return std::make_unique<LlamaDecoder<bf16>>(context, model);
   if (context.type() == Type::f16) return std::make_unique<LlamaDecoder<f16>>(context, model);
   return std::make_unique<LlamaDecoder<float>>(context, model);
+}
+
+std::unique_ptr<Decoder> llama_decoder_ahead(Context& context, const FusedLlama& model) {
+  return ahead_of_host(llama_decoder_one_launch(context, model));
 }
 
 }  // namespace pop::fast

@@ -20,11 +20,16 @@ struct LlamaDecode : Decode<Element> {
 
 // A warp takes a gate's row of the joined matrix, and then its up's.
 struct GateThenUp {
-  int outputs, warps;
+  static constexpr bool short_rows = false;
+  int gates;
 
-  __device__ int first(int warp) const { return warp < outputs / 2 ? warp : outputs; }
+  template <class Element>
+  __device__ explicit GateThenUp(const Matvec<Element>& p) : gates(p.outputs / 2) {}
+
+  __device__ int if_any(int gate) const { return gate < gates ? gate : 2 * gates; }
+  __device__ int first() const { return if_any(InTurn::first()); }
   __device__ int after(int out) const {
-    return out < outputs / 2 ? out + outputs / 2 : first(out - outputs / 2 + warps);
+    return out < gates ? out + gates : if_any(InTurn::after(out - gates));
   }
 };
 
