@@ -68,8 +68,10 @@ bool check_attention_backward(Context& context, const Qkv& d_qkv, Tensor d_out, 
   check_attention(context, out, saved, qkv, options);
   expect_heads("d_out", d_out, out.shape, out.type);
   expect_heads("d_q", d_qkv.q, qkv.q.shape, out.type);
-  expect_heads("d_k", d_qkv.k, for_each_query_head(qkv), out.type);
-  expect_heads("d_v", d_qkv.v, for_each_query_head(qkv), out.type);
+  const bool summed = d_qkv.k.shape == qkv.k.shape &&
+                      backward_sums_groups(context, d_qkv, d_out, out, saved, qkv, options);
+  expect_heads("d_k", d_qkv.k, summed ? qkv.k.shape : for_each_query_head(qkv), out.type);
+  expect_heads("d_v", d_qkv.v, d_qkv.k.shape, out.type);
   return qkv.q.count() + qkv.k.count() > 0;
 }
 
@@ -147,10 +149,21 @@ const Versions<SumGroups>& sum_groups_versions() {
   return versions;
 }
 
+bool backward_sums_groups(const Context& context, const Qkv& d_qkv, Tensor d_out, Tensor out,
+                          Tensor saved, const Qkv& qkv, const AttentionOptions& options) {
+  AttentionBackward* hopper = IF_HOPPER(fast::attention_backward_hopper);
+  return !options.dropout.active() && qkv.k.size(2) < qkv.q.size(2) &&
+         attention_backward_versions().pick(context, d_qkv, d_out, out, saved, qkv, options).code ==
+             hopper;
+}
+
 void grouped_attention_backward(Context& context, const Qkv& d_qkv, Tensor d_out, Tensor out,
                                 Tensor saved, const Qkv& qkv, const AttentionOptions& options) {
   expect_heads("d_k", d_qkv.k, qkv.k.shape, qkv.k.type);
   expect_heads("d_v", d_qkv.v, qkv.v.shape, qkv.v.type);
+  if (backward_sums_groups(context, d_qkv, d_out, out, saved, qkv, options)) {
+    return attention_backward_versions().run(context, d_qkv, d_out, out, saved, qkv, options);
+  }
   const Scratch d_k(context, for_each_query_head(qkv), qkv.k.type);
   const Scratch d_v(context, for_each_query_head(qkv), qkv.v.type);
   attention_backward_versions().run(context, Qkv{d_qkv.q, d_k, d_v}, d_out, out, saved, qkv,

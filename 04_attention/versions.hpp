@@ -14,6 +14,9 @@ namespace pop {
 using SumGroups = void(Context&, Tensor out, Tensor each);
 const Versions<SumGroups>& sum_groups_versions();
 
+// The version for Hopper can do that itself, and then takes a d_k and a d_v of k's shape.
+Accepts<AttentionBackward> backward_sums_groups;
+
 namespace cpu {
 AddPositions add_positions;
 AddPositionsBackward add_positions_backward;

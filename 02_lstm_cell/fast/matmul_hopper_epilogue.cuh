@@ -135,8 +135,6 @@ class FinishedTile {
   __device__ static int lane() { return threadIdx.x % 32; }
   __device__ static int own_row(int i) { return lane() / 8 * 4 + i; }
   __device__ int own_column(int piece) const { return column_ + piece * box + lane() % 8 * 8; }
-
- private:
   __device__ bool inside(int row, int column) const {
     return row < static_cast<int>(to_.out.rows) && column < static_cast<int>(to_.out.columns);
   }

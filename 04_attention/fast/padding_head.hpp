@@ -54,9 +54,10 @@ struct MendedHead {
   }
 
   // to = the sum over t in [first, end) of weight(t) * x[t], without the terms whose weight is 0.
+  // With `add`, that is added to it.
   template <class Weight>
   HOST_DEVICE void mix(Element* to, const Heads<Element>& x, int first, int end,
-                       const Weight& weight) const {
+                       const Weight& weight, bool add = false) const {
     constexpr int slice = 32;  // so many sums stay in registers
     for (int start = 0; start < n.head_size; start += slice) {
       float sums[slice] = {};
@@ -69,7 +70,8 @@ struct MendedHead {
         }
       }
       for (int d = 0; d < slice; ++d) {
-        if (start + d < n.head_size) write(to + start + d, sums[d]);
+        if (start + d >= n.head_size) continue;
+        write(to + start + d, add ? read(to + start + d) + sums[d] : sums[d]);
       }
     }
   }
@@ -112,6 +114,7 @@ struct MendedGradients : MendedHead<Element> {
   using Head::dot, Head::finite, Head::mask, Head::mix, Head::row, Head::score, Head::zero;
   using Head::k, Head::n, Head::options, Head::out, Head::q, Head::v;
 
+  int summed;  // how many heads share a d_k and a d_v
   Heads<Element> d_q, d_k, d_v, d_out;
   const float* saved;
   bool saved_whole;  // p itself, and not the logarithms of its rows' sums
@@ -119,26 +122,42 @@ struct MendedGradients : MendedHead<Element> {
   MendedGradients(const Qkv& d_qkv, Tensor d_output, Tensor output, Tensor saved, const Qkv& qkv,
                   const AttentionOptions& options)
       : Head(output, qkv, options),
+        summed(d_qkv.q.size(2) / d_qkv.k.size(2)),
         d_q(d_qkv.q),
-        d_k(d_qkv.k),
-        d_v(d_qkv.v),
+        d_k(d_qkv.k, summed),
+        d_v(d_qkv.v, summed),
         d_out(d_output),
         saved(saved.floats()),
         saved_whole(saved.rank() == 4) {}
 
+  // The first of the heads that share a d_k sees to them all.
   template <class Team>
   HOST_DEVICE void mend(const Team& team) const {
-    const bool last_query = finite(row(d_q, n.queries - 1), team.rank, team.size);
-    const bool first_key = finite(row(d_k, 0), team.rank, team.size);
-    if (!team.any(!last_query || !first_key)) return;
+    if (this->map % summed != 0) return;
+    const auto each_head = [&](const auto& visit) {
+      for (MendedGradients head = *this; head.map < this->map + summed; ++head.map) visit(head);
+    };
+
+    bool spoiled = !finite(row(d_k, 0), team.rank, team.size);
+    each_head([&](const MendedGradients& head) {
+      spoiled |= !finite(head.row(d_q, n.queries - 1), team.rank, team.size);
+    });
+    if (!team.any(spoiled)) return;
 
     // If a real token has a NaN, the run has diverged, and mending would only take time.
     bool diverged = false;
-    for (int i = team.rank; i < n.queries; i += team.size) {
-      diverged |= !is_padding(i) && !(finite(row(out, i)) && finite(row(d_out, i)));
-    }
+    each_head([&](const MendedGradients& head) {
+      for (int i = team.rank; i < n.queries; i += team.size) {
+        diverged |=
+            !head.is_padding(i) && !(finite(head.row(out, i)) && finite(head.row(d_out, i)));
+      }
+    });
     if (team.any(diverged)) return;
+    each_head([&](const MendedGradients& head) { head.redo(team, head.map > this->map); });
+  }
 
+  template <class Team>
+  HOST_DEVICE void redo(const Team& team, bool add) const {
     const DropoutMask dropout = mask();
     const auto kept = [&](int i, int j) { return dropout.factor(dropout_element(i, j)); };
     const auto d_score = [&](int i, int j) {
@@ -151,9 +170,11 @@ struct MendedGradients : MendedHead<Element> {
     }
     for (int j = team.rank; j < n.keys; j += team.size) {
       const int first = options.first_to_see(j);
-      mix(row(d_k, j), q, first, n.queries, [&](int i) { return d_score(i, j); });
-      mix(row(d_v, j), d_out, first, n.queries,
-          [&](int i) { return is_padding(i) ? 0 : p(i, j) * kept(i, j); });
+      mix(
+          row(d_k, j), q, first, n.queries, [&](int i) { return d_score(i, j); }, add);
+      mix(
+          row(d_v, j), d_out, first, n.queries,
+          [&](int i) { return is_padding(i) ? 0 : p(i, j) * kept(i, j); }, add);
     }
   }
 

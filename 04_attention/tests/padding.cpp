@@ -58,8 +58,9 @@ DEVICE_TEST("a NaN or an infinity in the padding reaches no real output and no g
   for_each_as_the_best([](Context& context) {
     const AttentionProblem small{2, 6, 6, 1, 8, true, 0, 0.2f};
     for (const char* spoilt : {"q", "k", "v"}) check_padding(context, small, 4, spoilt, NAN);
-    check_padding(context, AttentionProblem{1, 4, 4, 4, small.head_size}.in_groups_of(2), 3, "qkv",
-                  NAN);
+    AttentionProblem grouped = AttentionProblem{1, 4, 4, 4, small.head_size}.in_groups_of(2);
+    grouped.offset_on_host = true;  // so that the version for Hopper takes it, and sums the groups
+    check_padding(context, grouped, 3, "qkv", NAN);
     if (emulated()) return;
 
     for (const char* spoilt : {"q", "k", "v"}) check_padding(context, small, 5, spoilt, -INFINITY);

@@ -88,6 +88,33 @@ KERNEL_TEST("attention on tensor cores takes grouped heads") {
   check_rungs(AttentionProblem{2, 70, 140, 4, 128, false}.in_groups_of(2));
 }
 
+KERNEL_TEST("without dropout, the version for Hopper sums d_k and d_v over each group itself") {
+  Context context(bf16_settings());
+  if (!context.hopper() || !named(attention_versions(), "Hopper")->code) skip("it needs Hopper");
+  const Buffer q(context, "q", {1, 9, 6, 8}, Type::bf16), k(context, "k", {1, 9, 2, 8}, Type::bf16);
+  AttentionOptions options;
+  CHECK(backward_sums_groups(context, {q, k, k}, q, q, {}, {q, k, k}, options));
+  options.dropout.rate = 0.1f;
+  CHECK_FALSE(backward_sums_groups(context, {q, k, k}, q, q, {}, {q, k, k}, options));
+
+  std::vector<AttentionProblem> problems = {{1, 130, 130, 6, 8}};
+  if (!emulated()) {
+    problems.insert(problems.end(),
+                    {{3, 900, 900, 6, 64}, {70, 130, 130, 6, 8}, {2, 70, 200, 6, 16, false}});
+  }
+  for (const AttentionProblem& sizes : problems) {
+    for (const int group : {3, 2, 6}) {
+      AttentionProblem problem = sizes.in_groups_of(group).filled(Type::bf16);
+      problem.offset_on_host = true;
+      INFO(problem.describe());
+      const AttentionResult first = problem.run(context);
+      problem.check(first, problem.reference(), Type::bf16);
+      if (emulated()) break;
+      CHECK(problem.run(context).d_k == first.d_k);
+    }
+  }
+}
+
 KERNEL_TEST("attention on tensor cores goes round its ring, and through several jobs in a block") {
   if (emulated()) {
     check_rungs(AttentionProblem{1, 400, 400, 1, 8, true, 0, 0.2f});

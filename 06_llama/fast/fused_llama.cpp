@@ -1,6 +1,7 @@
 #include "06_llama/fast/fused_llama.hpp"
 
 #include "02_lstm_cell/linear.hpp"
+#include "04_attention/versions.hpp"
 
 namespace pop {
 namespace {
@@ -115,14 +116,15 @@ void FusedLlama::attention_backward(const Pass& pass, int64_t layer, Tensor d_no
   back_through(context, d_mixed_, d_w.projection, d_branch_, a.mixed, w.projection);
 
   const Qkv d_qkv = split(d_qkv_);
+  const Tensor d_out = split_heads(d_mixed_, heads), out = split_heads(a.mixed, heads);
+  const AttentionOptions causal{/*causal=*/true};
   Qkv d_of_heads = d_qkv;
-  if (d_kv_of_heads_) {
+  if (d_kv_of_heads_ &&
+      !backward_sums_groups(context, d_qkv, d_out, out, a.saved, rotated(a), causal)) {
     d_of_heads.k = split_heads(d_kv_of_heads_[0], heads);
     d_of_heads.v = split_heads(d_kv_of_heads_[1], heads);
   }
-  attention_backward_versions().run(context, d_of_heads, split_heads(d_mixed_, heads),
-                                    split_heads(a.mixed, heads), a.saved, rotated(a),
-                                    AttentionOptions{/*causal=*/true});
+  attention_backward_versions().run(context, d_of_heads, d_out, out, a.saved, rotated(a), causal);
   norm_rope_backward(context, d_qkv, d_w.head_norms, d_of_heads, split(a.qkv), w.head_norms,
                      angles_);
 

@@ -2,7 +2,6 @@
 // result, with their norms. Backward it also sums d_k and d_v over each group of heads.
 //
 // Along x are the few lanes that share a head, and along y the heads of token after token.
-// blockIdx.y says whether the block has queries, keys or values.
 #include <algorithm>
 
 #include "05_gpt_mini/fast/partial_sums.cuh"
@@ -110,14 +109,17 @@ struct Sizes {
 };
 
 // [region forward]
+// Blocks start at the last tokens, which the matmul has left in the L2 cache.
 // A thread without numbers still takes part in its warp's shuffles, with zeros.
 template <class Element, bool normed>
 __global__ void norm_rope_kernel(Part<Element> q, Part<Element> k, const float* angles, Sizes n) {
   constexpr int size = Packed128<Element>::size;
   using Own = Pairs<size>;
-  const Part<Element> p = blockIdx.y == 0 ? q : k;
-  const unsigned row = blockIdx.x * blockDim.y + threadIdx.y, token = row / p.heads;
-  const int first = threadIdx.x * size, column = row % p.heads * 2 * n.half + first;
+  const unsigned row = (gridDim.x - 1 - blockIdx.x) * blockDim.y + threadIdx.y;
+  const unsigned token = row / (q.heads + k.heads), among_all = row % (q.heads + k.heads);
+  const Part<Element> p = among_all < q.heads ? q : k;
+  const unsigned head = among_all < q.heads ? among_all : among_all - q.heads;
+  const int first = threadIdx.x * size, column = head * 2 * n.half + first;
   const bool inside = token < n.tokens && first < n.half;
 
   Own x = inside ? Own::load(p.from.at(token, column), n.half) : Own{};
@@ -130,6 +132,7 @@ __global__ void norm_rope_kernel(Part<Element> q, Part<Element> k, const float* 
 // [endregion]
 
 // The formulas are those of rope.hpp and rms_norm.hpp. Finding rrms again costs no traffic.
+// blockIdx.y says whether the block has queries, keys or values.
 template <class Element, bool normed>
 __global__ void norm_rope_backward_kernel(float* partials,  // [gridDim.x, 2, head size]
                                           Part<Element> q, Part<Element> k, Part<Element> v,
@@ -176,13 +179,11 @@ dim3 block_for(Tensor q) {
   return dim3(lanes, threads / lanes);
 }
 
-unsigned blocks_covering(Tensor q) { return blocks_for(q.count() / q.size(3), block_for(q).y); }
-
 }  // namespace
 
 void norm_rope_one_pass(Context&, const Qkv& out, const Qkv& in, const HeadNorms& norms,
                         Tensor angles) {
-  const dim3 grid(std::max(blocks_covering(in.q), blocks_covering(in.k)), 2);
+  const unsigned grid = blocks_for((in.q.count() + in.k.count()) / in.q.size(3), block_for(in.q).y);
   launch_for(in.q.type, [&](auto element) {
     using Element = decltype(element);
     const auto kernel =
@@ -197,7 +198,7 @@ void norm_rope_backward_one_pass(Context& context, const Qkv& d_in, const HeadNo
                                  const Qkv& d_out, const Qkv& in, const HeadNorms& norms,
                                  Tensor angles) {
   constexpr unsigned most_partial_sums = 256;
-  const unsigned all = blocks_covering(in.q);
+  const unsigned all = blocks_for(in.q.count() / in.q.size(3), block_for(in.q).y);
   const dim3 grid(norms.q ? std::min(all, most_partial_sums) : all,
                   d_in.v.data == d_out.v.data ? 2 : 3);
   const Scratch partials(context, {most_partial_sums, 2, in.q.size(3)});

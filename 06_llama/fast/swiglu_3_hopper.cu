@@ -40,7 +40,8 @@ struct SwigluWriter {
     const int inner = gated.columns, own = TakingTurns::within_half(column);
     exists = exists && own < inner;
     const Pack pack = Pack::of(product);
-    store_if(exists, address_in<uint4>(hidden, row, at_ups ? inner + own : own), pack.bits);
+    store_streaming_if(exists, address_in<uint4>(hidden, row, at_ups ? inner + own : own),
+                       pack.bits);
     if (at_ups) {
       const Pack result = Pack::of(quick_swiglu(gates[i].floats(), product));
       store_if(exists, address_in<uint4>(gated, row, own), result.bits);
@@ -85,8 +86,9 @@ struct GradientWriter {
       if (turn < first || turn >= end) continue;
       const int own_row = row + turn % 4, own_column = column + turn / 4 * box;
       const bool exists = own_row < static_cast<int>(hidden.rows) && own_column < inner();
-      gates[turn] = {load_if(exists, address_in<uint4>(hidden, own_row, own_column))};
-      ups[turn] = {load_if(exists, address_in<uint4>(hidden, own_row, inner() + own_column))};
+      gates[turn] = {load_streaming_if(exists, address_in<uint4>(hidden, own_row, own_column))};
+      ups[turn] = {
+          load_streaming_if(exists, address_in<uint4>(hidden, own_row, inner() + own_column))};
     }
   }
 
@@ -94,20 +96,23 @@ struct GradientWriter {
   __device__ void write(int i, bool exists, int row, int column, const Eight& d_gated) {
     const int turn = 4 * piece + i;
     const auto d = quick_swiglu_backward(d_gated, gates[turn].floats(), ups[turn].floats());
-    store_if(exists, address_in<uint4>(d_hidden, row, column), Pack::of(d.gate).bits);
-    store_if(exists, address_in<uint4>(d_hidden, row, inner() + column), Pack::of(d.up).bits);
+    store_streaming_if(exists, address_in<uint4>(d_hidden, row, column), Pack::of(d.gate).bits);
+    store_streaming_if(exists, address_in<uint4>(d_hidden, row, inner() + column),
+                       Pack::of(d.up).bits);
     fetch(asked_before(turn), asked_before(turn + 1), row - i, column - piece * box);
   }
   __device__ void finish(int, int, int) {}
 };
 
-// While a tile is still being multiplied, its gates and ups come into the L2 cache. Of two
-// neighbouring lanes, one asks for a row's gates and the other for its ups.
+// A piece's gates and ups come into the L2 cache one piece before their turn. Any earlier, and the
+// gradients that are being written would push them out again.
 struct GradientTile : FinishedTile<Unchanged, GradientWriter> {
   GradientWriter& writer;
 
   __device__ GradientTile(const Destination& product, GradientWriter& writer, Piece& staging)
       : FinishedTile(product, writer, staging), writer(writer) {}
+
+  __device__ void prepare_for(int row, int column) const { prefetch(row, column); }
 
   __device__ void take(const float (&sums)[128], int row, int column) {
     FinishedTile::take(sums, row, column);
@@ -115,20 +120,16 @@ struct GradientTile : FinishedTile<Unchanged, GradientWriter> {
   }
 
   __device__ void store(int piece) {
+    if (piece + 1 < pieces) prefetch(row_, column_ + (piece + 1) * box);
     writer.piece = piece;
     FinishedTile::store(piece);
   }
 
-  __device__ void prepare_for(int row, int column) const {
-    const int inner = writer.inner();
+  // Of two neighbouring lanes, one asks for a row's gates and the other for its ups.
+  __device__ void prefetch(int row, int column) const {
     row += lane() / 2;
-    if (row >= static_cast<int>(writer.hidden.rows)) return;
-#pragma unroll
-    for (int piece = 0; piece < pieces; ++piece) {
-      const int left = column + piece * box;
-      if (left >= inner) break;
-      prefetch_to_l2(address_in<uint4>(writer.hidden, row, lane() % 2 * inner + left));
-    }
+    if (row >= static_cast<int>(writer.hidden.rows) || column >= writer.inner()) return;
+    prefetch_to_l2(address_in<uint4>(writer.hidden, row, lane() % 2 * writer.inner() + column));
   }
 };
 

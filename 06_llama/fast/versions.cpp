@@ -60,7 +60,9 @@ bool check_rope_backward(Context& context, const Qkv& d_in, const HeadNorms& d_n
   const bool any = check_rope(context, d_in, in, norms, angles);
   expect(in.k.size(2) > 0 && in.q.size(2) % in.k.size(2) == 0, "heads should form equal groups");
   expect_heads("d_v", d_in.v, in.q, in.k.size(2));
-  for (const Tensor& x : {d_out.q, d_out.k, d_out.v}) expect_heads("d_out", x, in.q, in.q.size(2));
+  const int64_t unsummed = d_out.k.shape == in.k.shape ? in.k.size(2) : in.q.size(2);
+  expect_heads("d_q", d_out.q, in.q, in.q.size(2));
+  for (const Tensor& x : {d_out.k, d_out.v}) expect_heads("d_out", x, in.q, unsummed);
   for (const Tensor& d_weight : {d_norms.q, d_norms.k}) {
     if (norms.q) expect_like("a norm's gradient", d_weight, norms.q.shape, Type::f32);
   }
@@ -136,7 +138,8 @@ bool swiglu_fits_hopper(const Context& context, Tensor gated, Tensor hidden, Ten
 
 bool swiglu_backward_fits_hopper(const Context& context, Tensor d_hidden, Tensor d_out,
                                  Tensor hidden, Tensor down) {
-  return context.tuned("matmul") && swiglu_fits(context, d_hidden, hidden, {}, {}) &&
+  return down.size(0) > fast::narrow_width && context.tuned("matmul") &&
+         swiglu_fits(context, d_hidden, hidden, {}, {}) &&
          fast::fits_hopper(context, d_hidden, d_out, down, {});
 }
 
@@ -231,9 +234,11 @@ const Versions<LinearSwigluBackward>& linear_swiglu_backward_versions() {
 
 const Versions<MakeLlamaDecoder>& llama_decoder_versions() {
   static const Versions<MakeLlamaDecoder> versions{
-      "decoder", composed_and(composed::llama_decoder,
-                              {{"2 one launch", Path::gpu_fast,
-                                IF_CUDA(fast::llama_decoder_one_launch), one_launch}})};
+      "decoder",
+      composed_and(composed::llama_decoder, {{"2 one launch", Path::gpu_fast,
+                                              IF_CUDA(fast::llama_decoder_one_launch), one_launch},
+                                             {"3 ahead of the host", Path::gpu_fast,
+                                              IF_CUDA(fast::llama_decoder_ahead), one_launch}})};
   return versions;
 }
 

@@ -34,7 +34,7 @@ inline auto tensors_in(HeadNorms& x) { return std::array{&x.q, &x.k}; }
 void norm_rope(Context& context, const Qkv& out, const Qkv& in, const HeadNorms& norms,
                Tensor angles);
 
-// d_out is as attention's versions leave it, with a d_k and a d_v for each query head, and this
+// d_out is as attention's versions leave it. If it has a d_k and a d_v for each query head, this
 // sums them over each group. A tensor of d_in may be that of d_out. Only the norms read `in`.
 void norm_rope_backward(Context& context, const Qkv& d_in, const HeadNorms& d_norms,
                         const Qkv& d_out, const Qkv& in, const HeadNorms& norms, Tensor angles);
@@ -80,6 +80,8 @@ NormRope norm_rope_one_pass;
 NormRopeBackward norm_rope_backward_one_pass;
 LinearSwiglu linear_swiglu_joined, linear_swiglu_hopper;
 LinearSwigluBackward linear_swiglu_backward_joined, linear_swiglu_backward_hopper;
+constexpr int narrow_width =
+    128;  // has too little matmul for the last one to hide its loads behind
 }  // namespace fast
 
 // Views of [batch, length, (heads + 2 * kv_heads) * head size], as one matmul writes it.

@@ -7,7 +7,7 @@ namespace pop::llama_lesson {
 namespace {
 
 Problem problem_on(Context& context) {
-  if (context.emulated()) return {context, 1, 4, 3, 16, 40};
+  if (context.emulated()) return {context, 1, 4, 3, 48, 40};
   if (!context.on_gpu()) return {context, 1, 32, 9, 64, 1536};
   const bool roomy = context.properties().memory_bytes > int64_t{6} << 30;
   return {context, roomy ? 32 : 8, 1024, 9, 64, 1536};

@@ -25,16 +25,16 @@ struct Rung {
   std::vector<const void*> left_out;
 };
 
-std::vector<Rung> rungs_on(const Context& context) {
+std::vector<Rung> rungs_on(const Context& context, const LlamaConfig& config) {
   const Rung lean{"layer by layer", false, {}};
   if (!context.on_gpu()) return {lean};
   if (!context.hopper() || context.type() != Type::bf16) return {lean, {"fused", true, {}}};
   const void* forward = &linear_swiglu_versions().rows.back();
   const void* backward = &linear_swiglu_backward_versions().rows.back();
-  return {lean,
-          {"fused", true, {forward, backward}},
-          {"+ SwiGLU in the matmul", true, {backward}},
-          {"+ its gradient too", true, {}}};
+  std::vector<Rung> rungs = {
+      lean, {"fused", true, {forward, backward}}, {"+ SwiGLU in the matmul", true, {backward}}};
+  if (config.width > fast::narrow_width) rungs.push_back({"+ its gradient too", true, {}});
+  return rungs;
 }
 
 Role role_in_a_llama(const Parameter& parameter) {
@@ -70,7 +70,7 @@ void bench_step(Lesson& lesson, const Context& like, const StepJob& job) {
   const auto step = [&] { trainer->step(); };
   std::vector<float> losses;
   std::vector<Lesson::Contestant> contestants;
-  for (const Rung& rung : rungs_on(context)) {
+  for (const Rung& rung : rungs_on(context, job.model)) {
     contestants.push_back(
         {rung.name, &context, [&, rung](Context&, Clock& clock) {
            context.left_out = rung.left_out;
@@ -112,7 +112,7 @@ void bench_speedrun(Lesson& lesson) {
   LlamaConfig sizes{66, 256, 4, 2, 2, 64, 128, usual_inner_width(128)};
   sizes.tied = false;
   sizes.qk_norm = true;
-  sizes.dropout = 0.05f;
+  sizes.dropout = 0.03f;
   if (real_gpu(lesson)) {
     return bench_step(lesson, *real_gpu(lesson), {"speedrun", sizes, 64, 256, 20, 200, true});
   }

@@ -123,8 +123,8 @@ KERNEL_TEST("RoPE with its norms and group sums gives what they give one by one"
 }
 
 KERNEL_TEST("SwiGLU beside or inside a matmul gives what the two give") {
-  std::vector<Shape> shapes = {{5, 16, 136}};  // tokens, width, inner
-  if (!emulated()) shapes.insert(shapes.end(), {{1, 8, 8}, {9001, 128, 352}, {300, 576, 1536}});
+  std::vector<Shape> shapes = {{5, 136, 136}};  // tokens, width, inner
+  if (!emulated()) shapes.insert(shapes.end(), {{1, 136, 8}, {9001, 136, 352}, {300, 576, 1536}});
   for (const Shape& shape : shapes) {
     INFO(to_string(shape));
     const int64_t tokens = shape.sizes[0], width = shape.sizes[1], inner = shape.sizes[2];
@@ -144,7 +144,7 @@ KERNEL_TEST("SwiGLU beside or inside a matmul gives what the two give") {
 }
 
 DEVICE_TEST("the fused Llama has the textbook's losses and gradients") {
-  const Shape batch = emulated() ? Shape{1, 4} : Shape{3, 68};
+  const Shape batch = emulated() ? Shape{2, 8} : Shape{3, 68};
   for (const LlamaConfig& config : {with_every_option(), with_no_option}) {
     Context cpu;
     Rig textbook(cpu, std::make_unique<Llama>(config), batch);
@@ -199,16 +199,19 @@ DEVICE_TEST("every decoder of the fused Llama gives the logits of a whole pass")
            textbook.model->head().weight.slice(0, 0, config.vocabulary).transposed());
 
     for_each_version(llama_decoder_versions(), float_types, [&](Context& context, auto& version) {
-      if (emulated() && (!version.accepts || (!config.qk_norm && is_16_bit(context.type()))))
-        return;
+      const bool last = &version == &llama_decoder_versions().rows.back();  // it wraps the other
+      if (emulated() && (!last || (!config.qk_norm && is_16_bit(context.type())))) return;
       emulate_two_sms(context);
       const Rig rig(context, std::make_unique<FusedLlama>(config), {1, 1}, false);
       const auto& model = static_cast<const FusedLlama&>(*rig.model);
       REQUIRE(version.takes(context, model));
       const std::unique_ptr<Decoder> decoder = version.code(context, model);
       const double limit = model_tolerance(context.type());
+      const Buffer token(context, "a token", {1}, Type::i32);
       decoder->feed({ids.begin(), ids.begin() + prompt});
       for (int64_t i = prompt; i < length - 1; ++i) {
+        copy(token, view(std::vector{ids[i]}));
+        CHECK(decoder->fetch(token) == ids[i]);
         CHECK_CLOSE(download(decoder->feed({ids[i]})), download(logits[i]), limit);
       }
 

@@ -30,8 +30,8 @@ __global__ void __launch_bounds__(QueriesBlock::threads, 1)
     ring.fill(head, row, &maps.q, &maps.d_out);
     ring.fill(head, row, &maps.out);
   };
-  const auto send_step = [&](Producer& ring, const Head& head, int row) {
-    ring.fill(head.kv_head(problem), row, &maps.k, &maps.v);
+  const auto send_step = [&](Producer& ring, const Head& head, int left) {
+    ring.fill(head.kv_head(problem), walk.row(left), &maps.k, &maps.v);
   };
   const auto compute = [&](Consumer& ring, const Task& task) {
     QueryRows queries(problem, task.head, task.first_row);
@@ -84,14 +84,16 @@ __global__ void __launch_bounds__(QueriesBlock::threads, 1)
 }
 
 // A warpgroup keeps 64 keys and their values, and sums d_k and d_v, on the transposed scores.
-template <bool dropout>
+template <bool dropout, class Walk = WalkOverQueries>
 __global__ void __launch_bounds__(KeysBlock::threads, 1)
     keys_kernel(Heads<bf16> d_k, Heads<bf16> d_v, const Notes* notes,
-                const __grid_constant__ Maps maps, Problem problem, WalkOverQueries walk) {
+                const __grid_constant__ Maps maps, Problem problem, Walk walk) {
   const auto send_own = [&](Producer& ring, const Head& head, int row) {
     ring.fill(head.kv_head(problem), row, &maps.k, &maps.v);
   };
-  const auto send_step = [&](Producer& ring, const Head& head, int row) {
+  const auto send_step = [&](Producer& ring, const Head& of_keys, int left) {
+    const Head head = walk.queries_of(of_keys, left);
+    const int row = walk.row(left);
     const int64_t fragment =
         int64_t{head.index} * notes_per_head(problem.n.queries) + row / fragment_rows;
     ring.fill(head, row, &maps.q, &maps.d_out, notes + fragment);
@@ -168,6 +170,14 @@ void attention_backward_hopper(Context& context, const Qkv& d_qkv, Tensor d_out,
   const bool dropout = options.dropout.active();
   QueriesBlock::launch(context, dropout ? queries_kernel<true> : queries_kernel<false>, problem,
                        over_keys, Heads<bf16>(d_qkv.q), notes.as<Notes>(), maps);
+  if (d_qkv.k.size(2) < problem.n.heads) {
+    Problem of_keys = problem;
+    of_keys.n.heads /= problem.n.group;
+    of_keys.n.group = 1;
+    return KeysBlock::launch(context, keys_kernel<false, WalkOverGroup>, of_keys,
+                             WalkOverGroup(problem), Heads<bf16>(d_qkv.k), Heads<bf16>(d_qkv.v),
+                             notes.as<const Notes>(), maps);
+  }
   KeysBlock::launch(context, dropout ? keys_kernel<true> : keys_kernel<false>, problem,
                     WalkOverQueries(problem), Heads<bf16>(d_qkv.k), Heads<bf16>(d_qkv.v),
                     notes.as<const Notes>(), maps);

@@ -28,7 +28,7 @@ struct Block {
     Staging<64> staging[warps];
   };
 
-  // send_own(producer, head, row) and send_step(producer, head, row) fill slots.
+  // send_own(producer, head, row) and send_step(producer, head, steps_left) fill slots.
   // compute(consumer, task) reads them.
   template <class Walk, class SendOwn, class SendStep, class Compute>
   __device__ __forceinline__ static void run(const Problem& problem, const Walk& walk,
@@ -50,7 +50,7 @@ struct Block {
         }
 #pragma unroll 1
         for (int left = walk.steps(band.first_rank); left > 0; --left) {
-          send_step(producer, band.head, walk.row(left));
+          send_step(producer, band.head, left);
         }
       });
     } else {

@@ -22,8 +22,8 @@ __global__ void __launch_bounds__(Forward::threads, 1)
   const auto send_own = [&](Producer& ring, const Head& head, int row) {
     ring.fill(head, row, &maps.q);
   };
-  const auto send_step = [&](Producer& ring, const Head& head, int row) {
-    ring.fill(head.kv_head(problem), row, &maps.k, &maps.v);
+  const auto send_step = [&](Producer& ring, const Head& head, int left) {
+    ring.fill(head.kv_head(problem), walk.row(left), &maps.k, &maps.v);
   };
   // [region compute]
   const auto compute = [&](Consumer& ring, const Task& task) {

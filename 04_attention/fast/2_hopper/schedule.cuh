@@ -43,6 +43,26 @@ struct WalkOverQueries {
     return max(1, query_tiles - horizon.first_to_see(own_row(rank)) / tile_rows);
   }
   __device__ int row(int steps_left) const { return (query_tiles - steps_left) * tile_rows; }
+  __device__ Head queries_of(const Head& head, int) const { return head; }
+};
+
+// For keys that a group of heads shares. Each tile of queries comes once for each of those heads,
+// so the sums over the group never leave the registers. Its problem has only the key-value heads.
+struct WalkOverGroup : WalkOverQueries {
+  unsigned group;
+
+  explicit WalkOverGroup(const Problem& problem)
+      : WalkOverQueries(problem), group(problem.n.group) {}
+
+  __device__ int steps(int rank) const { return group * WalkOverQueries::steps(rank); }
+  __device__ int row(int steps_left) const {
+    return WalkOverQueries::row((steps_left + group - 1) / group);
+  }
+  __device__ Head queries_of(Head head, int steps_left) const {
+    head.head = head.head * group + steps_left % group;
+    head.index = head.index * group + steps_left % group;
+    return head;
+  }
 };
 
 struct Band {
