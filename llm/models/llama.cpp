@@ -25,19 +25,19 @@ Preset llama_preset(const char* name, const char* tokenizer, ModelSizes sizes, i
 // For Tiny Shakespeare. "qwen3" is a Llama with an RMSNorm on each head's query and key.
 Preset speedrun() {
   TrainingConfig training;
-  training.steps = 600;
+  training.steps = 450;
   training.batch = 64;
   training.optimizer = "muon";
   training.lr = 0.006;
   training.beta2 = 0.95;
-  training.weight_decay = 0.1;
+  training.weight_decay = 0.25;
   training.clip = 0;
-  training.cooldown_share = 0.6;
+  training.cooldown_share = 0.5;
   training.final_lr_share = 0;
   Preset preset =
-      llama_preset("speedrun", "char", {4, 2, 128, 256, 0.05}, 0, 0, training,
+      llama_preset("speedrun", "char", {4, 2, 128, 256, 0.03}, 0, 0, training,
                    R"({"model_type": "qwen3", "tie_word_embeddings": false, "zero_start": true})");
-  preset.muon = {/*lr=*/0.03, /*embedding_lr=*/0.1, /*momentum=*/0.9};
+  preset.muon = {/*lr=*/0.05, /*embedding_lr=*/0.1, /*momentum=*/0.9};
   return preset;
 }
 // [endregion]

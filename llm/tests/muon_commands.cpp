@@ -103,7 +103,7 @@ TEST_CASE("preset speedrun starts from a blind guess, learns, and cools down to 
       split("train --preset speedrun --data text.txt --layers 1 --width 16 --context 8 --batch 8 "
             "--steps 50 --out a",
             ' '));
-  CHECK(contains(run.err, "muon at 0.03, with adamw at 0.1 for embeddings and 0.006 for the rest"));
+  CHECK(contains(run.err, "muon at 0.05, with adamw at 0.1 for embeddings and 0.006 for the rest"));
   CHECK(run.number("val_loss") < 2.8);
 
   std::vector<float> lrs, losses;
@@ -114,8 +114,8 @@ TEST_CASE("preset speedrun starts from a blind guess, learns, and cools down to 
     losses.push_back(line["loss"].number(0, 100));
   }
   REQUIRE(lrs.size() == 50);
-  CHECK_CLOSE((std::vector{lrs[0], lrs[20], lrs[35], lrs[49]}),
-              (std::vector{0.006f, 0.006f, 0.003f, 0.0002f}), 1e-4);
+  CHECK_CLOSE((std::vector{lrs[0], lrs[25], lrs[40], lrs[49]}),
+              (std::vector{0.006f, 0.006f, 0.0024f, 0.00024f}), 1e-4);
   const JsonField config = parse_json(file_bytes(shop / "a/config.json"), "the config");
   CHECK(losses[0] == doctest::Approx(std::log(config["vocab_size"].number(1, 1000))));
 }

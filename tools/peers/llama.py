@@ -123,8 +123,8 @@ def orthogonalised(x: Tensor) -> Tensor:
 class MuonTrainer:
     """The optimisers of preset `speedrun`: Muon in batches for the blocks' matrices, and AdamW."""
 
-    MUON_LR, EMBEDDING_LR, OTHER_LR = 0.03, 0.1, 0.006
-    DECAY = 0.1
+    MUON_LR, EMBEDDING_LR, OTHER_LR = 0.05, 0.1, 0.006
+    DECAY = 0.25
     PARTS = (("qkv", 3), ("projection", 1), ("gate_up", 2), ("down", 1))
 
     def __init__(self, model: Llama) -> None:

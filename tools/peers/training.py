@@ -100,11 +100,11 @@ def mini() -> Rows:
 
 
 def speedrun() -> Rows:
-    sizes = Sizes(CHARACTERS, 256, 4, 2, 2, 128, 352, dropout=0.05, speedrun=True)
+    sizes = Sizes(CHARACTERS, 256, 4, 2, 2, 128, 352, dropout=0.03, speedrun=True)
     model = Llama(sizes).cuda()
     trainer = MuonTrainer(model)
     return on_shakespeare(
-        "speedrun", model, trainer.step, lambda n: trainer.follow(min(1, (600 - n) / 360)), 600
+        "speedrun", model, trainer.step, lambda n: trainer.follow(min(1, (450 - n) / 225)), 450
     )
 
 
