@@ -1,6 +1,7 @@
 """docs/results.json: the one file that holds every recorded run."""
 
 import json
+import statistics
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +44,14 @@ class Results:
 
         In a list, a step is an index, or picks the one element whose `name` holds those words.
         `fastest WORDS` picks the quickest of all that hold them, which is what a peer must be.
-        `machine/...` leads to the facts about the machine instead.
+        `machine/...` leads to the facts about the machine instead. A name that ends in `*` gives
+        the median over all runs that start so.
         """
+        if name.endswith("*"):
+            found = [self.value(run, path) for run in self.runs if run.startswith(name[:-1])]
+            if not found:
+                raise BookError(f"no run like {name} is recorded")
+            return statistics.median(found)
         run = self.run(name)
         value = {"machine": run["machine"], **run["json"]}
         for step in path.split("/"):

@@ -55,6 +55,12 @@ class Book(unittest.TestCase):
         self.assertIn("-->slow one<!--", self.fill('value run "timings/fastest slow/version"')[0])
         self.assertEqual(len(self.fill('value run "timings/fastest other/ms"')[1]), 1)
 
+    def test_a_star_gives_the_median_of_several_runs(self):
+        for seed, loss in enumerate([9.0, 1.0, 2.5]):
+            self.results.runs[f"seed-{seed}"] = {"machine": {}, "json": {"loss": loss}}
+        self.assertIn("-->2.5<!--", self.fill("value seed-* loss")[0])
+        self.assertEqual(len(self.fill("value other-* loss")[1]), 1)
+
     def test_what_cannot_be_filled_is_an_error(self):
         for marker in ("listing a.cu gone", "listing b.cu", "timings other", "value run nothing"):
             self.assertEqual(len(self.fill(marker)[1]), 1, marker)

@@ -18,6 +18,7 @@ from tools.emulator.predict.trials import ROOT
 
 CLEAR_GAP = 1.3
 PEERS = ("cublas", "cudnn")  # which the model does not trace
+WHOLE_MODELS = ("05-fusions", "06-step", "06-small-step", "06-sampling")  # which are not predicted
 
 Ladders = dict[str, dict[str, float]]  # the time of each rung, by job
 
@@ -30,7 +31,8 @@ def recorded_runs() -> dict[str, Any]:
         for name, run in runs.items()
         if " bench" in run["command"]
         and run.get("json", {}).get("device") == "gpu"
-        and not {"--max-sm", "--precision", "fusions"} & set(run["command"].split())
+        and not {"--max-sm", "--precision"} & set(run["command"].split())
+        and name not in WHOLE_MODELS
         and measured(run)
     }
 
