@@ -281,6 +281,30 @@ TEST_CASE("a profile takes the registers from ptxas") {
   CHECK(run.text("output") == "5");
 }
 
+TEST_CASE("estimated registers keep to __launch_bounds__, also if the warps do not divide evenly") {
+  const Finished run = profile(R"(
+    template <int Threads, int Blocks> __global__ void __launch_bounds__(Threads, Blocks) hungry(float* x) {
+      float values[200];
+      for (int i = 0; i < 200; ++i) values[i] = x[i * Threads + threadIdx.x];
+      __syncthreads();
+      for (int i = 0; i < 200; ++i) x[i * Threads + threadIdx.x] = values[i] * values[199 - i];
+    }
+    int main() {
+      float* x;
+      cudaMalloc(&x, 1 << 20);
+      hungry<768, 1><<<1, 768>>>(x);
+      hungry<800, 1><<<1, 800>>>(x);
+      hungry<160, 3><<<1, 160>>>(x);
+    })",
+                               {"--json"});
+  INFO(run.err);
+  REQUIRE(run.status == 0);
+  CHECK(run.number("kernels/0/registers") == 80);  // ptxas stops at the same three limits
+  CHECK(run.number("kernels/1/registers") == 72);
+  CHECK(run.number("kernels/2/registers") == 128);
+  CHECK(run.number("kernels/2/blocks_per_sm") == 3);
+}
+
 TEST_CASE("profile refuses a GPU that it does not know, and a program that the GPU cannot run") {
   const auto refuses = [](const Finished& run, int status, const std::string& words) {
     CHECK(run.status == status);

@@ -44,8 +44,10 @@ int estimate_registers(const Sample& sample, int threads) {
 
   const KernelTraits& kernel = sample.program.kernel;
   const int promised = kernel.most_threads < most_threads_per_block ? kernel.most_threads : threads;
-  const int allowed =
-      65536 / (std::max(promised, warpSize) * std::max(kernel.least_blocks, 1)) / 8 * 8;
+  const int warps = (promised + warpSize - 1) / warpSize * std::max(kernel.least_blocks, 1);
+  // Each scheduler has its own registers, so the one with the most warps sets the limit.
+  const int on_busiest = (warps + schedulers - 1) / schedulers;
+  const int allowed = 65536 / schedulers / (on_busiest * warpSize) / 8 * 8;
   return std::clamp(std::min(wanted, allowed), 16, most_registers);
 }
 
