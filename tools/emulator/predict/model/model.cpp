@@ -70,17 +70,29 @@ void add_memory_demand(const Sample& sample, const Placement& grid, std::vector<
   }
 }
 
-// A wait at an mbarrier is for its share of what TMA brings in.
+// All that TMA brings to a block arrives during the waits of any one of its warps at mbarriers. So
+// a warp that waits more often waits for less each time.
 void share_bulk_loads(const Sample& sample, const Placement& grid, std::vector<Route>& routes) {
   const std::vector<Site>& sites = sample.program.sites;
-  double cycles = 0, waits = 0;
+  double cycles = 0;  // of one block
+  std::vector<SiteId> awaits;
   for (SiteId id = 0; id < sites.size(); ++id) {
-    if (sites[id].deed == Deed::bulk_load) cycles += routes[id].memory_cycles * sample.visits[id];
-    if (sites[id].deed == Deed::await_mbarrier) waits += sample.visits[id] / grid.warps_per_block;
+    if (sites[id].deed == Deed::await_mbarrier) awaits.push_back(id);
+    if (sites[id].deed != Deed::bulk_load) continue;
+    cycles += routes[id].memory_cycles * sample.visits[id] / grid.blocks;
   }
-  for (SiteId id = 0; id < sites.size(); ++id) {
-    if (sites[id].deed == Deed::await_mbarrier && waits > 0)
-      routes[id].memory_cycles = cycles / waits;
+
+  std::vector<double> of_their_warps(sites.size());  // all waits, summed over a site's visits
+  for (const SampledBlock& block : sample.blocks) {
+    for (const std::vector<double>& visits : block.visits) {
+      double waits = 0;
+      for (const SiteId id : awaits) waits += visits[id];
+      for (const SiteId id : awaits) of_their_warps[id] += block.stands_for * visits[id] * waits;
+    }
+  }
+  for (const SiteId id : awaits) {
+    if (of_their_warps[id] > 0)
+      routes[id].memory_cycles = cycles * sample.visits[id] / of_their_warps[id];
   }
 }
 
