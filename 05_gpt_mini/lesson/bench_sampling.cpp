@@ -69,10 +69,13 @@ void predict_decoders(Lesson& lesson) {
     rungs.push_back({version.name, &context, [&](Context&, Clock& clock) {
                        const auto decoder = version.code(context, model);
                        for (int i = 0; i < tokens_on_gpu / 2; ++i) decoder->feed({0});
-                       clock.time(work, [&] {
-                         draw_token(context, token, decoder->feed({0}), {}, Random(0));
-                         download_ints(token);
-                       });
+                       int id = 0;
+                       const auto next_token = [&] {
+                         draw_token(context, token, decoder->feed({id}), {}, Random(0));
+                         id = decoder->fetch(token);
+                       };
+                       next_token();  // after which a decoder may be ahead
+                       clock.time(work, next_token);
                        clock.alone.milliseconds *= tokens_on_gpu;
                      }});
   }
