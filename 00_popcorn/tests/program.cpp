@@ -80,6 +80,9 @@ TEST_CASE("a report is one page with its pictures inside") {
 
 TEST_CASE("a CPU that lacks the tuned code's vectors gets an error, and no crash") {
   if (!std::filesystem::exists("/usr/bin/qemu-x86_64")) skip("an older CPU is played by qemu-user");
+#ifdef __SANITIZE_ADDRESS__
+  skip("qemu-user runs out of memory on AddressSanitizer's shadow of the address space");
+#endif
   const Finished run = run_program(
       "/usr/bin/qemu-x86_64",
       {"-cpu", "Nehalem", program_path("00_popcorn"), "--device", "cpu", "--n", "1000"});
