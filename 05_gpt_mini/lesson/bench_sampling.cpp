@@ -1,17 +1,12 @@
 // The ladder of decoders: GPT-2 124M writes one text, a token at a time.
-#include "03_training_loop/sampler/draw_token.hpp"
 #include "05_gpt_mini/lesson/problems.hpp"
+#include "05_gpt_mini/lesson/timed_sampling.hpp"
 #include "05_gpt_mini/lesson/timed_steps.hpp"
 
 namespace pop::gpt_lesson {
 namespace {
 
 constexpr int tokens_on_gpu = 256;
-
-std::vector<float> logits_after_a_prompt(Decoder& decoder) {
-  for (const int id : {464, 3139, 286}) decoder.feed({id});
-  return download(decoder.feed({4881}));
-}
 
 std::vector<float> logits_in_fp32(Context& plain, const Gpt& model) {
   const std::unique_ptr<Gpt> exact = textbook_gpt(model.config);
@@ -50,10 +45,6 @@ void count_decoders(Lesson& lesson) {
 
 std::string title_for(int tokens) { return concat("Sampling ", tokens, " tokens from GPT-2 124M"); }
 
-Work reading_the_weights(const Context& context, const Gpt& model, int tokens) {
-  return {1.0 * tokens * model.parameters.count() * size_of(context.type())};
-}
-
 // The token in the middle of the text stands for all.
 void predict_decoders(Lesson& lesson) {
   Context& context = *lesson.on(Path::gpu_fast);
@@ -84,7 +75,6 @@ void predict_decoders(Lesson& lesson) {
 
 }  // namespace
 
-// Each token is drawn, fetched by the host and fed back, as when sampling.
 void bench_sampling(Lesson& lesson) {
   if (lesson.emulated()) count_decoders(lesson);
   if (lesson.predicting()) predict_decoders(lesson);
@@ -99,38 +89,10 @@ void bench_sampling(Lesson& lesson) {
   Arena arena(context);
   model.parameters.allocate(context, arena, false);
   model.parameters.initialise(context.seed());
-  const Tensor token = arena.allocate("a token", {1}, Type::i32);
-  const Work work = reading_the_weights(context, model, tokens);
-
-  const std::vector<float> expected =
-      logits_in_fp32(on_gpu ? *lesson.gpu() : lesson.reference(), model);
-  std::vector<double> errors;
-  std::vector<Lesson::Contestant> rungs;
-  for (const Version<MakeDecoder>& version : decoder_versions().rows) {
-    if (version.path != path || !version.takes(context, model)) continue;
-    rungs.push_back({version.name, &context, [&](Context&, Clock& clock) {
-                       const auto decoder = version.code(context, model);
-                       errors.push_back(compare(logits_after_a_prompt(*decoder), expected).error);
-
-                       clock.time(work, [&] {
-                         decoder->reset();
-                         for (int i = 0, id = 0; i < tokens; ++i) {
-                           draw_token(context, token, decoder->feed({id}), {}, Random(i));
-                           id = decoder->fetch(token);
-                         }
-                       });
-                     }});
-  }
-  const Timing best = lesson.contest(title_for(tokens), rungs).back().alone;
-  const double milliseconds = best.milliseconds;
-  lesson.say("  ", with_commas(1e3 * tokens / milliseconds),
-             " tokens/s. The limit is that of reading the weights once for each token.");
-  lesson.record("sampling/tokens_per_second", 1e3 * tokens / milliseconds);
-  lesson.record("sampling/share_of_limit", share_of_limit(context, work, best));
-  for (size_t i = 0; i < rungs.size(); ++i) {
-    lesson.check_error(rungs[i].name + ": the logits are the plain fp32 model's", errors[i],
-                       tolerance_of_a_pass(context.type(), model.config));
-  }
+  const SamplingJob job{title_for(tokens), tokens,
+                        logits_in_fp32(on_gpu ? *lesson.gpu() : lesson.reference(), model),
+                        tolerance_of_a_pass(context.type(), model.config)};
+  time_decoders(lesson, context, decoder_versions(), path, model, job);
 }
 
 }  // namespace pop::gpt_lesson

@@ -1,8 +1,7 @@
 // The decoders write one text, a token at a time: on a GPU with a model of Llama 3.2 1B's shape.
-#include "03_training_loop/sampler/draw_token.hpp"
+#include "05_gpt_mini/lesson/timed_sampling.hpp"
 #include "06_llama/fast/fused_llama.hpp"
 #include "06_llama/lesson/parts.hpp"
-#include "common/support/cli/steps.hpp"
 
 namespace pop::llama_lesson {
 namespace {
@@ -29,11 +28,6 @@ void fill_quickly(Context& context, Parameters& parameters) {
   parameters.publish();
 }
 
-std::vector<float> logits_after_a_prompt(Decoder& decoder) {
-  for (const int id : {464, 3139, 286}) decoder.feed({id});
-  return download(decoder.feed({4881}));
-}
-
 std::vector<float> logits_in_fp32(Context& plain, const Llama& model) {
   Llama exact(model.config);
   Arena arena(plain);
@@ -44,7 +38,6 @@ std::vector<float> logits_in_fp32(Context& plain, const Llama& model) {
 
 }  // namespace
 
-// Each token is drawn, fetched by the host and fed back, as when sampling.
 void bench_sampling(Lesson& lesson) {
   const bool on_gpu = real_gpu(lesson);
   Context& context = on_gpu ? *real_gpu(lesson) : *lesson.on(Path::cpu_fast);
@@ -55,45 +48,16 @@ void bench_sampling(Lesson& lesson) {
   Arena arena(context);
   model.parameters.allocate(context, arena, false);
   fill_quickly(context, model.parameters);
-  const Tensor token = arena.allocate("a token", {1}, Type::i32);
-  const Work work{1.0 * tokens * model.parameters.count() * size_of(context.type())};
-  const std::vector<float> expected =
-      logits_in_fp32(on_gpu ? *lesson.gpu() : lesson.reference(), model);
-
-  std::vector<double> errors;
-  std::vector<Lesson::Contestant> rungs;
-  for (const Version<MakeLlamaDecoder>& version : llama_decoder_versions().rows) {
-    if (version.path != (on_gpu ? Path::gpu_fast : Path::cpu_plain)) continue;
-    if (!version.takes(context, model)) continue;
-    rungs.push_back({version.name, &context, [&](Context&, Clock& clock) {
-                       const auto decoder = version.code(context, model);
-                       errors.push_back(compare(logits_after_a_prompt(*decoder), expected).error);
-                       clock.time(work, [&] {
-                         decoder->reset();
-                         for (int i = 0, id = 0; i < tokens; ++i) {
-                           draw_token(context, token, decoder->feed({id}), {}, Random(i));
-                           id = decoder->fetch(token);
-                         }
-                       });
-                     }});
-  }
-  const std::string shape = roomy ? "Llama 3.2 1B" : "SmolLM2-135M";
-  const Timing best =
-      lesson.contest(concat("Sampling ", tokens, " tokens in the shape of ", shape), rungs)
-          .back()
-          .alone;
-  lesson.say("  ", with_commas(1e3 * tokens / best.milliseconds),
-             " tokens/s. The limit is that of reading the weights once for each token.");
-  lesson.record("sampling/tokens_per_second", 1e3 * tokens / best.milliseconds);
-  lesson.record("sampling/share_of_limit", share_of_limit(context, work, best));
 
   // As in stage 05: in 16 bits, the roundings of all the branches add up like random steps.
   const double of_one = tolerance(context.type(), model.layers() * model.config.inner);
   const double growth = is_16_bit(context.type()) ? std::sqrt((2.0 * model.layers() + 12) / 9) : 1;
-  for (size_t i = 0; i < rungs.size(); ++i) {
-    lesson.check_error(rungs[i].name + ": the logits are the plain fp32 model's", errors[i],
-                       of_one * growth);
-  }
+  const std::string shape = roomy ? "Llama 3.2 1B" : "SmolLM2-135M";
+  const SamplingJob job{concat("Sampling ", tokens, " tokens in the shape of ", shape), tokens,
+                        logits_in_fp32(on_gpu ? *lesson.gpu() : lesson.reference(), model),
+                        of_one * growth};
+  const Path path = on_gpu ? Path::gpu_fast : Path::cpu_plain;
+  time_decoders(lesson, context, llama_decoder_versions(), path, model, job);
 }
 
 }  // namespace pop::llama_lesson
