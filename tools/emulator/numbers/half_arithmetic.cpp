@@ -108,11 +108,11 @@ uint32_t half2_operation(SmallFloat format, HalfOp op, uint32_t a, uint32_t b, u
   return small_floats::operate(format, op, a, b, c, clamp, __builtin_return_address(0));
 }
 
-uint16_t atomic_add_halves(SmallFloat format, Scope scope, uint16_t* address, uint16_t operand) {
+uint16_t atomic_add_half(SmallFloat format, Scope scope, uint16_t* address, uint16_t operand) {
   return small_floats::add_at(format, scope, address, operand, __builtin_return_address(0));
 }
 
-uint32_t atomic_add_halves(SmallFloat format, Scope scope, uint32_t* address, uint32_t operand) {
+uint32_t atomic_add_half2(SmallFloat format, Scope scope, uint32_t* address, uint32_t operand) {
   return small_floats::add_at(format, scope, address, operand, __builtin_return_address(0));
 }
 

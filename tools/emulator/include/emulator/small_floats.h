@@ -71,7 +71,7 @@ uint32_t half2_operation(SmallFloat format, HalfOp op, uint32_t a, uint32_t b = 
                          HalfClamp clamp = HalfClamp::none);
 
 // An atomic sum of one f16 or bf16, or of a pair. Returns the old value.
-uint16_t atomic_add_halves(SmallFloat format, Scope scope, uint16_t* address, uint16_t operand);
-uint32_t atomic_add_halves(SmallFloat format, Scope scope, uint32_t* address, uint32_t operand);
+uint16_t atomic_add_half(SmallFloat format, Scope scope, uint16_t* address, uint16_t operand);
+uint32_t atomic_add_half2(SmallFloat format, Scope scope, uint32_t* address, uint32_t operand);
 
 }  // namespace pop_emulator

@@ -46,6 +46,7 @@ int __popcountdi2(uint64_t);  // what g++ calls to count bits
 namespace pop_emulator {
 
 // A program that has no use for these is linked without them, and their addresses are null.
+// None may be overloaded: clang then forgets that it is weak.
 #define POP_WEAK __attribute__((weak))
 struct WmmaKind;
 POP_WEAK void wmma_load(const WmmaKind&, void*, const void*, unsigned, bool);
@@ -60,8 +61,8 @@ POP_WEAK uint32_t to_small_float(SmallFloat, double, Rounding, Overflow);
 POP_WEAK float from_small_float(SmallFloat, uint32_t);
 POP_WEAK uint16_t half_operation(SmallFloat, HalfOp, uint16_t, uint16_t, uint16_t, HalfClamp);
 POP_WEAK uint32_t half2_operation(SmallFloat, HalfOp, uint32_t, uint32_t, uint32_t, HalfClamp);
-POP_WEAK uint16_t atomic_add_halves(SmallFloat, Scope, uint16_t*, uint16_t);
-POP_WEAK uint32_t atomic_add_halves(SmallFloat, Scope, uint32_t*, uint32_t);
+POP_WEAK uint16_t atomic_add_half(SmallFloat, Scope, uint16_t*, uint16_t);
+POP_WEAK uint32_t atomic_add_half2(SmallFloat, Scope, uint32_t*, uint32_t);
 
 namespace profiler {
 namespace {
@@ -186,10 +187,8 @@ class Routines {
     add(to_small_float, {R::to_small_float});
     add(half_operation, {R::half_maths});
     add(half2_operation, {R::half_pair_maths});
-    add<uint16_t(SmallFloat, Scope, uint16_t*, uint16_t)>(atomic_add_halves,
-                                                          {R::deed, &nothing, 0b1100});
-    add<uint32_t(SmallFloat, Scope, uint32_t*, uint32_t)>(atomic_add_halves,
-                                                          {R::deed, &nothing, 0b1100});
+    add(atomic_add_half, {R::deed, &nothing, 0b1100});
+    add(atomic_add_half2, {R::deed, &nothing, 0b1100});
   }
 
   Table ids_;

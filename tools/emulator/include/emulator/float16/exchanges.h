@@ -15,14 +15,14 @@ POP_SHUFFLE(__shfl_xor_sync)
 #undef POP_SHUFFLE
 
 // A template, so that a program's own version for older GPUs takes its place.
-#define POP_ATOMIC_ADD(T, Bits)                                                               \
-  template <class = void>                                                                     \
-  POP_INLINE T atomicAdd(T* address, T operand) {                                             \
-    const Bits old = pop_emulator::atomic_add_halves(POP_FORMAT, pop_emulator::Scope::device, \
-                                                     reinterpret_cast<Bits*>(address),        \
-                                                     __builtin_bit_cast(Bits, operand));      \
-    return __builtin_bit_cast(T, old);                                                        \
+#define POP_ATOMIC_ADD(T, Bits, add)                                                            \
+  template <class = void>                                                                       \
+  POP_INLINE T atomicAdd(T* address, T operand) {                                               \
+    const Bits old =                                                                            \
+        pop_emulator::add(POP_FORMAT, pop_emulator::Scope::device,                              \
+                          reinterpret_cast<Bits*>(address), __builtin_bit_cast(Bits, operand)); \
+    return __builtin_bit_cast(T, old);                                                          \
   }
-POP_ATOMIC_ADD(POP_ONE, uint16_t)
-POP_ATOMIC_ADD(POP_TWO, uint32_t)
+POP_ATOMIC_ADD(POP_ONE, uint16_t, atomic_add_half)
+POP_ATOMIC_ADD(POP_TWO, uint32_t, atomic_add_half2)
 #undef POP_ATOMIC_ADD
