@@ -249,7 +249,7 @@ class Mine(Workspace):
 
     @unittest.skipUnless(has_jinja(), "a chat template needs Jinja2 3.1.6")
     def test_a_llama_chats_on_the_learners_kernels(self):
-        if b"libpcre2" not in (RUNNER.parent / "06_llama-emulated").read_bytes():
+        if b"libpcre2-8.so" not in (RUNNER.parent / "06_llama-emulated").read_bytes():
             self.skipTest("this build has no PCRE2, which byte pairs need")
         launch = "  CUDA_CHECK_LAUNCH();"
         shipped = (ROOT / "06_llama/gpu/swiglu.cu").read_text()
