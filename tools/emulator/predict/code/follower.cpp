@@ -98,7 +98,9 @@ void Follower::execute(const Instruction& instruction) {
     case Action::compare:
     case Action::test:
     case Action::float_compare: return void(flags_ = {action, size, a, b});
-    case Action::set: return write(to, size, predicate(graph_, flags_, instruction.condition));
+    case Action::set:
+      last_bool_ = {predicate(graph_, flags_, instruction.condition), flags_};
+      return write(to, size, last_bool_.first);
     case Action::select: {
       const Value choice = predicate(graph_, flags_, instruction.condition);
       if (choice.is_constant()) return write(to, size, choice.offset ? a : b);
@@ -158,7 +160,10 @@ Run* Follower::branch(Run& run) {
       flags_.action == Action::test && leads_to(taken, step) && leads_to(next, step);
   const bool is_real =
       !is_check && !is_hidden && !(flags_.action == Action::float_compare && condition == Value{});
-  if (is_real && loops_.needs_test(next.begin, taken.begin, frames_.size(), condition, flags_) &&
+  // A comparison may reach its branch by way of a bool, as clang's `a && b` does.
+  const bool by_bool = !condition.is_constant() && condition == last_bool_.first;
+  const Flags& compared = by_bool ? last_bool_.second : flags_;
+  if (is_real && loops_.needs_test(next.begin, taken.begin, frames_.size(), condition, compared) &&
       !condition.is_constant()) {
     const NodeId node = graph_.add(Role::branch, recipes::branch, graph_.node_of(condition));
     graph_[node].live = true;

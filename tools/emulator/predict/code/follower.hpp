@@ -73,7 +73,8 @@ class Follower {
   Value registers_[no_register + 1];
   uint64_t fresh_ = 0;  // the registers that were written since the last call
   Flags flags_;
-  bool skips_l1_ = false;  // the next load
+  std::pair<Value, Flags> last_bool_;  // and the comparison that made it
+  bool skips_l1_ = false;              // the next load
   std::vector<Frame> frames_;
   std::vector<Guard> guards_;
 };
