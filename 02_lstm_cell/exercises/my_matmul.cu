@@ -92,7 +92,8 @@ constexpr int depth = 16;
 
 // One load and one store. Both addresses must be multiples of 16 bytes.
 __device__ void copy_four(float* to, const float* from) {
-  *reinterpret_cast<float4*>(to) = *reinterpret_cast<const float4*>(from);
+  const float4 four = *reinterpret_cast<const float4*>(from);
+  *reinterpret_cast<float4*>(to) = four;
 }
 
 // One block for each tile of out, and one thread for each patch.
