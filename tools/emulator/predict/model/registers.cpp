@@ -44,7 +44,7 @@ int estimate_registers(const Sample& sample, int threads) {
 
   const KernelTraits& kernel = sample.program.kernel;
   const int promised = kernel.most_threads < most_threads_per_block ? kernel.most_threads : threads;
-  const int warps = (promised + warpSize - 1) / warpSize * std::max(kernel.least_blocks, 1);
+  const int warps = ((std::max(promised, 1) - 1) / warpSize + 1) * std::max(kernel.least_blocks, 1);
   // Each scheduler has its own registers, so the one with the most warps sets the limit.
   const int on_busiest = (warps + schedulers - 1) / schedulers;
   const int allowed = 65536 / schedulers / (on_busiest * warpSize) / 8 * 8;
