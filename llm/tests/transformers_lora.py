@@ -113,6 +113,8 @@ def main() -> None:
     transformers.logging.disable_progress_bar()
     if not arguments.adapter:
         return write_fixture()
+    if not arguments.program.exists():
+        parser.error(f"{arguments.program} is missing. Build it: ./course build")
     program = arguments.program.resolve()
     sys.exit(0 if compare(program, arguments.adapter, arguments.data, arguments.converter) else 1)
 
