@@ -3,12 +3,14 @@
 import argparse
 import json
 import sys
+from collections.abc import Callable
+from functools import partial
 
 import torch
 
-from tools.peers import operations, training
+from tools.peers import Rows, operations, training
 
-JOBS = {
+JOBS: dict[str, Callable[[], Rows]] = {
     "embedding": operations.embedding,
     "matmul": operations.matmul,
     "lstm": operations.lstm,
@@ -20,6 +22,11 @@ JOBS = {
     "gpt2-cpu": training.gpt2_step_on_cpu,
     "smollm2": training.smollm2_step,
     "speedrun": training.speedrun,
+    # Each of these compiles for minutes.
+    "gpt2-autotuned": partial(training.gpt2_step, training.AUTOTUNED),
+    "mini-autotuned": partial(training.mini, training.AUTOTUNED),
+    "smollm2-autotuned": partial(training.smollm2_step, training.AUTOTUNED),
+    "speedrun-autotuned": partial(training.speedrun, training.AUTOTUNED),
 }
 
 

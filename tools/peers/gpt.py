@@ -54,21 +54,21 @@ class Gpt(nn.Module):
         logits = functional.linear(self.body(x), self.tokens)
         return functional.cross_entropy(logits.flatten(0, 1), targets.flatten())
 
-    def compiled(self) -> Callable[[Tensor, Tensor], Tensor]:
-        return torch.compile(self)
+    def compiled(self, mode: str) -> Callable[[Tensor, Tensor], Tensor]:
+        return torch.compile(self, mode=mode)
 
 
 class Trainer:
-    """Fused AdamW with clipping. On a GPU, the model is compiled and runs in 16 bits."""
+    """Fused AdamW with clipping. On a GPU, the model is compiled in `mode` and runs in 16 bits."""
 
     def __init__(
-        self, model: Gpt | Llama, beta2: float, dtype: torch.dtype = torch.bfloat16
+        self, model: Gpt | Llama, beta2: float, mode: str, dtype: torch.dtype = torch.bfloat16
     ) -> None:
         self.dtype = dtype
         self.scaler = torch.amp.GradScaler(enabled=dtype == torch.float16)
         self.weights = list(model.parameters())
         self.on_gpu = self.weights[0].is_cuda
-        self.loss = model.compiled() if self.on_gpu else model
+        self.loss = model.compiled(mode) if self.on_gpu else model
         groups = [
             {
                 "params": [w for w in self.weights if (w.dim() == 2) == decays],

@@ -102,10 +102,10 @@ class Llama(nn.Module):
             x, branch = block(x, branch, self.cosines, self.sines)
         return self.loss(x, branch, targets)
 
-    def compiled(self) -> Callable[[Tensor, Tensor], Tensor]:
+    def compiled(self, mode: str) -> Callable[[Tensor, Tensor], Tensor]:
         """Block by block: they all share one compilation, which takes seconds and not minutes."""
         for part in [*self.blocks, self.loss]:
-            part.compile()
+            part.compile(mode=mode)
         return self
 
 
@@ -127,10 +127,10 @@ class MuonTrainer:
     DECAY = 0.25
     PARTS = (("qkv", 3), ("projection", 1), ("gate_up", 2), ("down", 1))
 
-    def __init__(self, model: Llama) -> None:
+    def __init__(self, model: Llama, mode: str) -> None:
         self.model, self.on_gpu = model, model.tokens.is_cuda
-        self.loss = model.compiled() if self.on_gpu else model
-        self.muon = torch.compile(self.update_matrices) if self.on_gpu else self.update_matrices
+        self.loss = model.compiled(mode) if self.on_gpu else model
+        self.muon = torch.compile(self.update_matrices, mode=mode, disable=not self.on_gpu)
         self.weights = [
             [block.get_parameter(f"{name}.weight") for block in model.blocks]
             for name, _ in self.PARTS
