@@ -13,7 +13,7 @@ namespace pop::fast::hopper {
 
 // [region epilogue]
 struct AddOperand {
-  static constexpr bool operand_is_bias = false;  // true saves registers
+  static constexpr bool operand_is_bias = false;  // true saves loads
   static constexpr bool keeps_input = false;      // as operator() leaves it, in `kept`
   static constexpr bool sums_columns = false;     // of out, in `column_sums`; 0 and 0 must give 0
 
@@ -68,30 +68,35 @@ class FinishedTile {
  public:
   // Until it takes its first tile, it lies below the matrix and stores nothing.
   __device__ FinishedTile(const Destination& to, Writer& writer, Piece& staging)
-      : to_(to), writer_(writer), staging_(staging), row_(to.out.rows + tile_rows) {}
+      : to_(to), writer_(writer), staging_(staging), row_(to.out.rows + tile_rows) {
+    fetch_operand(row_, 0);
+  }
+
+  // For the tile that is still being multiplied. Loads that began only in take() would hold up the
+  // next tile's first wgmma, since the compiler waits for them before it enters that loop.
+  __device__ void prepare_for(int row, int column) {
+    fetch_operand(row, column);
+    writer_.begin(row);
+  }
 
   __device__ void take(const float (&sums)[128], int row, int column) {
 #pragma unroll
     for (int i = 0; i < 64; ++i) pairs_[i] = pack_bf16(sums[2 * i], sums[2 * i + 1]);
     row_ = row;
     column_ = column;
-    fetch_operand(0);
-    writer_.begin(row);
-  }
-
-  // Prefetches this warp's part of the operand into L2, for a tile that is still being multiplied.
-  // A lane asks for half a row.
-  __device__ void prepare_for(int row, int column) const {
-    if (Epilogue::operand_is_bias || to_.operand.row_stride == 0) return;
-    row += lane() / 2;
-#pragma unroll
-    for (int i = 0; i < pieces / 2; ++i) {
-      const int left = column + (lane() % 2 * pieces / 2 + i) * box;
-      if (inside(row, left)) prefetch_to_l2(address_in<uint4>(to_.operand, row, left));
-    }
   }
 
   __device__ void store(int piece) {
+    // So that each piece works its addresses out anew. Kept from the first, they would be spilled.
+    asm volatile("" : "+r"(row_), "+r"(column_));
+
+    uint4 operands[4] = {bias_, bias_, bias_, bias_};
+    if constexpr (!Epilogue::operand_is_bias) {
+      wait_for_copies<0>();
+#pragma unroll
+      for (int i = 0; i < 4; ++i) operands[i] = own_pack(i);
+    }
+
     // The tensor cores leave each lane two columns here and two there. A trip through shared
     // memory sorts them. The exclusive or puts a column's eight rows into different banks.
     __syncwarp();
@@ -105,7 +110,7 @@ class FinishedTile {
 
     uint4 sorted[4];
 #pragma unroll
-    for (int i = 0; i < 4; ++i) sorted[i] = staging_[own_row(i)][lane() % 8 ^ own_row(i) % 8];
+    for (int i = 0; i < 4; ++i) sorted[i] = own_pack(i);
 
     Vec<float, 8> total;
 #pragma unroll
@@ -113,7 +118,7 @@ class FinishedTile {
       const int row = row_ + own_row(i), column = own_column(piece);
       const bool exists = inside(row, column);
       Vec<float, 8> product = Packed128<bf16>{sorted[i]}.floats(), result;
-      Vec<float, 8> operand = Packed128<bf16>{operand_[Epilogue::operand_is_bias ? 0 : i]}.floats();
+      Vec<float, 8> operand = Packed128<bf16>{operands[i]}.floats();
 #pragma unroll
       for (int j = 0; j < 8; ++j) {
         product[j] *= writer_.product_scale;
@@ -126,7 +131,7 @@ class FinishedTile {
                  Packed128<bf16>::of(product).bits);
       }
     }
-    if (piece + 1 < pieces) fetch_operand(piece + 1);
+    if (piece + 1 < pieces) fetch_operand(row_, column_ + (piece + 1) * box);
     writer_.finish(piece, row_, column_ + piece * box);
     if constexpr (Epilogue::sums_columns) store_column_sums(total, own_column(piece));
   }
@@ -135,18 +140,27 @@ class FinishedTile {
   __device__ static int lane() { return threadIdx.x % 32; }
   __device__ static int own_row(int i) { return lane() / 8 * 4 + i; }
   __device__ int own_column(int piece) const { return column_ + piece * box + lane() % 8 * 8; }
+  __device__ uint4& own_pack(int i) { return staging_[own_row(i)][lane() % 8 ^ own_row(i) % 8]; }
   __device__ bool inside(int row, int column) const {
     return row < static_cast<int>(to_.out.rows) && column < static_cast<int>(to_.out.columns);
   }
 
-  // Asks for a piece's operand well before it is needed, since global memory is slow to answer.
-  __device__ void fetch_operand(int piece) {
+  // Asks for a piece's operand well before it is needed, since global memory is slow to answer. A
+  // matrix waits in the staging area, which is free between pieces, and takes no registers.
+  __device__ void fetch_operand(int top, int left) {
+    const int column = left + lane() % 8 * 8;
 #pragma unroll
     for (int i = 0; i < (Epilogue::operand_is_bias ? 1 : 4); ++i) {
-      const int row = row_ + own_row(i), column = own_column(piece);
+      const int row = top + own_row(i);
       const bool exists = to_.operand.data && inside(row, column);
-      operand_[i] = load_if(exists, address_in<uint4>(to_.operand, row, column));
+      const uint4* from = address_in<uint4>(to_.operand, row, column);
+      if constexpr (Epilogue::operand_is_bias) {
+        bias_ = load_if(exists, from);
+      } else {
+        copy_async(&own_pack(i), from, exists);
+      }
     }
+    if constexpr (!Epilogue::operand_is_bias) commit_copies();
   }
 
   // Four lanes hold parts of the same eight sums. In each of two rounds a lane hands half of its
@@ -173,7 +187,7 @@ class FinishedTile {
   Piece& staging_;
   int row_, column_ = 0;
   uint32_t pairs_[64] = {};
-  uint4 operand_[4] = {};
+  uint4 bias_ = {};
 };
 
 }  // namespace pop::fast::hopper

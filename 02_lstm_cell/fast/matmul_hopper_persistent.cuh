@@ -84,13 +84,10 @@ __device__ inline void consume(Ring& ring, int warp, int steps, Schedule<cluster
     for (int piece = 0; piece < pieces; ++piece) {
       multiply_until(min(steps, piece * steps / pieces + 1 + consumer));  // the two take turns
       finished.store(piece);
-      if (piece == pieces / 2) {
-        const int2 corner = schedule.corner(stack);
-        finished.prepare_for(corner.x + 16 * warp, corner.y);
-      }
     }
-    multiply_until(steps);
     const int2 corner = schedule.corner(stack);
+    finished.prepare_for(corner.x + 16 * warp, corner.y);
+    multiply_until(steps);
     wgmma_wait<0>();
     pin_registers(sums);
     release(turn - 1);
@@ -114,7 +111,7 @@ __device__ inline void share_roles(Ring& ring, const Source& factors, Schedule<c
 
   if (warp >= consumer_warps) {
     give_up_registers<24>();
-    if (threadIdx.x == 32 * consumer_warps) produce<operands>(ring, factors, schedule);
+    if (warp == consumer_warps && elect_one()) produce<operands>(ring, factors, schedule);
   } else {
     take_registers<240>();
     consumer(warp);

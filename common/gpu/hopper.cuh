@@ -90,6 +90,15 @@ __device__ inline void meet_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::: "memory");
 }
 
+// True in one lane of the warp. After a test of threadIdx the compiler cannot tell that only one is
+// left, and wraps every order to the copy engine in a loop over the lanes.
+__device__ inline bool elect_one() {
+  int elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.b32 %0, 1, 0, p; }"
+               : "=r"(elected));
+  return elected;
+}
+
 // One thread asks the copy engine (TMA) for the box whose corner is (row, column). What lies
 // outside the matrix arrives as zeros, and the whole box's bytes are counted at the barrier.
 __device__ inline void load_box(void* shared, const CUtensorMap& map, int row, int column,

@@ -13,7 +13,7 @@ struct PowersWriter {
   float product_scale;  // 1, but in fp8
   Vec<float, 4> shifts = {}, sums = {};
 
-  __device__ void begin(int row) {  // a new tile
+  __device__ void begin(int row) {  // the next tile, once the last is stored
     shifts = Packed128<float>::load(p.shifts + row + lane() / 8 * 4).floats();
     sums = {};
   }
