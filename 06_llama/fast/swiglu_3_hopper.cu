@@ -112,11 +112,9 @@ struct GradientTile : FinishedTile<Unchanged, GradientWriter> {
   __device__ GradientTile(const Destination& product, GradientWriter& writer, Piece& staging)
       : FinishedTile(product, writer, staging), writer(writer) {}
 
-  __device__ void prepare_for(int row, int column) const { prefetch(row, column); }
-
-  __device__ void take(const float (&sums)[128], int row, int column) {
-    FinishedTile::take(sums, row, column);
-    writer.fetch(0, GradientWriter::asked_before(0), row + own_row(0), own_column(0));
+  __device__ void prepare_for(int row, int column) {
+    prefetch(row, column);
+    writer.fetch(0, GradientWriter::asked_before(0), row + own_row(0), column + lane() % 8 * 8);
   }
 
   __device__ void store(int piece) {
