@@ -92,7 +92,6 @@ struct GradientWriter {
     }
   }
 
-  __device__ void begin(int) {}
   __device__ void write(int i, bool exists, int row, int column, const Eight& d_gated) {
     const int turn = 4 * piece + i;
     const auto d = quick_swiglu_backward(d_gated, gates[turn].floats(), ups[turn].floats());
