@@ -93,6 +93,8 @@ def main() -> None:
     arguments = parser.parse_args()
     transformers.logging.disable_progress_bar()
     if arguments.real:
+        if not arguments.program.exists():
+            parser.error(f"{arguments.program} is missing. Build it: ./course build")
         sys.exit(0 if compare(arguments.program.resolve(), arguments.real) else 1)
     torch.manual_seed(0)
     for family in FAMILIES:
