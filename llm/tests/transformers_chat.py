@@ -25,6 +25,8 @@ import transformers
 from tokenizers import normalizers, pre_tokenizers
 from transformers.models.qwen2.tokenization_qwen2 import PRETOKENIZE_REGEX
 
+from llm.tests.program import require_built
+
 MIX = [
     *" \t\n\r\x0b\x0c\x04\x1c\x85\xa0\u1680\u180e\u2003\u200b\u2028\u3000\ufeff\0'sStTdſ.!(#",
     *"0123456789½²Ⅷ٣७①",
@@ -130,8 +132,7 @@ def main():
     parser.add_argument("--program", type=Path, default=Path(build, "bin/06_llama"))
     parser.add_argument("--model", type=Path, default=Path(data, "smollm2"))
     arguments = parser.parse_args()
-    if not arguments.program.exists():
-        parser.error(f"{arguments.program} is missing. Build it: ./course build")
+    require_built(parser, arguments.program)
     if not arguments.model.is_dir():
         parser.error(f"{arguments.model} is missing. Fetch it: ./course get smollm2")
 

@@ -20,7 +20,8 @@ import torch.nn.functional as F
 import transformers
 from safetensors.torch import save_file
 
-from llm.tests.transformers_model import TEXT, run
+from llm.tests.program import require_built, run
+from llm.tests.transformers_model import TEXT
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SIZES = {
@@ -93,8 +94,7 @@ def main() -> None:
     arguments = parser.parse_args()
     transformers.logging.disable_progress_bar()
     if arguments.real:
-        if not arguments.program.exists():
-            parser.error(f"{arguments.program} is missing. Build it: ./course build")
+        require_built(parser, arguments.program)
         sys.exit(0 if compare(arguments.program.resolve(), arguments.real) else 1)
     torch.manual_seed(0)
     for family in FAMILIES:

@@ -27,8 +27,8 @@ import torch.nn.functional as F
 import transformers
 from safetensors.torch import load_file, save_file
 
+from llm.tests.program import require_built, run
 from llm.tests.transformers_llamas import FIXTURES, load
-from llm.tests.transformers_model import run
 
 
 def write_fixture() -> None:
@@ -113,8 +113,7 @@ def main() -> None:
     transformers.logging.disable_progress_bar()
     if not arguments.adapter:
         return write_fixture()
-    if not arguments.program.exists():
-        parser.error(f"{arguments.program} is missing. Build it: ./course build")
+    require_built(parser, arguments.program)
     program = arguments.program.resolve()
     sys.exit(0 if compare(program, arguments.adapter, arguments.data, arguments.converter) else 1)
 

@@ -16,7 +16,6 @@ import copy
 import json
 import os
 import struct
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -28,6 +27,8 @@ import transformers
 from safetensors.torch import load_file
 from torch import Tensor
 
+from llm.tests.program import require_built, run
+
 TEXT = Path(__file__).parents[2] / "LICENSE"
 PROMPT = "The best way to make popcorn is"
 BATCH, LENGTH, STEPS, RATE = 2, 32, 10, 3e-5
@@ -37,14 +38,6 @@ TEMPLATE = "{% for m in messages %}<|user|>{{ m['content'] }}<|bot|>{% endfor %}
 
 def say(line: str) -> None:
     print(line, file=sys.stderr)
-
-
-def run(program: Path, *arguments: object) -> Any:
-    command = [str(program), *map(str, arguments), "--json"]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
-    return json.loads(done.stdout)
 
 
 class Comparison:
@@ -272,8 +265,7 @@ def main() -> None:
         parts = [arguments.only]
     if not arguments.random and not (arguments.model / "config.json").exists():
         parser.error(f"{arguments.model} has no config.json. Fetch it: ./course get gpt2")
-    if not arguments.program.exists():
-        parser.error(f"{arguments.program} is missing. Build it: ./course build")
+    require_built(parser, arguments.program)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
 

@@ -20,6 +20,8 @@ from typing import Any
 
 import transformers
 
+from llm.tests.program import require_built
+
 CONTENTS = ["<a>", "<a><b>", "<b>", "pop", "pop corn", "corn", " the", "the", "é", "猫", "\t", "_"]
 FILLERS = [" ", "  ", "\n", "\u3000", "x", "'s", "1", "½", "\u0301", "Ⓐ", ".", "<|endoftext|>"]
 FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
@@ -88,8 +90,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path(build, "bin/05_gpt_mini"))
     parser.add_argument("--trials", type=int, default=30, help="for each layout")
     arguments = parser.parse_args()
-    if not arguments.program.exists():
-        parser.error(f"{arguments.program} is missing. Build it: ./course build")
+    require_built(parser, arguments.program)
 
     def ours(*words: object) -> Any:
         command = [str(arguments.program), *map(str, words), "--json"]
