@@ -112,10 +112,11 @@ class FinishedTile {
 #pragma unroll
     for (int i = 0; i < 4; ++i) sorted[i] = own_pack(i);
 
+    const int left = column_ + piece * box;
     Vec<float, 8> total;
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const int row = row_ + own_row(i), column = own_column(piece);
+      const int row = row_ + own_row(i), column = own_column(left);
       const bool exists = inside(row, column);
       Vec<float, 8> product = Packed128<bf16>{sorted[i]}.floats(), result;
       Vec<float, 8> operand = Packed128<bf16>{operands[i]}.floats();
@@ -131,15 +132,15 @@ class FinishedTile {
                  Packed128<bf16>::of(product).bits);
       }
     }
-    if (piece + 1 < pieces) fetch_operand(row_, column_ + (piece + 1) * box);
-    writer_.finish(piece, row_, column_ + piece * box);
-    if constexpr (Epilogue::sums_columns) store_column_sums(total, own_column(piece));
+    if (piece + 1 < pieces) fetch_operand(row_, left + box);
+    writer_.finish(piece, row_, left);
+    if constexpr (Epilogue::sums_columns) store_column_sums(total, own_column(left));
   }
 
  protected:
   __device__ static int lane() { return threadIdx.x % 32; }
   __device__ static int own_row(int i) { return lane() / 8 * 4 + i; }
-  __device__ int own_column(int piece) const { return column_ + piece * box + lane() % 8 * 8; }
+  __device__ static int own_column(int left) { return left + lane() % 8 * 8; }
   __device__ uint4& own_pack(int i) { return staging_[own_row(i)][lane() % 8 ^ own_row(i) % 8]; }
   __device__ bool inside(int row, int column) const {
     return row < static_cast<int>(to_.out.rows) && column < static_cast<int>(to_.out.columns);
@@ -148,7 +149,7 @@ class FinishedTile {
   // Asks for a piece's operand well before it is needed, since global memory is slow to answer. A
   // matrix waits in the staging area, which is free between pieces, and takes no registers.
   __device__ void fetch_operand(int top, int left) {
-    const int column = left + lane() % 8 * 8;
+    const int column = own_column(left);
 #pragma unroll
     for (int i = 0; i < (Epilogue::operand_is_bias ? 1 : 4); ++i) {
       const int row = top + own_row(i);

@@ -113,7 +113,7 @@ struct GradientTile : FinishedTile<Unchanged, GradientWriter> {
 
   __device__ void prepare_for(int row, int column) {
     prefetch(row, column);
-    writer.fetch(0, GradientWriter::asked_before(0), row + own_row(0), column + lane() % 8 * 8);
+    writer.fetch(0, GradientWriter::asked_before(0), row + own_row(0), own_column(column));
   }
 
   __device__ void store(int piece) {
