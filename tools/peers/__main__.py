@@ -36,6 +36,7 @@ def main() -> None:
     timings = []
     for job in parser.parse_args().jobs:
         torch.manual_seed(0)
+        torch.compiler.reset()  # or a second shape of one model would be compiled for any shape
         for row in JOBS[job]():
             print(f"{row['name']}: {row['ms']:.4g} ms", file=sys.stderr)
             timings.append(row)
