@@ -119,10 +119,10 @@ void attention_backward_mma(Context& context, const Qkv& d_qkv, Tensor d_out, Te
   launch_for_16_bits(out.type, [&](auto element) {
     using Element = decltype(element);
     with_padded_head_size(problem.n.head_size, [&](auto size) {
-      queries_kernel<Element, size()><<<blocks(problem.n.queries), 32 * warps>>>(
+      queries_kernel<Element, decltype(size)::value><<<blocks(problem.n.queries), 32 * warps>>>(
           Heads<Element>(d_qkv.q), notes.as<Notes>(), Heads<const Element>(d_out),
           Heads<const Element>(out), Inputs<Element>(qkv), problem);
-      keys_kernel<Element, size()><<<blocks(problem.n.keys), 32 * warps>>>(
+      keys_kernel<Element, decltype(size)::value><<<blocks(problem.n.keys), 32 * warps>>>(
           Heads<Element>(d_qkv.k), Heads<Element>(d_qkv.v), notes.as<Notes>(),
           Heads<const Element>(d_out), Inputs<Element>(qkv), problem);
     });

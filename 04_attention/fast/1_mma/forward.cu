@@ -61,7 +61,7 @@ void attention_mma(Context&, Tensor out, Tensor saved, const Qkv& qkv,
   launch_for_16_bits(out.type, [&](auto element) {
     using Element = decltype(element);
     with_padded_head_size(problem.n.head_size, [&](auto size) {
-      forward_kernel<Element, size()>
+      forward_kernel<Element, decltype(size)::value>
           <<<blocks, 32 * warps>>>(Heads<Element>(out), Inputs<Element>(qkv), problem);
     });
   });
