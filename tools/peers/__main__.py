@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 import torch
+from torch._functorch import config
 
 from tools.peers import Rows, operations, training
 
@@ -33,6 +34,9 @@ JOBS: dict[str, Callable[[], Rows]] = {
 def main() -> None:
     parser = argparse.ArgumentParser("python -m tools.peers", description=__doc__)
     parser.add_argument("jobs", nargs="+", choices=JOBS)
+    # This cache outlives the program, and cannot tell the job for a T4 from the one in bf16: the
+    # second to run would get the first one's attention.
+    config.enable_autograd_cache = False
     timings = []
     for job in parser.parse_args().jobs:
         torch.manual_seed(0)
