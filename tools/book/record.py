@@ -98,6 +98,8 @@ def make(root: Path, run: Run, folder: Path) -> dict[str, object]:
         output.replace(environment["POP_DATA"], "data").replace(f"{root}/", "")
         for output in (done.stderr, done.stdout)
     )
+    if "tools.peers" in arguments:
+        text = ""  # PyTorch's tuner logs every kernel that it tries, and no page shows that
     return {"command": shlex.join(shown), "text": text, "json": json.loads(found)}
 
 

@@ -45,13 +45,16 @@ class Results:
         In a list, a step is an index, or picks the one element whose `name` holds those words.
         `fastest WORDS` picks the quickest of all that hold them, which is what a peer must be.
         `machine/...` leads to the facts about the machine instead. A name that ends in `*` gives
-        the median over all runs that start so.
+        the median over all runs that start so, or for `timings/fastest WORDS` the quickest in any.
         """
         if name.endswith("*"):
-            found = [self.value(run, path) for run in self.runs if run.startswith(name[:-1])]
-            if not found:
+            alike = [run for run in self.runs if run.startswith(name[:-1])]
+            if not alike:
                 raise BookError(f"no run like {name} is recorded")
-            return statistics.median(found)
+            if not path.startswith("timings/fastest "):
+                return statistics.median(self.value(run, path) for run in alike)
+            row = path.rpartition("/")[0]
+            name = min(alike, key=lambda run: self.value(run, f"{row}/ms"))
         run = self.run(name)
         value = {"machine": run["machine"], **run["json"]}
         for step in path.split("/"):

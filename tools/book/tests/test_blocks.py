@@ -61,6 +61,13 @@ class Book(unittest.TestCase):
         self.assertIn("-->2.5<!--", self.fill("value seed-* loss")[0])
         self.assertEqual(len(self.fill("value other-* loss")[1]), 1)
 
+    def test_a_star_gives_the_fastest_peer_of_several_runs(self):
+        for mode, ms in (("plain", 3.0), ("tuned", 2.0), ("eager", 7.0)):
+            timings = [{"name": f"step: {mode}", "version": mode, "ms": ms}]
+            self.results.runs[f"peer-{mode}"] = {"machine": {}, "json": {"timings": timings}}
+        self.assertIn("-->2<!--", self.fill('value peer-* "timings/fastest step/ms"')[0])
+        self.assertIn("-->tuned<!--", self.fill('value peer-* "timings/fastest step/version"')[0])
+
     def test_what_cannot_be_filled_is_an_error(self):
         for marker in ("listing a.cu gone", "listing b.cu", "timings other", "value run nothing"):
             self.assertEqual(len(self.fill(marker)[1]), 1, marker)
