@@ -180,7 +180,7 @@ Value Graph::sum(Value a, Value b, int size) {
     Term* const place =
         std::find_if(form.terms, end, [&](const Term& t) { return t.node >= term.node; });
     if (place == end || place->node != term.node) {
-      std::copy_backward(place, end, end + 1);
+      for (Term* later = end; later > place; --later) *later = later[-1];
       *place = term;
       ++form.count;
     } else if ((place->factor = constant(place->factor).plus(term.factor).offset) == 0) {
