@@ -19,6 +19,9 @@ namespace checker {
 
 extern bool present;  // the program's kernels were compiled with the checker's hooks
 
+// Of an address outside device memory: whether the thread has any business there.
+bool may_touch_on_host(const void* address, size_t size);
+
 // These do nothing if the checker is absent.
 void allocated(Region& region);
 void allocation_failed(size_t bytes);

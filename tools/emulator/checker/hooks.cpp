@@ -21,9 +21,14 @@ bool within(const void* address, const void* begin, size_t bytes) {
   return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(begin) < bytes;
 }
 
-// Constants, and the references that stand for shared and device variables, are static data that a
-// kernel may read. A static array that the host passed as an argument is not.
-bool is_own_static_data(const char* address, size_t size) {
+bool is_argument_or_index(const void* address) {
+  const Launch& launch = *running_block->launch;
+  return within(address, launch.arguments, launch.argument_bytes) ||
+         within(address, &threadIdx, sizeof threadIdx) ||
+         within(address, &blockIdx, sizeof blockIdx) || within(address, &gridDim, sizeof gridDim);
+}
+
+bool is_static_data(const char* address) {
   static const char *low = reinterpret_cast<const char*>(&hot), *high = low;  // known to be static
   if (address < low || address > high) {
     const Unwatched unwatched;
@@ -31,6 +36,13 @@ bool is_own_static_data(const char* address, size_t size) {
     if (address < low && low - address < INT_MAX) low = address;
     if (address > high && address - high < INT_MAX) high = address;
   }
+  return true;
+}
+
+// Constants, and the references that stand for shared and device variables, are static data that a
+// kernel may read. A static array that the host passed as an argument is not.
+bool is_own_static_data(const char* address, size_t size) {
+  if (!is_static_data(address)) return false;
   if (!hot.static_argument) return true;
   const Unwatched unwatched;
   if (size == sizeof(void*) && is_device_address(*reinterpret_cast<void* const*>(address)))
@@ -52,10 +64,7 @@ __attribute__((noinline)) void on_other_access(const void* address, size_t size,
       const Unwatched unwatched;
       return unwatched.thread->guard(address, size, touch, pc);
     }
-    const Launch& launch = *running_block->launch;
-    if (within(address, launch.arguments, launch.argument_bytes) ||
-        within(address, &threadIdx, sizeof threadIdx) ||
-        within(address, &blockIdx, sizeof blockIdx) || within(address, &gridDim, sizeof gridDim)) {
+    if (is_argument_or_index(address)) {
       if (is_heard()) on_passing(pc);
       return;
     }
@@ -127,6 +136,13 @@ POP_INLINE void on_comparison(const void* pc, T a, T b) {
 }
 
 }  // namespace
+
+bool checker::may_touch_on_host(const void* address, size_t size) {
+  return is_argument_or_index(address) || within(address, &blockDim, sizeof blockDim) ||
+         within(address, running_block->current->fiber->stack(), Fiber::stack_bytes) ||
+         find_registered(address, size) || is_static_data(static_cast<const char*>(address));
+}
+
 }  // namespace pop_emulator
 
 using namespace pop_emulator;

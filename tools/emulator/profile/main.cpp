@@ -45,7 +45,7 @@ Results run(const std::string& program, const std::string& order, const ProfileO
 }
 
 // A program that tests its results ends with an error here, and that means nothing.
-std::string why_it_ended_early(const Results& results) {
+std::string why_it_ended_early(const Results& results, const Profile& profile) {
   const Exit& exit = results.exit;
   if (exit.timed_out) return "The program reached its time limit" + results.stopped_at + '.';
   if (exit.signal == SIGINT) return "The program was interrupted.";
@@ -53,7 +53,8 @@ std::string why_it_ended_early(const Results& results) {
   return pop::concat(
       "The program ",
       exit.signal ? "crashed" + results.stopped_at : pop::concat("ended with status ", exit.status),
-      ", perhaps because of the invalid results. Any later launches are missing.");
+      profile.timeline.empty() ? "" : ", perhaps because of the invalid results",
+      ". Any later launches are missing.");
 }
 
 }  // namespace
@@ -96,8 +97,8 @@ int main(int argc, char** argv) try {
 
   Profile profile;
   profiler::Message{read_file(scratch / "order.profile")}(profile);
-  if (const std::string why = why_it_ended_early(results); !why.empty() && profile.failure.empty())
-    profile.notes.push_back(why);
+  const std::string why = why_it_ended_early(results, profile);
+  if (!why.empty() && profile.failure.empty()) profile.notes.push_back(why);
   if (profile.failure.empty() && !results.unchecked.empty()) profile.failure = results.unchecked[0];
   if (profile.failure.empty() || !profile.timeline.empty()) show_profile(output, profile);
   record_profile(output, profile);

@@ -179,8 +179,7 @@ void show_profile(pop::Output& output, const Profile& profile) {
   output.heading(concat(
       "Predicted for the ", profile.gpu.name,
       profile.gpu.calibrated ? " (calibrated)" : " (from published figures, not calibrated)"));
-  if (profile.timeline.empty())
-    return output.say("The program launched no kernel, and copied nothing.");
+  if (profile.timeline.empty()) output.say("The program launched no kernel, and copied nothing.");
   for (const KernelProfile& kernel : profile.kernels) show_kernel(output, kernel);
   show_transfers(output, profile);
   if (profile.timeline.size() > 1) show_timeline(output, profile);

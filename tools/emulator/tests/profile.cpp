@@ -330,3 +330,18 @@ TEST_CASE("profile refuses a GPU that it does not know, and a program that the G
   refuses(profile("__global__ void k() {}\nint main() { k<<<1, 2000>>>(); }\n"), 1,
           "at most 1024 threads");
 }
+
+TEST_CASE("profile names a thread that strays far from its array, and a crash of the host's code") {
+  const auto with = [](const char* kernel, const char* before) {
+    return profile(concat("__global__ void k(float* p, float* host) { ", kernel, "; }\n",
+                          "int main() { float* p; cudaMalloc(&p, 4); ", before,
+                          "; k<<<1, 1>>>(p, new float); }\n"));
+  };
+  for (const char* kernel : {"*p = p[1ll << 44]", "atomicAdd(p - (1ll << 44), 1)", "*host = 1"}) {
+    const Finished run = with(kernel, "");
+    CHECK(run.status == 1);
+    CHECK_MESSAGE(pop::contains(run.err, "my.cu:1: in k, a thread touches memory outside"),
+                  run.err);
+  }
+  CHECK(pop::contains(with("*p = 1", "abort()").out, "The program crashed"));
+}

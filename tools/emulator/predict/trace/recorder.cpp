@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tools/emulator/checker/events.hpp"
 #include "tools/emulator/runtime/gang.hpp"
 
 namespace pop_emulator::profiler {
@@ -90,7 +91,7 @@ class Recorder final : public Tracer {
       return add(runner, trace.lanes[number], {site, number_of(address) & 0xffffffff});
     }
     const Region* const region = region_near(address);
-    if (!region && !is_device_address(address) && number_of(address) >> 16) return;
+    if (!is_device_address(address) && checker::may_touch_on_host(address, amount)) return;
     if (!region || region->freed_at || !region->holds(address, 0)) {
       fails(Fault::out_of_bounds, "touches memory outside all arrays");
       running_block->stop(cudaErrorIllegalAddress);
