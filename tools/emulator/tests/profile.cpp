@@ -19,6 +19,11 @@ Finished profile(const std::string& source, std::vector<std::string> flags = {})
   return run_program("pop-profile", flags, folder.path());
 }
 
+void refuses(const Finished& run, int status, const std::string& words) {
+  CHECK(run.status == status);
+  CHECK_MESSAGE(pop::contains(run.err, words), run.err);
+}
+
 // One program for all cases. Nothing touches most of its memory.
 constexpr const char* kernels = R"(#include <mma.h>
 #include "load.cuh"
@@ -306,10 +311,6 @@ TEST_CASE("estimated registers keep to __launch_bounds__, also if the warps do n
 }
 
 TEST_CASE("profile refuses a GPU that it does not know, and a program that the GPU cannot run") {
-  const auto refuses = [](const Finished& run, int status, const std::string& words) {
-    CHECK(run.status == status);
-    CHECK_MESSAGE(pop::contains(run.err, words), run.err);
-  };
   refuses(profile(copies, {"--gpu", "h1000"}), 2,
           "there is no GPU 'h1000': name one of a100, h100");
   refuses(profile(copies, {"--gpu", "my.cu"}), 2, "my.cu");
@@ -338,10 +339,7 @@ TEST_CASE("profile names a thread that strays far from its array, and a crash of
                           "; k<<<1, 1>>>(p, new float); }\n"));
   };
   for (const char* kernel : {"*p = p[1ll << 44]", "atomicAdd(p - (1ll << 44), 1)", "*host = 1"}) {
-    const Finished run = with(kernel, "");
-    CHECK(run.status == 1);
-    CHECK_MESSAGE(pop::contains(run.err, "my.cu:1: in k, a thread touches memory outside"),
-                  run.err);
+    refuses(with(kernel, ""), 1, "my.cu:1: in k, a thread touches memory outside");
   }
   CHECK(pop::contains(with("*p = 1", "abort()").out, "The program crashed"));
 }

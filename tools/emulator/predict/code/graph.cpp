@@ -180,6 +180,7 @@ Value Graph::sum(Value a, Value b, int size) {
     Term* const place =
         std::find_if(form.terms, end, [&](const Term& t) { return t.node >= term.node; });
     if (place == end || place->node != term.node) {
+      // Not std::copy_backward, in which g++ 13 warns of array bounds.
       for (Term* later = end; later > place; --later) *later = later[-1];
       *place = term;
       ++form.count;

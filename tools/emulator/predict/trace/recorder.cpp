@@ -90,8 +90,8 @@ class Recorder final : public Tracer {
       const SiteId site = site_of(pc, context_of(runner, pc), deed, amount, nullptr);
       return add(runner, trace.lanes[number], {site, number_of(address) & 0xffffffff});
     }
-    const Region* const region = region_near(address);
     if (!is_device_address(address) && checker::may_touch_on_host(address, amount)) return;
+    const Region* const region = region_near(address);
     if (!region || region->freed_at || !region->holds(address, 0)) {
       fails(Fault::out_of_bounds, "touches memory outside all arrays");
       running_block->stop(cudaErrorIllegalAddress);
